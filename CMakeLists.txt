@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.22)
+project(flopgate VERSION 0.1.0 LANGUAGES CXX)
+
+option(FLOPGATE_BUILD_GATE "Build the flopgate program" ON)
+option(FLOPGATE_BUILD_KERNELS "Build the attention library and its benchmarks" ON)
+option(FLOPGATE_BUILD_TESTS "Build the tests" ON)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+
+include(cmake/Warnings.cmake)
+
+if(FLOPGATE_BUILD_GATE)
+  add_subdirectory(gate)
+endif()
+if(FLOPGATE_BUILD_KERNELS)
+  add_subdirectory(kernels)
+endif()
+if(FLOPGATE_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,21 @@
+find_package(Catch2 REQUIRED)
+
+# catch_main gives a test program its entry point and support/catch.hpp.
+if(Catch2_VERSION VERSION_LESS 3)
+  add_library(catch_main STATIC support/catch_main.cpp)
+  target_compile_options(catch_main PRIVATE -O0)
+  target_link_libraries(catch_main PUBLIC Catch2::Catch2)
+  target_include_directories(catch_main PUBLIC .)
+else()
+  add_library(catch_main INTERFACE)
+  target_link_libraries(catch_main INTERFACE Catch2::Catch2WithMain)
+  target_include_directories(catch_main INTERFACE .)
+endif()
+
+if(FLOPGATE_BUILD_KERNELS)
+  add_subdirectory(kernels)
+endif()
+if(FLOPGATE_BUILD_GATE)
+  add_subdirectory(gate)
+  add_subdirectory(scenarios)
+endif()
