@@ -1,0 +1,42 @@
+// Views of memory that the caller owns. A tensor is indexed [batch][head][token][channel].
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+
+namespace flopgate::attention {
+
+enum class DType { f32 };
+
+/// Elements between neighbours along each axis; the channels of a token are always adjacent.
+struct Strides {
+  std::int64_t batch = 0;
+  std::int64_t head = 0;
+  std::int64_t token = 0;
+};
+
+/// A tensor's memory; its extents come from the `Shape` of the call.
+template <typename Void>
+struct View {
+  Void* data = nullptr;
+  std::size_t size = 0;  ///< Elements that may be touched, from `data` on.
+  DType dtype = DType::f32;
+  std::optional<Strides> strides = std::nullopt;  ///< Absent: dense, and of exactly `size`.
+};
+
+using InputView = View<const void>;
+using OutputView = View<void>;
+
+/// Views `elements` as a tensor to read.
+inline InputView input(std::span<const float> elements, std::optional<Strides> strides = {}) {
+  return {elements.data(), elements.size(), DType::f32, strides};
+}
+
+/// Views `elements` as a tensor to write.
+inline OutputView output(std::span<float> elements, std::optional<Strides> strides = {}) {
+  return {elements.data(), elements.size(), DType::f32, strides};
+}
+
+}  // namespace flopgate::attention
