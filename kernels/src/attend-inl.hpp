@@ -1,7 +1,7 @@
 // Flash attention for one block of rows.
 //
 // A block reads its queries and writes its output once, and each visible key and value once from
-// beyond L2: 4 (dk + dv) bytes for 2 (dk + dv) kBlockRows FLOPs, or 64 FLOPs a byte. The scores
+// beyond L2: 4 (dk + dv) bytes for 2 (dk + dv) kBlockRows FLOPs, or 96 FLOPs a byte. The scores
 // exist only for one panel and one tile at a time.
 //
 // Tiles start at multiples of kTileKeys, and a masked key adds an exact zero, so the bits of a row

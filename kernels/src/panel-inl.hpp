@@ -21,7 +21,7 @@ using Floats = hn::CappedTag<float, 16>;
 using Vector = hn::Vec<Floats>;
 
 inline constexpr std::int64_t kLanes = hn::MaxLanes(Floats());
-inline constexpr std::int64_t kPanelVectors = 2;
+inline constexpr std::int64_t kPanelVectors = 3;
 inline constexpr std::int64_t kPanelWidth = kPanelVectors * kLanes;
 
 /// One float for each row of a panel.

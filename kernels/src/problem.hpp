@@ -12,10 +12,10 @@
 namespace flopgate::attention::detail {
 
 /// Rows that one thread takes at a time; they reuse a tile of K and V while it is in L2.
-inline constexpr std::int64_t kBlockRows = 128;
+inline constexpr std::int64_t kBlockRows = 192;
 
 /// Keys per step of the online softmax; a multiple of every micro-kernel's height.
-inline constexpr std::int64_t kTileKeys = 96;
+inline constexpr std::int64_t kTileKeys = 64;
 
 template <typename Element>
 struct Tensor {

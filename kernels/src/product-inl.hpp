@@ -17,8 +17,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace flopgate::attention::detail::HWY_NAMESPACE {
 
-/// Rows per micro-kernel: 12 sums in AVX2's 16 registers, 16 in AVX-512's 32.
-inline constexpr int kMicroRows = kLanes == 16 ? 8 : 6;
+/// Rows per micro-kernel: 12 sums in AVX2's 16 registers, 24 in AVX-512's 32.
+inline constexpr int kMicroRows = kLanes == 16 ? 8 : 4;
 
 struct Matrix {
   const float* data;
@@ -53,30 +53,26 @@ struct RescaleAndAdd {
 template <int kRows, typename Finish>
 HWY_INLINE void multiply_rows(const Matrix& matrix, std::int64_t first_row, const float* panel,
                               const Finish& finish) {
-  static_assert(kPanelVectors == 2);
   const Floats d;
-  Vector low[kRows];
-  Vector high[kRows];
-#pragma GCC unroll 8
-  for (int row = 0; row < kRows; ++row) low[row] = high[row] = hn::Zero(d);
+  // Fully unrolled, the array lives in registers and repeated loads are merged.
+  Vector sums[kRows * kPanelVectors];
+#pragma GCC unroll 32
+  for (Vector& sum : sums) sum = hn::Zero(d);
 
   const float* const elements = matrix.data + first_row * matrix.row_stride;
 #pragma GCC unroll 2
   for (std::int64_t column = 0; column < matrix.columns; ++column) {
-    const Vector line_low = hn::Load(d, panel + column * kPanelWidth);
-    const Vector line_high = hn::Load(d, panel + column * kPanelWidth + kLanes);
-#pragma GCC unroll 8
-    for (int row = 0; row < kRows; ++row) {
-      const Vector element =
-          hn::Set(d, elements[row * matrix.row_stride + column * matrix.column_stride]);
-      low[row] = hn::MulAdd(element, line_low, low[row]);
-      high[row] = hn::MulAdd(element, line_high, high[row]);
+#pragma GCC unroll 32
+    for (int i = 0; i < kRows * kPanelVectors; ++i) {
+      const float element =
+          elements[i / kPanelVectors * matrix.row_stride + column * matrix.column_stride];
+      const Vector line = hn::Load(d, panel + column * kPanelWidth + i % kPanelVectors * kLanes);
+      sums[i] = hn::MulAdd(hn::Set(d, element), line, sums[i]);
     }
   }
-#pragma GCC unroll 8
-  for (int row = 0; row < kRows; ++row) {
-    finish(first_row + row, 0, low[row]);
-    finish(first_row + row, kLanes, high[row]);
+#pragma GCC unroll 32
+  for (int i = 0; i < kRows * kPanelVectors; ++i) {
+    finish(first_row + i / kPanelVectors, i % kPanelVectors * kLanes, sums[i]);
   }
 }
 
@@ -87,7 +83,7 @@ HWY_INLINE void multiply(const Matrix& matrix, const float* panel, const Finish&
   for (; row + kMicroRows <= matrix.rows; row += kMicroRows) {
     multiply_rows<kMicroRows>(matrix, row, panel, finish);
   }
-  if (row + 4 <= matrix.rows) {
+  if (kMicroRows > 4 && row + 4 <= matrix.rows) {
     multiply_rows<4>(matrix, row, panel, finish);
     row += 4;
   }

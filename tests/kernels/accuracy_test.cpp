@@ -19,7 +19,7 @@ TEST_CASE("two keys are weighed as worked out by hand") {
 TEST_CASE("heads of 64 and 128 match the reference under every mask") {
   for (const std::int64_t dim : {64, 128}) {
     for (const Mask& mask : every_mask(50)) {
-      check_against_reference(random_sample({1, 1, 1, 131, 131, dim, dim}, mask, 1));
+      check_against_reference(random_sample({1, 1, 1, 201, 201, dim, dim}, mask, 1));
     }
   }
 }
@@ -50,7 +50,7 @@ TEST_CASE("random shapes and masks match the reference") {
     const Shape shape{.batch = up_to(2),
                       .heads = kv_heads * up_to(3),
                       .kv_heads = kv_heads,
-                      .query_len = up_to(seed % 3 == 0 ? 200 : 20),
+                      .query_len = up_to(seed % 3 == 0 ? 250 : 20),
                       .key_len = up_to(seed % 5 == 0 ? 20 : 300),
                       .head_dim = up_to(17),
                       .value_dim = up_to(17)};
@@ -81,7 +81,7 @@ TEST_CASE("scores that rise or fall far beyond exp's range stay right") {
 }
 
 TEST_CASE("an outlier key takes over the rows that like it and leaves the rest") {
-  const int key = GENERATE(0, 95, 96, 299);
+  const int key = GENERATE(0, 127, 128, 299);
   Sample sample = random_sample({1, 1, 1, 300, 300, 4, 4}, Mask::window(200), 8);
   std::fill_n(sample.k.begin() + key * 4, 4, 0.0F);
   sample.k[key * 4] = 1e20F;

@@ -59,7 +59,7 @@ TEST_CASE("a query that sees no key gives zeros, whatever the values hold") {
 TEST_CASE("masked tiles are skipped, not computed and given no weight") {
   // Zero times NaN is NaN, so a poisoned value marks each row that computes with it.
   constexpr std::int64_t kLength = 400;
-  constexpr std::int64_t kWidestPanel = 32;
+  constexpr std::int64_t kWidestPanel = 48;
   const Mask mask = GENERATE(Mask::causal(), Mask::window(70), Mask::chunked(70));
   const std::int64_t key = GENERATE(100, 230, 399);
   Sample sample = random_sample({1, 1, 1, kLength, kLength, 1, 1}, mask, 3);
