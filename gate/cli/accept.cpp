@@ -1,0 +1,48 @@
+#include "pipeline/accept.hpp"
+
+#include <memory>
+
+#include "cli/commands.hpp"
+#include "cli/options.hpp"
+#include "cli/outputs.hpp"
+#include "report/terminal.hpp"
+#include "text/printable.hpp"
+#include "text/quantity.hpp"
+
+namespace flopgate {
+
+void add_accept_command(CLI::App& program, ExitStatus& status) {
+  struct Arguments {
+    AcceptOptions options;
+    std::optional<std::string> slower;
+    std::optional<double> by;
+    std::optional<std::string> reason;
+  };
+  const auto arguments = std::make_shared<Arguments>();
+
+  CLI::App& command =
+      *program.add_subcommand("accept", "Rewrite baselines/ to match the working tree");
+  add_scope_options(command, arguments->options.scope);
+  command.add_flag("--timings", arguments->options.timings,
+                   "Store this machine's timings too, for check --against stored");
+  CLI::Option* slower = add_text_option(command, "--slower", arguments->slower,
+                                        "Let these benchmarks be slower, in this change alone");
+  CLI::Option* by =
+      add_parsed_option(command, "--by", arguments->by, parse_percent, "By at most this much");
+  CLI::Option* reason = add_text_option(command, "--reason", arguments->reason, "Why they may be");
+  slower->type_name("GLOB")->needs(by, reason);
+  by->type_name("PERCENT")->needs(slower);
+  reason->needs(slower);
+
+  command.callback([arguments, &status] {
+    if (arguments->slower) {
+      arguments->options.slower = {printable(*arguments->slower), *arguments->by,
+                                   printable(trim(*arguments->reason))};
+    }
+    const Accepted accepted = run_accept(arguments->options);
+    print(render_acceptance(accepted.files, accepted.report));
+    status = kPassed;
+  });
+}
+
+}  // namespace flopgate

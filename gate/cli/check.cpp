@@ -1,0 +1,36 @@
+#include "pipeline/check.hpp"
+
+#include <memory>
+
+#include "cli/commands.hpp"
+#include "cli/options.hpp"
+#include "cli/outputs.hpp"
+
+namespace flopgate {
+
+void add_check_command(CLI::App& program, ExitStatus& status) {
+  struct Arguments {
+    CheckOptions options;
+    std::string against = "base";
+    Outputs outputs;
+  };
+  const auto arguments = std::make_shared<Arguments>();
+  Scope& scope = arguments->options.scope;
+
+  CLI::App& command = *program.add_subcommand("check", "Build base and head, measure, and judge");
+  add_text_option(command, "--head", scope.revisions.head, "The commit to judge [the working tree]")
+      ->type_name("REV");
+  add_scope_options(command, scope);
+  command.add_option("--against", arguments->against, "What time is held against [base]")
+      ->transform(CLI::IsMember({"base", "stored"}, CLI::ignore_case));
+  arguments->outputs.add_options(command);
+
+  command.callback([arguments, &status] {
+    CheckOptions& options = arguments->options;
+    options.against_stored = arguments->against == "stored";
+    options.scope.outputs = arguments->outputs.files();
+    status = arguments->outputs.deliver([&](Report& report) { run_check(options, report); });
+  });
+}
+
+}  // namespace flopgate

@@ -1,0 +1,61 @@
+#include <csignal>
+#include <cstdio>
+
+#include "cli/commands.hpp"
+#include "system/interrupt.hpp"
+#include "text/printable.hpp"
+#include "text/strings.hpp"
+
+namespace flopgate {
+namespace {
+
+ExitStatus complain(const std::string& message) {
+  std::fprintf(stderr, "flopgate: error: %s\n", printable_lines(message).c_str());
+  return kCouldNotJudge;
+}
+
+// CLI11 says only that a subcommand is required.
+std::string explain(const CLI::App& program, const CLI::ParseError& error) {
+  if (!program.get_subcommands().empty()) {
+    return std::string(error.what()) + "; see: flopgate " +
+           program.get_subcommands().front()->get_name() + " --help";
+  }
+  Strings names;
+  for (const CLI::App* command : program.get_subcommands({})) names.push_back(command->get_name());
+  const Strings words = program.remaining();
+  if (words.empty()) return "name a command: " + join(names, ", ") + "; see: flopgate --help";
+  return "unknown command '" + words[0] + "'; the nearest is '" + nearest(words[0], names) + "'";
+}
+
+int run_program(int argc, char** argv) {
+  CLI::App program("A regression gate for FLOPs and performance.", "flopgate");
+  program.footer("Exit status: 0 pass, 1 the gate failed, 2 it could not judge.");
+  program.set_version_flag("--version", "flopgate " FLOPGATE_VERSION);
+  program.require_subcommand(1);
+  ExitStatus status = kCouldNotJudge;
+  add_check_command(program, status);
+  add_accept_command(program, status);
+  add_compare_command(program, status);
+  try {
+    program.parse(argc, argv);
+  } catch (const CLI::Success& help) {
+    return program.exit(help);
+  } catch (const CLI::ParseError& error) {
+    return complain(explain(program, error));
+  }
+  return status;
+}
+
+}  // namespace
+}  // namespace flopgate
+
+int main(int argc, char** argv) {
+  std::signal(SIGPIPE, SIG_IGN);
+  try {
+    return flopgate::run_program(argc, argv);
+  } catch (const std::exception& error) {
+    return flopgate::complain(error.what());
+  } catch (const flopgate::Interrupted& interrupted) {
+    flopgate::die_by(interrupted);
+  }
+}

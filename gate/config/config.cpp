@@ -1,0 +1,171 @@
+#include "config/config.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "text/glob.hpp"
+#include "text/printable.hpp"
+#include "text/quantity.hpp"
+#include "text/toml_table.hpp"
+
+namespace flopgate {
+namespace {
+
+// In the order of their enumerations.
+constexpr std::array<std::string_view, 3> kDirections = {"lower", "higher", "either"};
+constexpr std::array<std::string_view, 3> kMethods = {"auto", "shared-core", "alternating"};
+constexpr std::array<std::string_view, 2> kIdentities = {"name", "label"};
+
+template <typename Choice, std::size_t N>
+std::optional<Choice> read_choice(const TomlTable& table, std::string_view key,
+                                  const std::array<std::string_view, N>& words) {
+  return table.parsed(key, [&](const std::string& text) {
+    const auto found = std::ranges::find(words, lower_case(trim(text)));
+    if (found == words.end()) {
+      throw Error("\"{}\" is none of {}", text, join(Strings(words.begin(), words.end()), ", "));
+    }
+    return static_cast<Choice>(found - words.begin());
+  });
+}
+
+double parse_time_limit(const std::string& text) {
+  const double seconds = parse_nanoseconds(text) / kNanosecondsPerSecond;
+  if (seconds == 0) throw Error("it must be more than zero");
+  return seconds;
+}
+
+double parse_false_alarm_rate(const std::string& text) {
+  const double rate = parse_percent(text);
+  if (rate < 1e-9 || rate > 0.1) throw Error("it must lie between 0.0000001% and 10%");
+  return rate;
+}
+
+std::map<std::string, std::string> read_env(const TomlTable& parent) {
+  std::map<std::string, std::string> env;
+  if (const auto table = parent.table("env")) {
+    for (const std::string& name : table->keys()) env[name] = *table->text_or_number(name);
+  }
+  return env;
+}
+
+BuildConfig read_build(const TomlTable& table) {
+  table.allow_only({"commands", "env", "timeout"});
+  BuildConfig build{.commands = table.texts("commands"), .env = read_env(table)};
+  build.timeout_seconds = table.parsed("timeout", parse_time_limit).value_or(build.timeout_seconds);
+  return build;
+}
+
+Suite read_suite(const TomlTable& table) {
+  table.allow_only({"name", "executable", "exclude_executables", "args", "env", "timeout",
+                    "include", "exclude", "allow_errors"});
+  Suite suite{.name = printable(trim(table.required(&TomlTable::text, "name"))),
+              .executables = table.texts("executable"),
+              .exclude_executables = table.texts("exclude_executables"),
+              .args = table.texts("args"),
+              .env = read_env(table),
+              .include = table.texts("include"),
+              .exclude = table.texts("exclude"),
+              .allow_errors = table.texts("allow_errors")};
+  if (suite.name.empty()) table.fail("name", "it is empty");
+  if (suite.executables.empty()) table.fail("executable", "a suite needs at least one");
+  suite.timeout_seconds = table.parsed("timeout", parse_time_limit).value_or(suite.timeout_seconds);
+  return suite;
+}
+
+TimeConfig read_time(const TomlTable& table) {
+  table.allow_only({"tolerance", "floor", "false_alarm_rate", "budget"});
+  const TimeConfig defaults;
+  return {.tolerance = table.parsed("tolerance", parse_percent).value_or(defaults.tolerance),
+          .floor_nanoseconds = table.parsed("floor", parse_nanoseconds).value_or(0),
+          .false_alarm_rate = table.parsed("false_alarm_rate", parse_false_alarm_rate)
+                                  .value_or(defaults.false_alarm_rate),
+          .budget_seconds = table.parsed("budget", parse_time_limit)};
+}
+
+CounterRule read_counter(const TomlTable& table) {
+  table.allow_only({"direction", "tolerance", "floor"});
+  const auto direction = read_choice<Direction>(table, "direction", kDirections);
+  if (!direction) table.fail("direction", "say which way is good: lower, higher or either");
+  const double floor = table.number("floor").value_or(0);
+  if (!(floor >= 0)) table.fail("floor", "it must be zero or more");
+  return {*direction, table.parsed("tolerance", parse_percent), floor};
+}
+
+std::optional<ClaimSource> read_claim(const TomlTable& table) {
+  if (const auto rate = table.text("flops_rate")) {
+    if (table.has("flops_counter")) table.fail("flops_rate", "give it or flops_counter, not both");
+    return ClaimSource{*rate, true, true};
+  }
+  if (table.is_false("flops_counter")) return ClaimSource{""};
+  if (const auto counter = table.text("flops_counter")) return ClaimSource{*counter, false, true};
+  return std::nullopt;
+}
+
+Rule read_rule(const TomlTable& table) {
+  table.allow_only({"match", "suite", "tolerance", "floor", "advisory", "method", "counters",
+                    "flops", "flops_counter", "flops_rate", "claim_tolerance", "name_pattern",
+                    "label_pattern", "alias", "identity"});
+  const auto captures = [](const std::string& text) { return Captures(text); };
+  Rule rule{.where = table.where("match"),
+            .match = std::string(trim(table.required(&TomlTable::text, "match"))),
+            .suite = std::string(trim(table.text("suite").value_or("*"))),
+            .tolerance = table.parsed("tolerance", parse_percent),
+            .floor_nanoseconds = table.parsed("floor", parse_nanoseconds),
+            .claim_tolerance = table.parsed("claim_tolerance", parse_percent),
+            .advisory = table.flag("advisory"),
+            .method = read_choice<Method>(table, "method", kMethods),
+            .flops = table.parsed("flops", [](const std::string& text) { return Formula(text); }),
+            .claim = read_claim(table),
+            .name_pattern = table.parsed("name_pattern", captures),
+            .label_pattern = table.parsed("label_pattern", captures),
+            .alias = table.text("alias"),
+            .identify_by_label = read_choice<bool>(table, "identity", kIdentities)};
+  if (const auto counters = table.table("counters")) {
+    for (const std::string& name : counters->keys()) {
+      rule.counters.emplace(name, read_counter(*counters->table(name)));
+    }
+  }
+  return rule;
+}
+
+}  // namespace
+
+const Suite* Config::find_suite(const std::string& name) const {
+  const auto found = std::ranges::find(suites, name, &Suite::name);
+  return found == suites.end() ? nullptr : &*found;
+}
+
+Config parse_config(std::string_view text, const std::string& file) {
+  const TomlTable top = TomlTable::parse(text, file);
+  top.allow_only({"build", "suite", "time", "rule"});
+  Config config;
+  if (const auto build = top.table("build")) config.build = read_build(*build);
+  if (const auto time = top.table("time")) config.time = read_time(*time);
+
+  Strings suite_names;
+  for (const TomlTable& table : top.tables("suite")) {
+    Suite suite = read_suite(table);
+    if (config.find_suite(suite.name) != nullptr) table.fail("name", "two suites have this name");
+    suite_names.push_back(suite.name);
+    config.suites.push_back(std::move(suite));
+  }
+  for (const TomlTable& table : top.tables("rule")) {
+    const Rule& rule = config.rules.emplace_back(read_rule(table));
+    const auto is_meant = [&](const std::string& name) { return glob_matches(rule.suite, name); };
+    if (!suite_names.empty() && std::ranges::none_of(suite_names, is_meant)) {
+      table.fail("suite", fmt::format("no suite is called '{}'; the nearest is '{}'", rule.suite,
+                                      nearest(rule.suite, suite_names)));
+    }
+  }
+  return config;
+}
+
+std::string_view name_of(Direction direction) {
+  return kDirections.at(static_cast<std::size_t>(direction));
+}
+
+std::string_view name_of(Method method) {
+  return kMethods.at(static_cast<std::size_t>(method));
+}
+
+}  // namespace flopgate

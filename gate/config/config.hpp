@@ -1,0 +1,98 @@
+// flopgate.toml, as plain values. docs/configuration.md gives the meaning of each key.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "flops/formula.hpp"
+#include "flops/variables.hpp"
+#include "text/strings.hpp"
+
+namespace flopgate {
+
+inline constexpr const char* kConfigFile = "flopgate.toml";
+
+struct BuildConfig {
+  Strings commands;
+  std::map<std::string, std::string> env;
+  double timeout_seconds = 3600;
+};
+
+struct Suite {
+  std::string name;
+  Strings executables;
+  Strings exclude_executables;
+  Strings args;
+  std::map<std::string, std::string> env;
+  double timeout_seconds = 120;
+  Strings include;
+  Strings exclude;
+  Strings allow_errors;
+};
+
+struct TimeConfig {
+  double tolerance = 0.05;
+  double floor_nanoseconds = 0;
+  double false_alarm_rate = 0.001;
+  std::optional<double> budget_seconds;
+};
+
+/// Which way is good. With kEither, a move either way fails.
+enum class Direction { kLower, kHigher, kEither };
+
+enum class Method { kAuto, kSharedCore, kAlternating };
+
+struct CounterRule {
+  Direction direction;
+  std::optional<double> tolerance;
+  double floor = 0;
+};
+
+/// The counter that holds a benchmark's own FLOP count.
+struct ClaimSource {
+  std::string counter = "flops";  ///< Empty if none does.
+  bool is_rate = false;
+  bool named_by_rule = false;
+};
+
+/// What a rule leaves unset stays as earlier rules have it.
+struct Rule {
+  std::string where;  ///< "file:line"
+  std::string match;
+  std::string suite = "*";
+
+  std::optional<double> tolerance;
+  std::optional<double> floor_nanoseconds;
+  std::optional<double> claim_tolerance;
+  std::optional<bool> advisory;
+  std::optional<Method> method;
+  std::map<std::string, CounterRule> counters;
+
+  std::optional<Formula> flops;
+  std::optional<ClaimSource> claim;
+  std::optional<Captures> name_pattern;
+  std::optional<Captures> label_pattern;
+  std::optional<std::string> alias;
+  std::optional<bool> identify_by_label;
+};
+
+struct Config {
+  BuildConfig build;
+  std::vector<Suite> suites;
+  TimeConfig time;
+  std::vector<Rule> rules;
+
+  /// The suite of that name, or null.
+  const Suite* find_suite(const std::string& name) const;
+};
+
+/// Reads the text of a flopgate.toml. Throws Error with `file`, the line and the key.
+Config parse_config(std::string_view text, const std::string& file);
+
+/// The words that the file uses.
+std::string_view name_of(Direction direction);
+std::string_view name_of(Method method);
+
+}  // namespace flopgate

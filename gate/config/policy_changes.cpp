@@ -1,0 +1,82 @@
+#include "config/policy_changes.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "text/quantity.hpp"
+
+namespace flopgate {
+namespace {
+
+using Settings = std::map<std::string, std::string>;
+
+Settings settings_of(const Rule& rule) {
+  Settings settings;
+  if (rule.tolerance) settings["tolerance"] = format_percent(*rule.tolerance);
+  if (rule.floor_nanoseconds) settings["floor"] = format_nanoseconds(*rule.floor_nanoseconds);
+  if (rule.claim_tolerance) settings["claim_tolerance"] = format_percent(*rule.claim_tolerance);
+  if (rule.advisory) settings["advisory"] = *rule.advisory ? "true" : "false";
+  if (rule.method) settings["method"] = name_of(*rule.method);
+  for (const auto& [name, counter] : rule.counters) {
+    std::string& text = settings["counter " + name] = name_of(counter.direction);
+    if (counter.tolerance) text += ", tolerance " + format_percent(*counter.tolerance);
+    if (counter.floor > 0) text += fmt::format(", floor {}", counter.floor);
+  }
+  return settings;
+}
+
+std::string title_of(const Rule& rule) {
+  return fmt::format("rule {}{}", rule.match, rule.suite == "*" ? "" : " in " + rule.suite);
+}
+
+// Later rules win, so moving one changes policy too. Only rules that both configs have can move.
+std::string order_of_rules(const Config& config, const Config& other) {
+  const auto titles = [](const Config& of) {
+    Strings found;
+    for (const Rule& rule : of.rules) {
+      if (!settings_of(rule).empty()) found.push_back(title_of(rule));
+    }
+    return found;
+  };
+  Strings order = titles(config);
+  const Strings others = titles(other);
+  std::erase_if(order, [&](const std::string& title) {
+    return std::ranges::find(others, title) == others.end();
+  });
+  return join(order, ", ");
+}
+
+Settings settings_of(const Config& config, const Config& other) {
+  const TimeConfig& time = config.time;
+  Settings settings = {{"time: tolerance", format_percent(time.tolerance)},
+                       {"time: floor", format_nanoseconds(time.floor_nanoseconds)},
+                       {"time: false_alarm_rate", format_percent(time.false_alarm_rate)},
+                       {"order of rules", order_of_rules(config, other)}};
+  if (time.budget_seconds) settings["time: budget"] = fmt::format("{:g} s", *time.budget_seconds);
+  for (const Suite& suite : config.suites) {
+    settings["suite " + suite.name + ": include"] = join(suite.include, ", ");
+    settings["suite " + suite.name + ": exclude"] = join(suite.exclude, ", ");
+    settings["suite " + suite.name + ": allow_errors"] = join(suite.allow_errors, ", ");
+  }
+  for (const Rule& rule : config.rules) {
+    for (const auto& [key, value] : settings_of(rule))
+      settings[title_of(rule) + ": " + key] = value;
+  }
+  return settings;
+}
+
+}  // namespace
+
+std::vector<PolicyChange> policy_changes(const Config& base, const Config& head) {
+  std::map<std::string, PolicyChange> all;
+  for (const auto& [setting, value] : settings_of(base, head)) all[setting].base = value;
+  for (const auto& [setting, value] : settings_of(head, base)) all[setting].head = value;
+  std::vector<PolicyChange> changes;
+  for (const auto& [setting, values] : all) {
+    if (values.base != values.head) changes.push_back({setting, values.base, values.head});
+  }
+  return changes;
+}
+
+}  // namespace flopgate

@@ -1,0 +1,57 @@
+#include "config/rules.hpp"
+
+#include <fmt/core.h>
+
+#include "text/glob.hpp"
+
+namespace flopgate {
+
+bool applies_to(const Rule& rule, const RuleTarget& target) {
+  return glob_matches(rule.suite, target.suite) &&
+         (glob_matches(rule.match, target.name) ||
+          (target.listed_name != target.name && glob_matches(rule.match, target.listed_name)));
+}
+
+std::string describe(const Rule& rule) {
+  return fmt::format("rule \"{}\" ({})", rule.match, rule.where);
+}
+
+Policy policy_for(const Config& config, const RuleTarget& target) {
+  Policy policy{.tolerance = config.time.tolerance,
+                .floor_nanoseconds = config.time.floor_nanoseconds};
+  if (const Suite* suite = config.find_suite(target.suite)) {
+    policy.selected =
+        (suite->include.empty() || any_glob_matches(suite->include, target.listed_name)) &&
+        !any_glob_matches(suite->exclude, target.listed_name);
+    policy.allow_errors = suite->allow_errors;
+  }
+  for (const Rule& rule : config.rules) {
+    if (!applies_to(rule, target)) continue;
+    policy.tolerance = rule.tolerance.value_or(policy.tolerance);
+    policy.floor_nanoseconds = rule.floor_nanoseconds.value_or(policy.floor_nanoseconds);
+    policy.claim_tolerance = rule.claim_tolerance.value_or(policy.claim_tolerance);
+    policy.advisory = rule.advisory.value_or(policy.advisory);
+    policy.method = rule.method.value_or(policy.method);
+    for (const auto& [name, counter] : rule.counters) policy.counters[name] = counter;
+  }
+  return policy;
+}
+
+Description description_for(const Config& config, const RuleTarget& target) {
+  Description description;
+  for (const Rule& rule : config.rules) {
+    if (!applies_to(rule, target)) continue;
+    if (rule.flops) {
+      description.flops = rule.flops;
+      description.flops_rule = describe(rule);
+    }
+    if (rule.claim) description.claim = *rule.claim;
+    if (rule.name_pattern) description.name_pattern = rule.name_pattern;
+    if (rule.label_pattern) description.label_pattern = rule.label_pattern;
+    if (rule.alias) description.former_name = glob_rewrite(rule.match, *rule.alias, target.name);
+    description.identify_by_label = rule.identify_by_label.value_or(description.identify_by_label);
+  }
+  return description;
+}
+
+}  // namespace flopgate

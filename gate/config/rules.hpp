@@ -1,0 +1,51 @@
+// What a config's rules, taken in order, come to for one benchmark.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "config/config.hpp"
+
+namespace flopgate {
+
+/// What rules match on. The two names differ only where a benchmark is identified by its label.
+struct RuleTarget {
+  std::string suite;
+  std::string name;
+  std::string listed_name = name;
+};
+
+/// How strictly a benchmark is judged. The base commit sets it.
+struct Policy {
+  bool selected = true;
+  Strings allow_errors;
+  double tolerance = 0;
+  double floor_nanoseconds = 0;
+  double claim_tolerance = 0;
+  bool advisory = false;
+  Method method = Method::kAuto;
+  std::map<std::string, CounterRule> counters;
+};
+
+/// What a benchmark is. Each commit has its own.
+struct Description {
+  std::optional<Formula> flops;
+  std::string flops_rule;  ///< Names the formula's rule in a message.
+  ClaimSource claim;
+  std::optional<Captures> name_pattern;
+  std::optional<Captures> label_pattern;
+  std::optional<std::string> former_name;
+  bool identify_by_label = false;
+};
+
+bool applies_to(const Rule& rule, const RuleTarget& target);
+
+/// Names a rule in a message, by its glob, file and line.
+std::string describe(const Rule& rule);
+
+Policy policy_for(const Config& config, const RuleTarget& target);
+
+Description description_for(const Config& config, const RuleTarget& target);
+
+}  // namespace flopgate

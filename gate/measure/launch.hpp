@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+
+#include "measure/harness.hpp"
+
+namespace flopgate {
+
+struct LaunchOptions {
+  double min_seconds = 0.02;  ///< Of each repetition.
+  int repetitions = 1;
+  bool warm_up = true;  ///< One iteration first, which is not counted.
+  std::optional<int> core;
+  bool shares_core = false;
+  /// Shifts the program's stack, as recent versions of Google Benchmark turn address
+  /// randomisation off. Give both sides of a pair the same.
+  std::size_t padding = 0;
+};
+
+/// A padding for each sample, spread over one page.
+inline std::size_t padding_for(std::size_t sample) {
+  return sample * 656 % 4096;
+}
+
+struct Launched {
+  Result result;
+  Usage usage;
+};
+
+/// One running launch of one benchmark. A harness has room for one at a time.
+class Launch {
+ public:
+  Launch(const Harness& harness, const Benchmark& benchmark, const LaunchOptions& options);
+
+  /// Waits for its end. A crash, a hang or an unusable result is Outcome::kFailed.
+  Launched finish();
+
+ private:
+  const Benchmark& benchmark_;
+  fs::path result_file_;
+  Process process_;
+};
+
+}  // namespace flopgate

@@ -1,0 +1,75 @@
+#include "pipeline/accept.hpp"
+
+#include <algorithm>
+
+#include "measure/stored_timing.hpp"
+#include "store/baseline_files.hpp"
+#include "system/interrupt.hpp"
+#include "system/machine.hpp"
+#include "text/glob.hpp"
+#include "verdict/acceptance.hpp"
+#include "verdict/judge.hpp"
+
+namespace flopgate {
+namespace {
+
+void require_match(const std::vector<Subject>& subjects, const std::string& glob) {
+  Strings names;
+  for (const Subject& subject : subjects) {
+    if (!subject.head) continue;
+    if (glob_matches(glob, subject.id().name)) return;
+    names.push_back(subject.id().name);
+  }
+  throw Error("--slower {} matches no benchmark; the nearest is {}", shell_word(glob),
+              shell_word(nearest(glob, names)));
+}
+
+// Whether a stored entry stays although this run did not cover it.
+bool stays(const BenchmarkId& id, const Scope& scope, Trial& trial) {
+  if (!scope.has_suite(id.suite) || !scope.has_name(id.name) || trial.head_lists(id)) return true;
+  // Neither side lists it here, and this change did not remove it: it is another machine's.
+  const Sides& sides = trial.sides();
+  return trial.revisions().base_is_fork_point && !sides.broken_suites.contains(id.suite) &&
+         sides.base.baselines.find(id) != nullptr &&
+         sides.head.config.find_suite(id.suite) != nullptr;
+}
+
+}  // namespace
+
+Accepted run_accept(const AcceptOptions& options) {
+  const Supervision supervision;
+  Progress progress;
+  Accepted accepted;
+  Trial trial(options.scope, accepted.report, progress);
+  Sides& sides = trial.sides();
+  std::vector<Subject>& subjects = trial.subjects();
+  if (subjects.empty()) throw Error("nothing was accepted: no benchmark is selected");
+  if (options.slower) require_match(subjects, options.slower->match);
+  const StoredTimings timings =
+      options.timings ? take_timings(subjects, sides, trial.harnesses().head, progress)
+                      : StoredTimings{};
+
+  // From the user's tree, as the checkout lacks whatever git ignores.
+  const Baselines old = sides.head.baselines = read_baselines(trial.root());
+  Baselines baselines = accept_counts(
+      subjects, sides, [&](const BenchmarkId& id) { return stays(id, options.scope, trial); });
+  if (options.slower) {
+    Allowance allowance = *options.slower;
+    allowance.base_commit = sides.base_commit;
+    accept_slower(baselines, sides.base.baselines, allowance);
+  }
+  if (options.timings) accept_timings(baselines, machine_fingerprint(), timings);
+  throw_if_interrupted();
+  accepted.files = write_baselines(trial.root(), baselines, old);
+
+  sides.head.baselines = baselines;
+  for (const Subject& subject : subjects) {
+    for (Check& check : judge(subject, sides)) {
+      const bool is_count = std::ranges::count(kCountedMetrics, check.metric) > 0;
+      if (is_count || !subject.head) accepted.report.checks.push_back(std::move(check));
+    }
+  }
+  return accepted;
+}
+
+}  // namespace flopgate

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+
+#include "pipeline/trial.hpp"
+
+namespace flopgate {
+
+struct AcceptOptions {
+  Scope scope;
+  bool timings = false;
+  std::optional<Allowance> slower;
+};
+
+struct Accepted {
+  Strings files;  ///< Those that were rewritten.
+  Report report;  ///< The counts and removals, as a check now judges them.
+};
+
+/// Rewrites baselines/ to match the working tree. Throws Error, having written nothing, if a
+/// benchmark or a formula is in error.
+Accepted run_accept(const AcceptOptions& options);
+
+}  // namespace flopgate

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <vector>
+
+#include "measure/survey.hpp"
+#include "repo/revisions.hpp"
+#include "verdict/report.hpp"
+
+namespace flopgate {
+
+/// What to put on trial.
+struct Scope {
+  RevisionRequest revisions;
+  Strings suites;                 ///< Globs; none means all.
+  Strings filters;                ///< Globs on benchmark names; none means all.
+  std::vector<fs::path> outputs;  ///< Files of ours that are no part of the working tree.
+
+  bool has_suite(const std::string& suite) const;
+  bool has_name(const std::string& name) const;
+};
+
+/// Both sides of the repository around the current folder: checked out, built, and each selected
+/// benchmark run once. It holds the cache for as long as it lives.
+class Trial {
+ public:
+  /// Tells `report` what is compared, and adds notes to it. Throws Error if the head cannot be
+  /// read, built or listed; a base that cannot is recorded in `sides().broken_suites`.
+  Trial(Scope scope, Report& report, Progress& progress);
+
+  const fs::path& root() const { return root_; }
+  const Revisions& revisions() const { return revisions_; }
+  const Harnesses& harnesses() const { return harnesses_; }
+  Sides& sides() { return sides_; }
+  std::vector<Subject>& subjects() { return subjects_; }
+
+  /// Whether the head has this benchmark, selected or not.
+  bool head_lists(const BenchmarkId& id) const { return listed_by_head_.contains(id); }
+
+ private:
+  void check_out(Report& report);
+  void read_base(Report& report);
+  std::vector<Benchmark> list_head();
+  std::vector<Benchmark> list_base(Report& report, Progress& progress);
+  void break_all_suites(const std::string& reason);
+  void select(std::vector<Benchmark> base, std::vector<Benchmark> head, Progress& progress);
+
+  Scope scope_;
+  fs::path root_;
+  Cache cache_;
+  Workspace base_;
+  Workspace head_;
+  Harnesses harnesses_;
+  Revisions revisions_;
+  Strings missing_from_base_;
+  Sides sides_;
+  std::set<BenchmarkId> listed_by_head_;
+  std::vector<Subject> subjects_;
+};
+
+/// Reads a flopgate.toml from disk; messages call it `name`.
+Config read_config(const fs::path& path, const std::string& name);
+
+}  // namespace flopgate

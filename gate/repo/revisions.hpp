@@ -1,0 +1,34 @@
+// Which two states of a repository a check compares.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "system/files.hpp"
+
+namespace flopgate {
+
+struct Revision {
+  std::optional<std::string> commit;  ///< Absent before the first commit, and for no base.
+  std::string description;
+  bool is_working_tree = false;  ///< Then `commit` is the one checked out.
+};
+
+struct Revisions {
+  Revision base;
+  Revision head;
+  /// Whether the base is where this whole change began, not merely the commit before the head.
+  bool base_is_fork_point = false;
+};
+
+struct RevisionRequest {
+  std::optional<std::string> base;
+  std::optional<std::string> head;
+};
+
+/// The head is the working tree unless one is asked for. The base is the merge base with the
+/// default branch, or the first parent if that is the head itself and `has_changes` is false.
+/// Throws Error for a base that exists but cannot be found, as in a shallow clone.
+Revisions choose_revisions(const fs::path& root, const RevisionRequest& request, bool has_changes);
+
+}  // namespace flopgate

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "config/config.hpp"
+#include "repo/cache.hpp"
+#include "repo/checkout.hpp"
+#include "text/shell.hpp"
+
+namespace flopgate {
+
+/// One side's checkout and build folder in the cache.
+class Workspace {
+ public:
+  /// The two sides' names are equally long, so that their paths and environments are too.
+  Workspace(const Cache& cache, const std::string& side, fs::path repository);
+
+  const std::string& side() const { return side_; }
+  const fs::path& folder() const { return folder_; }
+  fs::path checkout() const { return folder_ / "source"; }
+  fs::path build_folder() const { return folder_ / "build"; }
+  fs::path log() const { return cache_.folder() / (side_ + ".log"); }
+  const Cache& cache() const { return cache_; }
+
+  /// {build}, {source}, {repo} and {shared}.
+  const Placeholders& placeholders() const { return placeholders_; }
+
+  /// Makes the checkout equal to the sources, and notes what that means for the next build.
+  void update(const Sources& sources, const std::optional<std::string>& commit);
+
+  /// The environment for the commit's own code: ours without secrets, and then `settings`.
+  Environment environment(const std::map<std::string, std::string>& settings) const;
+
+  /// A suite's executables, by their path below the build folder or the checkout. Throws Error if
+  /// a pattern matches none.
+  std::map<std::string, fs::path> executables_of(const Suite& suite) const;
+
+  /// What the last finished build depended on, if it may be built upon. Asking forgets it, so a
+  /// build that is cut short is never trusted.
+  std::optional<std::string> take_recipe();
+
+  /// Whether the checkout changed since that build.
+  bool was_edited() const;
+
+  void record_build(const std::string& recipe);
+
+  /// Removes all that any build made.
+  void clean();
+
+ private:
+  Paths present() const;
+
+  const Cache& cache_;
+  std::string side_;
+  fs::path repository_;
+  fs::path folder_;
+  Placeholders placeholders_;
+};
+
+}  // namespace flopgate

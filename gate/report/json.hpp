@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "verdict/report.hpp"
+
+namespace flopgate {
+
+/// The whole report, in the schema that docs/reports.md gives.
+std::string render_json(const Report& report);
+
+}  // namespace flopgate

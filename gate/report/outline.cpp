@@ -1,0 +1,148 @@
+#include "report/outline.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "text/printable.hpp"
+#include "text/quantity.hpp"
+
+namespace flopgate {
+namespace {
+
+Section section_of(const Check& check, bool strict) {
+  if (fails_gate(check, strict)) return Section::kFailures;
+  switch (check.status) {
+    case Status::kError:
+      return Section::kErrors;
+    case Status::kWorse:
+    case Status::kChanged:
+    case Status::kRemoved:
+      return Section::kAdvisory;
+    case Status::kAccepted:
+      return Section::kAccepted;
+    case Status::kInconclusive:
+      return Section::kInconclusive;
+    case Status::kBetter:
+      return Section::kBetter;
+    case Status::kSame:
+    case Status::kAdded:
+    case Status::kSkipped:
+      break;
+  }
+  return Section::kRest;
+}
+
+std::string format_value(const Value& value, Metric metric) {
+  if (const auto* count = std::get_if<Count>(&value)) return count->digits();
+  const auto* figure = std::get_if<double>(&value);
+  if (figure == nullptr) return "";
+  return metric == Metric::kTime ? format_nanoseconds(*figure) : fmt::format("{:.5g}", *figure);
+}
+
+// Where each name is found, so that only names found in several places are qualified.
+using Homes = std::map<std::string_view, std::pair<const BenchmarkId*, bool>>;
+
+Homes homes_of(const Report& report) {
+  Homes homes;
+  for (const Check& check : report.checks) {
+    auto& [first, several] = homes.try_emplace(check.id.name, &check.id, false).first->second;
+    several = several || first->suite != check.id.suite || first->executable != check.id.executable;
+  }
+  return homes;
+}
+
+Row row_of(const Check& check, const Homes& homes) {
+  const BenchmarkId& id = check.id;
+  Row row{.status = std::string(name_of(check.status)),
+          .name = id.name,
+          .metric =
+              check.counter.empty() ? std::string(name_of(check.metric)) : printable(check.counter),
+          .base = format_value(check.base, check.metric),
+          .head = format_value(check.head, check.metric)};
+  if (id.occurrence > 1) row.name += fmt::format(" #{}", id.occurrence);
+  if (homes.at(id.name).second) row.name += fmt::format(" ({}, {})", id.suite, id.executable);
+  row.name = printable(row.name);
+
+  const bool is_count = std::holds_alternative<Count>(check.head);
+  if (check.ratio && !(is_count && check.base == check.head)) {
+    row.change =
+        is_count ? fmt::format("{:+.3g}%", (*check.ratio - 1) * 100) : format_change(*check.ratio);
+  }
+  if (check.interval) {
+    row.change += fmt::format(" ({} to {})", format_change(check.interval->low),
+                              format_change(check.interval->high));
+  }
+  if (check.tolerance && check.status != Status::kError) {
+    row.tolerance = *check.tolerance == 0 ? "exact" : format_percent(*check.tolerance);
+  }
+  if (!check.method.empty()) {
+    row.method = fmt::format("{}, {}", printable(check.method), counted(check.samples, "sample"));
+  }
+  std::tie(row.detail, row.log) = split_message(check.detail);
+  for (const NextStep& step : check.next) {
+    row.next.push_back({printable(step.purpose), printable(step.command)});
+  }
+  return row;
+}
+
+std::string summary_of(const Report& report, const Outline& outline) {
+  const auto size = [&](Section section) {
+    return outline.sections.contains(section) ? outline.sections.at(section).size() : 0;
+  };
+  const std::string checks = counted(report.checks.size(), "check");
+  const std::size_t errors = report.errors.size() + size(Section::kErrors);
+  Strings parts;
+  if (errors > 0) parts.push_back("could not judge: " + counted(errors, "error"));
+  if (size(Section::kFailures) > 0) {
+    parts.push_back(fmt::format("{} of {} failed", size(Section::kFailures), checks));
+  }
+  if (parts.empty()) parts.push_back(checks + ", none failed");
+  for (const Section section :
+       {Section::kAdvisory, Section::kAccepted, Section::kInconclusive, Section::kBetter}) {
+    if (size(section) > 0) {
+      parts.push_back(fmt::format("{} {}", size(section), lower_case(title_of(section))));
+    }
+  }
+  return join(parts, ", ");
+}
+
+std::string describe_source(const Source& source) {
+  const bool is_named = source.commit.empty() || source.commit.starts_with(source.description);
+  return printable(is_named ? source.description
+                            : fmt::format("{} ({:.7})", source.description, source.commit));
+}
+
+}  // namespace
+
+Outline outline_of(const Report& report) {
+  Outline outline{.base = describe_source(report.base), .head = describe_source(report.head)};
+  const Homes homes = homes_of(report);
+  std::map<Status, std::size_t> rest;
+  for (const Check& check : report.checks) {
+    const Section section = section_of(check, report.strict);
+    outline.sections[section].push_back(row_of(check, homes));
+    if (section == Section::kRest) ++rest[check.status];
+  }
+  Strings parts;
+  for (const auto& [status, count] : rest) {
+    parts.push_back(fmt::format("{} {}", count, name_of(status)));
+  }
+  outline.rest = join(parts, ", ");
+  outline.summary = summary_of(report, outline);
+  return outline;
+}
+
+std::string_view title_of(Section section) {
+  constexpr std::array kTitles = {"Errors",       "Failures", "Advisory", "Accepted",
+                                  "Inconclusive", "Better",   "The rest"};
+  return kTitles.at(static_cast<std::size_t>(section));
+}
+
+std::pair<std::string, std::string> split_message(std::string_view message) {
+  const std::size_t end = std::min(message.find('\n'), message.size());
+  return {printable(message.substr(0, end)),
+          printable_lines(message.substr(std::min(end + 1, message.size())))};
+}
+
+}  // namespace flopgate

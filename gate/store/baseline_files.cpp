@@ -1,0 +1,185 @@
+#include "store/baseline_files.hpp"
+
+#include <cmath>
+
+#include "text/printable.hpp"
+#include "text/quantity.hpp"
+#include "text/toml_table.hpp"
+
+namespace flopgate {
+namespace {
+
+constexpr std::int64_t kFormat = 1;
+constexpr std::uint64_t kLargestFile = 256 << 20;
+
+constexpr const char* kBenchmarksFile = "baselines/benchmarks.toml";
+constexpr const char* kAcceptedFile = "baselines/accepted.toml";
+constexpr const char* kTimingsFile = "baselines/timings.toml";
+
+std::optional<TomlTable> open_versioned(const fs::path& root, const char* file, Strings keys) {
+  if (!fs::exists(root / file)) return std::nullopt;
+  const TomlTable top = TomlTable::parse(read_file(root / file, kLargestFile), file);
+  const std::int64_t format = top.required(&TomlTable::integer, "format");
+  if (format != kFormat) {
+    top.fail("format", fmt::format("this flopgate reads format {}, not {}{}", kFormat, format,
+                                   format > kFormat ? "; upgrade it" : ""));
+  }
+  keys.emplace_back("format");
+  top.allow_only(keys);
+  return top;
+}
+
+std::string needed_text(const TomlTable& table, std::string_view key) {
+  return printable(table.required(&TomlTable::text, key));
+}
+
+BenchmarkId read_id(const TomlTable& table, Strings other_keys) {
+  other_keys.insert(other_keys.end(), {"suite", "executable", "name", "occurrence"});
+  table.allow_only(other_keys);
+  const std::int64_t occurrence = table.integer("occurrence").value_or(1);
+  if (occurrence < 1 || occurrence > 1'000'000) table.fail("occurrence", "it is out of range");
+  return {needed_text(table, "suite"), needed_text(table, "executable"), needed_text(table, "name"),
+          static_cast<int>(occurrence)};
+}
+
+void read_benchmarks(const TomlTable& top, Baselines& baselines) {
+  Strings metrics;
+  for (const Metric metric : kCountedMetrics) metrics.emplace_back(name_of(metric));
+  auto& benchmarks = baselines.benchmarks.emplace();
+  for (const TomlTable& table : top.tables("benchmark")) {
+    const auto [entry, is_new] = benchmarks.try_emplace(read_id(table, metrics));
+    if (!is_new) table.fail("name", "this benchmark is listed twice; delete one of the entries");
+    for (const Metric metric : kCountedMetrics) {
+      const auto digits = table.text_or_number(name_of(metric));
+      if (!digits) continue;
+      const auto count = Count::parse(trim(*digits));
+      if (!count) table.fail(name_of(metric), "expected a whole number, in digits alone");
+      entry->second.emplace(metric, *count);
+    }
+  }
+}
+
+Metric read_removed_metric(const TomlTable& table) {
+  const auto name = table.text("count");
+  if (!name) return Metric::kTime;
+  for (const Metric metric : kCountedMetrics) {
+    if (lower_case(*name) == name_of(metric)) return metric;
+  }
+  table.fail("count", "no count has this name");
+}
+
+void read_accepted(const TomlTable& top, Baselines& baselines) {
+  for (const TomlTable& table : top.tables("slower")) {
+    table.allow_only({"match", "by", "reason", "base"});
+    const std::optional<double> by = table.parsed("by", parse_percent);
+    const std::string reason = printable(table.text("reason").value_or(""));
+    if (!by) table.fail("by", "say how much slower, such as \"12%\"");
+    if (trim(reason).empty()) table.fail("reason", "permission to be slower needs one");
+    baselines.allowances.insert(
+        {needed_text(table, "match"), *by, reason, printable(table.text("base").value_or(""))});
+  }
+  for (const TomlTable& table : top.tables("removed")) {
+    baselines.removals.insert({read_id(table, {"count", "base"}), read_removed_metric(table),
+                               needed_text(table, "base")});
+  }
+}
+
+void read_timings(const TomlTable& top, Baselines& baselines) {
+  for (const TomlTable& machine : top.tables("machine")) {
+    machine.allow_only({"fingerprint", "timing"});
+    StoredTimings& timings = baselines.timings[needed_text(machine, "fingerprint")];
+    for (const TomlTable& table : machine.tables("timing")) {
+      const BenchmarkId id = read_id(table, {"counter", "median", "low", "high"});
+      const auto figure = [&](const char* key) {
+        const double value = table.required(&TomlTable::number, key);
+        if (!std::isfinite(value)) table.fail(key, "expected a finite number");
+        return value;
+      };
+      timings[{id, table.text("counter").value_or("")}] = {figure("median"), figure("low"),
+                                                           figure("high")};
+    }
+  }
+}
+
+std::string line(std::string_view key, std::string_view text) {
+  return fmt::format("{} = {}\n", key, toml_string(text));
+}
+
+std::string entry(std::string_view table, const BenchmarkId& id) {
+  return fmt::format("\n[[{}]]\n{}{}{}{}", table, line("suite", id.suite),
+                     line("executable", id.executable), line("name", id.name),
+                     id.occurrence == 1 ? "" : fmt::format("occurrence = {}\n", id.occurrence));
+}
+
+std::string benchmarks_text(const std::map<BenchmarkId, Counts>& benchmarks) {
+  std::string text;
+  for (const auto& [id, counts] : benchmarks) {
+    text += entry("benchmark", id);
+    for (const auto& [metric, count] : counts) text += line(name_of(metric), count.digits());
+  }
+  return text;
+}
+
+std::string accepted_text(const Baselines& baselines) {
+  std::string text;
+  for (const Allowance& allowance : baselines.allowances) {
+    text += "\n[[slower]]\n" + line("match", allowance.match) +
+            line("by", format_percent(allowance.by)) + line("reason", allowance.reason) +
+            line("base", allowance.base_commit);
+  }
+  for (const Removal& removal : baselines.removals) {
+    text += entry("removed", removal.id);
+    if (removal.metric != Metric::kTime) text += line("count", name_of(removal.metric));
+    text += line("base", removal.base_commit);
+  }
+  return text;
+}
+
+std::string timings_text(const Baselines& baselines) {
+  std::string text;
+  for (const auto& [fingerprint, timings] : baselines.timings) {
+    text += "\n[[machine]]\n" + line("fingerprint", fingerprint);
+    for (const auto& [key, timing] : timings) {
+      text += entry("machine.timing", key.first);
+      if (!key.second.empty()) text += line("counter", key.second);
+      text += fmt::format("median = {:.7g}\nlow = {:.7g}\nhigh = {:.7g}\n", timing.median,
+                          timing.low, timing.high);
+    }
+  }
+  return text;
+}
+
+}  // namespace
+
+Baselines read_baselines(const fs::path& root) {
+  Baselines baselines;
+  if (const auto top = open_versioned(root, kBenchmarksFile, {"benchmark"})) {
+    read_benchmarks(*top, baselines);
+  }
+  if (const auto top = open_versioned(root, kAcceptedFile, {"slower", "removed"})) {
+    read_accepted(*top, baselines);
+  }
+  if (const auto top = open_versioned(root, kTimingsFile, {"machine"})) {
+    read_timings(*top, baselines);
+  }
+  return baselines;
+}
+
+Strings write_baselines(const fs::path& root, const Baselines& baselines, const Baselines& old) {
+  Strings written;
+  const auto write = [&](const char* file, const std::string& entries) {
+    replace_file(root / file,
+                 fmt::format("# Written by `flopgate accept`.\nformat = {}\n{}", kFormat, entries));
+    written.emplace_back(file);
+  };
+  if (baselines.benchmarks && baselines.benchmarks != old.benchmarks) {
+    write(kBenchmarksFile, benchmarks_text(*baselines.benchmarks));
+  }
+  if (baselines.allowances != old.allowances || baselines.removals != old.removals) {
+    write(kAcceptedFile, accepted_text(baselines));
+  }
+  if (baselines.timings != old.timings) write(kTimingsFile, timings_text(baselines));
+  return written;
+}
+
+}  // namespace flopgate

@@ -1,0 +1,129 @@
+#include "system/files.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <memory>
+
+#include "text/error.hpp"
+
+namespace flopgate {
+namespace {
+
+using Stream = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
+using Block = std::array<char, 64 * 1024>;
+
+[[noreturn]] void fail_to(std::string_view verb, const fs::path& path) {
+  throw Error("cannot {} {}: {}", verb, path.string(), std::strerror(errno));
+}
+
+Stream open_to_read(const fs::path& path) {
+  Stream stream(std::fopen(path.c_str(), "rbe"), std::fclose);
+  if (!stream) fail_to("read", path);
+  return stream;
+}
+
+std::string_view read_block(const Stream& stream, Block& block, const fs::path& path) {
+  const std::size_t size = std::fread(block.data(), 1, block.size(), stream.get());
+  if (std::ferror(stream.get()) != 0) fail_to("read", path);
+  return {block.data(), size};
+}
+
+Stream write_and_flush(const fs::path& path, std::string_view content) {
+  std::error_code reported_by_fopen;
+  fs::create_directories(path.parent_path(), reported_by_fopen);
+  Stream stream(std::fopen(path.c_str(), "wbe"), std::fclose);
+  if (!stream) fail_to("write", path);
+  const bool written =
+      content.empty() || std::fwrite(content.data(), content.size(), 1, stream.get()) == 1;
+  if (!written || std::fflush(stream.get()) != 0) fail_to("write", path);
+  return stream;
+}
+
+}  // namespace
+
+std::string read_file(const fs::path& path, std::uint64_t limit) {
+  const Stream stream = open_to_read(path);
+  const std::uint64_t known_size = fs::is_regular_file(path) ? fs::file_size(path) : 0;
+  std::string content;
+  if (known_size <= limit) content.reserve(known_size);
+  Block block;
+  while (std::max<std::uint64_t>(known_size, content.size()) <= limit) {
+    const std::string_view bytes = read_block(stream, block, path);
+    if (bytes.empty()) return content;
+    content += bytes;
+  }
+  throw Error("{} is larger than the limit of {} MiB", path.string(), limit >> 20);
+}
+
+std::optional<std::string> try_read_file(const fs::path& path) {
+  try {
+    return read_file(path);
+  } catch (const std::runtime_error&) {
+    return std::nullopt;
+  }
+}
+
+std::string read_file_end(const fs::path& path, std::uint64_t bytes) {
+  const Stream stream = open_to_read(path);
+  const std::uint64_t size = fs::file_size(path);
+  std::string content(std::min(size, bytes), '\0');
+  std::fseek(stream.get(), static_cast<long>(size - content.size()), SEEK_SET);
+  content.resize(std::fread(content.data(), 1, content.size(), stream.get()));
+  return content;
+}
+
+void write_file(const fs::path& path, std::string_view content) {
+  write_and_flush(path, content);
+}
+
+void replace_file(const fs::path& path, std::string_view content) {
+  const fs::path target = fs::weakly_canonical(path);
+  const fs::path draft = fmt::format("{}.{}.tmp", target.string(), getpid());
+  try {
+    const Stream stream = write_and_flush(draft, content);
+    if (fsync(fileno(stream.get())) != 0 || std::rename(draft.c_str(), target.c_str()) != 0) {
+      fail_to("write", path);
+    }
+  } catch (const Error&) {
+    std::remove(draft.c_str());
+    throw;
+  }
+}
+
+bool same_content(const fs::path& a, const fs::path& b) {
+  if (fs::file_size(a) != fs::file_size(b)) return false;
+  const Stream stream_a = open_to_read(a);
+  const Stream stream_b = open_to_read(b);
+  Block block_a;
+  Block block_b;
+  while (true) {
+    const std::string_view bytes = read_block(stream_a, block_a, a);
+    if (bytes != read_block(stream_b, block_b, b)) return false;
+    if (bytes.empty()) return true;
+  }
+}
+
+void remove_tree(const fs::path& path) {
+  if (fs::is_directory(fs::symlink_status(path))) {
+    fs::permissions(path, fs::perms::owner_all, fs::perm_options::add);
+    for (const fs::directory_entry& entry : fs::directory_iterator(path)) remove_tree(entry);
+  }
+  fs::remove(path);
+}
+
+std::uint64_t tree_size(const fs::path& folder) {
+  std::uint64_t bytes = 0;
+  std::error_code absent;
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(
+           folder, fs::directory_options::skip_permission_denied, absent)) {
+    if (!entry.is_symlink() && entry.is_regular_file()) bytes += entry.file_size();
+  }
+  return bytes;
+}
+
+}  // namespace flopgate

@@ -1,0 +1,53 @@
+#include "system/machine.hpp"
+
+#include <fmt/core.h>
+#include <sched.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <cmath>
+
+#include "system/files.hpp"
+#include "text/strings.hpp"
+
+namespace flopgate {
+namespace {
+
+// Virtual machines often say only "AMD EPYC", so the family and model numbers count too.
+std::string processor() {
+  const Strings lines = split(try_read_file("/proc/cpuinfo").value_or(""), '\n');
+  Strings parts;
+  for (const std::string key : {"model name", "cpu family", "model", "CPU part"}) {
+    for (const std::string_view line : lines) {
+      const std::size_t colon = line.find(':');
+      if (colon == std::string_view::npos || trim(line.substr(0, colon)) != key) continue;
+      parts.push_back(
+          fmt::format("{}{}", key == "model name" ? "" : key + " ", trim(line.substr(colon + 1))));
+      break;
+    }
+  }
+  return join(parts, ", ");
+}
+
+}  // namespace
+
+std::vector<int> allowed_cores() {
+  cpu_set_t set;
+  CPU_ZERO(&set);
+  sched_getaffinity(0, sizeof set, &set);
+  std::vector<int> cores;
+  for (int core = 0; core < CPU_SETSIZE; ++core) {
+    if (CPU_ISSET(core, &set)) cores.push_back(core);
+  }
+  return cores;
+}
+
+std::string machine_fingerprint() {
+  utsname system{};
+  uname(&system);
+  const auto memory = static_cast<double>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  return fmt::format("{}, {}, {}, {} GiB", processor(), std::string(system.machine),
+                     counted(allowed_cores().size(), "core"), std::lround(memory / 0x1p30));
+}
+
+}  // namespace flopgate

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace flopgate {
+
+/// The cores that this process may run on.
+std::vector<int> allowed_cores();
+
+/// What makes times comparable, as one line: processor, architecture, usable cores and memory.
+std::string machine_fingerprint();
+
+}  // namespace flopgate

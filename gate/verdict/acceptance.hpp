@@ -1,0 +1,23 @@
+// The baselines under which the head would pass.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "verdict/subject.hpp"
+
+namespace flopgate {
+
+/// The head's baselines with the counts of `subjects`, and without the benchmarks that are gone.
+/// An entry that is no subject stays if `keep` says so. Throws Error if a benchmark did not run.
+Baselines accept_counts(const std::vector<Subject>& subjects, const Sides& sides,
+                        const std::function<bool(const BenchmarkId&)>& keep);
+
+/// Adds an allowance in place of any that this change has for the same glob, and clears out those
+/// of earlier changes, which no longer count.
+void accept_slower(Baselines& head, const Baselines& base, Allowance allowance);
+
+/// Stores timings for a machine, and drops its timings of benchmarks that are no longer listed.
+void accept_timings(Baselines& head, const std::string& machine, const StoredTimings& timings);
+
+}  // namespace flopgate

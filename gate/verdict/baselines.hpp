@@ -1,0 +1,65 @@
+// What baselines/ holds, as plain values.
+#pragma once
+
+#include <array>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "verdict/report.hpp"
+
+namespace flopgate {
+
+inline constexpr std::array kCountedMetrics = {Metric::kFlops, Metric::kClaimedFlops};
+
+using Counts = std::map<Metric, Count>;
+
+/// Permission for the matching benchmarks to be worse by up to `by`. It counts only where the head
+/// has it and the base does not.
+struct Allowance {
+  std::string match;
+  double by;
+  std::string reason;
+  std::string base_commit;  ///< Tells it from an equal allowance of an earlier change.
+
+  auto operator<=>(const Allowance&) const = default;
+};
+
+/// Permission to drop a check that no baseline ever recorded, so that its going shows in the diff
+/// too. It counts as an Allowance does. Metric::kTime stands for the whole benchmark.
+struct Removal {
+  BenchmarkId id;
+  Metric metric;
+  std::string base_commit;
+
+  auto operator<=>(const Removal&) const = default;
+};
+
+struct StoredTiming {
+  double median;
+  double low;
+  double high;
+
+  bool operator==(const StoredTiming&) const = default;
+};
+
+/// By benchmark and gated counter; time has an empty counter name.
+using StoredTimings = std::map<std::pair<BenchmarkId, std::string>, StoredTiming>;
+
+struct Baselines {
+  /// Every accepted benchmark, with or without counts. Absent until the first `accept`.
+  std::optional<std::map<BenchmarkId, Counts>> benchmarks;
+  std::set<Allowance> allowances;
+  std::set<Removal> removals;
+  std::map<std::string, StoredTimings> timings;  ///< By machine fingerprint.
+
+  /// The stored counts of a benchmark, or null.
+  const Counts* find(const BenchmarkId& id) const {
+    if (!benchmarks) return nullptr;
+    const auto found = benchmarks->find(id);
+    return found == benchmarks->end() ? nullptr : &found->second;
+  }
+};
+
+}  // namespace flopgate

@@ -1,0 +1,73 @@
+// A benchmark as one side has it: who it is, and what running it gave.
+#pragma once
+
+#include <array>
+#include <compare>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "config/rules.hpp"
+#include "stats/unpaired.hpp"
+
+namespace flopgate {
+
+/// All text in it is printable.
+struct BenchmarkId {
+  std::string suite;
+  std::string executable;
+  std::string name;
+  int occurrence = 1;  ///< Tells apart cases that share a name.
+
+  auto operator<=>(const BenchmarkId&) const = default;
+};
+
+/// One repetition. Times are per iteration.
+struct Run {
+  double real_nanoseconds = 0;
+  double cpu_nanoseconds = 0;
+  std::map<std::string, double> counters;
+};
+
+enum class Outcome {
+  kRan,
+  kSkipped,      ///< It called SkipWithMessage.
+  kErrored,      ///< It called SkipWithError.
+  kFailed,       ///< It crashed, hung or left no usable result.
+  kUnavailable,  ///< It was not launched: its commit does not build, say.
+};
+
+/// Major, minor and patch. Zeros before 1.8.4, which do not say.
+using LibraryVersion = std::array<int, 3>;
+
+struct Result {
+  Outcome outcome = Outcome::kUnavailable;
+  std::string message;  ///< Why it did not run.
+  std::string label;
+  std::vector<Run> runs;  ///< At least one if it ran.
+  /// Where only aggregates were reported, `runs` holds their median and this their spread.
+  std::optional<Summary> aggregate_real_time;
+  int threads = 1;
+  LibraryVersion library{};
+};
+
+struct Benchmark {
+  BenchmarkId id;
+  std::string listed_name;  ///< The executable's own bytes for it.
+  int listed_occurrence = 1;
+  Result result;
+  bool keeps_one_core_busy = false;  ///< One thread that never waits, so it can share a core.
+
+  bool ran() const { return result.outcome == Outcome::kRan; }
+};
+
+RuleTarget target_of(const Benchmark& benchmark);
+
+/// Numbers the benchmarks that share a name and an executable, in their order.
+void number_occurrences(std::vector<Benchmark>& benchmarks);
+
+/// Whether Google Benchmark runs this benchmark on `real_time` rather than `cpu_time`.
+bool uses_real_time(std::string_view listed_name);
+
+}  // namespace flopgate

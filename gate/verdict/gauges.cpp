@@ -1,0 +1,90 @@
+#include "verdict/gauges.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "text/glob.hpp"
+
+namespace flopgate {
+namespace {
+
+std::optional<Allowance> allowance_for(const Subject& subject, const Sides& sides) {
+  std::optional<Allowance> largest;
+  for (const Allowance& allowance : sides.head.baselines.allowances) {
+    if (sides.base.baselines.allowances.contains(allowance)) continue;
+    if (!glob_matches(allowance.match, subject.id().name)) continue;
+    if (!largest || allowance.by > largest->by) largest = allowance;
+  }
+  return largest;
+}
+
+}  // namespace
+
+std::vector<Gauge> gauges_of(const Subject& subject, const Sides& sides) {
+  const Policy& policy = subject.policy;
+  const std::optional<Allowance> allowance = allowance_for(subject, sides);
+  std::vector<Gauge> gauges = {
+      {"", Direction::kLower, policy.tolerance, policy.floor_nanoseconds, allowance}};
+  for (const auto& [name, rule] : policy.counters) {
+    gauges.push_back(
+        {name, rule.direction, rule.tolerance.value_or(policy.tolerance), rule.floor, allowance});
+  }
+  return gauges;
+}
+
+Band band_of(const Gauge& gauge, double base) {
+  Band band{.low = 1 / (1 + gauge.tolerance),
+            .high = 1 + gauge.tolerance,
+            .fails_below = gauge.direction != Direction::kLower,
+            .fails_above = gauge.direction != Direction::kHigher};
+  const double allowed = gauge.allowance ? 1 + gauge.allowance->by : 1;
+  if (band.fails_above) band.high = std::max(band.high, allowed);
+  if (band.fails_below) band.low = std::min(1 - gauge.tolerance, 1 / allowed);
+  if (gauge.floor > 0 && base != 0) {
+    band.low = std::min(band.low, 1 - gauge.floor / std::abs(base));
+    band.high = std::max(band.high, 1 + gauge.floor / std::abs(base));
+  }
+  // A change of exactly the tolerance is within it, however its decimals round.
+  constexpr double kRounding = 1e-12;
+  band.low -= kRounding;
+  band.high += kRounding;
+  return band;
+}
+
+double risk_per_gauge(const std::vector<Subject>& subjects, const Sides& sides) {
+  std::size_t gauges = 0;
+  for (const Subject& subject : subjects) gauges += 1 + subject.policy.counters.size();
+  return sides.base.config.time.false_alarm_rate /
+         static_cast<double>(std::max<std::size_t>(gauges, 1));
+}
+
+std::vector<double> figures_of(const Gauge& gauge, const std::vector<Run>& runs,
+                               double Run::*clock) {
+  std::vector<double> figures;
+  for (const Run& run : runs) {
+    const auto counter = run.counters.find(gauge.counter);
+    if (gauge.counter.empty()) {
+      figures.push_back(run.*clock);
+    } else if (counter != run.counters.end() && std::isfinite(counter->second)) {
+      figures.push_back(counter->second);
+    } else {
+      return {};
+    }
+  }
+  return figures;
+}
+
+std::optional<std::string> obstacle_to(const Gauge& gauge, const Result& base, const Result& head) {
+  const auto straddles = [&](const LibraryVersion& version) {
+    return head.threads > 1 && (base.library < version) != (head.library < version);
+  };
+  if (straddles({1, 9, 0})) {
+    return "Google Benchmark 1.9.0 changed what threaded times mean, and only one side has it";
+  }
+  if (!gauge.counter.empty() && straddles({1, 9, 5})) {
+    return "Google Benchmark 1.9.5 changed what threaded rates mean, and only one side has it";
+  }
+  return std::nullopt;
+}
+
+}  // namespace flopgate

@@ -1,0 +1,75 @@
+#include "verdict/judge.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "verdict/judge_counts.hpp"
+#include "verdict/judge_gauges.hpp"
+
+namespace flopgate {
+namespace {
+
+Check judge_removed(const Subject& subject, const Sides& sides) {
+  Check check{.detail = "the head no longer has this benchmark"};
+  check.status =
+      accepts_removal(subject, Metric::kTime, sides) ? Status::kAccepted : Status::kRemoved;
+  if (subject.base->ran()) check.base = subject.base->result.runs.front().real_nanoseconds;
+  return check;
+}
+
+Check judge_not_run(const Subject& subject) {
+  const Result& head = subject.head->result;
+  if (!is_skipped(head, subject.policy)) {
+    const bool by_itself = head.outcome == Outcome::kErrored;
+    return {.detail = by_itself ? "it reported an error: " + head.message : head.message};
+  }
+  const bool base_is_silent =
+      !subject.base || subject.base->result.outcome == Outcome::kUnavailable;
+  if (base_is_silent || is_skipped(subject.base->result, subject.policy)) {
+    return {.status = Status::kSkipped, .detail = head.message};
+  }
+  return {.detail = "it is skipped at the head but not at the base: " + head.message};
+}
+
+}  // namespace
+
+std::vector<Check> judge(const Subject& subject, const Sides& sides) {
+  std::vector<Check> checks;
+  if (!subject.head) {
+    checks = {judge_removed(subject, sides)};
+  } else if (!subject.head->ran()) {
+    checks = {judge_not_run(subject)};
+  } else {
+    checks = judge_gauges(subject, sides);
+    std::ranges::move(judge_counts(subject, sides), std::back_inserter(checks));
+  }
+  for (Check& check : checks) {
+    check.id = subject.id();
+    check.advisory = subject.policy.advisory;
+  }
+  if (subject.base && subject.base->id.name != subject.id().name) {
+    std::string& detail = checks.front().detail;
+    detail += fmt::format("{}renamed from {}", detail.empty() ? "" : "; ", subject.base->id.name);
+  }
+  return checks;
+}
+
+void judge_all(const std::vector<Subject>& subjects, const Sides& sides, Report& report) {
+  report.policy_changes = policy_changes(sides.base.config, sides.head.config);
+  for (const Subject& subject : subjects) {
+    std::ranges::move(judge(subject, sides), std::back_inserter(report.checks));
+  }
+  const auto compares_nothing = [](const Check& check) {
+    return check.status == Status::kAdded || check.status == Status::kSkipped;
+  };
+  if (std::ranges::all_of(report.checks, compares_nothing)) {
+    report.errors.emplace_back(
+        report.checks.empty()
+            ? "nothing was compared: no benchmark is selected; see --suite, --filter, and the "
+              "suites' include and exclude"
+            : "nothing was compared: every selected benchmark is new or skipped");
+  }
+}
+
+}  // namespace flopgate

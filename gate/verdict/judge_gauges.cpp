@@ -1,0 +1,122 @@
+#include "verdict/judge_gauges.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "text/glob.hpp"
+#include "text/quantity.hpp"
+#include "verdict/gauges.hpp"
+
+namespace flopgate {
+namespace {
+
+Status status_of(Finding finding, const Gauge& gauge) {
+  switch (finding) {
+    case Finding::kSame:
+      return Status::kSame;
+    case Finding::kBetter:
+      return Status::kBetter;
+    case Finding::kWorse:
+      return gauge.direction == Direction::kEither ? Status::kChanged : Status::kWorse;
+    case Finding::kUndecided:
+      break;
+  }
+  return Status::kInconclusive;
+}
+
+void apply_permissions(Check& check, const Gauge& gauge, const Reading& reading) {
+  const bool passes = check.status == Status::kSame || check.status == Status::kBetter;
+  Gauge unaided = gauge;
+  unaided.allowance.reset();
+  if (gauge.allowance && band_of(unaided, reading.base).fails(reading.estimate.ratio)) {
+    if (passes) check.status = Status::kAccepted;
+    check.detail =
+        fmt::format("allowed {}: {}", format_percent(gauge.allowance->by), gauge.allowance->reason);
+  } else if (reading.superseded && passes) {
+    check.status = Status::kAccepted;
+    check.detail = "the stored timing was replaced";
+    check.base = *reading.superseded;
+    check.ratio = ratio_of(*reading.superseded, reading.head);
+    check.interval.reset();
+  }
+}
+
+void apply_reading(Check& check, const Gauge& gauge, const Reading& reading) {
+  if (!reading.obstacle.empty()) {
+    check.status = Status::kInconclusive;
+    check.detail = reading.obstacle;
+    return;
+  }
+  check.status = status_of(reading.estimate.finding, gauge);
+  check.base = reading.base;
+  check.head = reading.head;
+  check.method = reading.method;
+  check.samples = reading.samples;
+  if (!std::isfinite(reading.estimate.ratio)) {
+    // From zero there is no ratio to hold to a tolerance, only the floor.
+    if (std::abs(reading.head) <= gauge.floor) {
+      check.status = Status::kSame;
+    } else if (check.status != Status::kInconclusive) {
+      check.status = Status::kChanged;
+    }
+    return;
+  }
+  check.ratio = reading.estimate.ratio;
+  const std::optional<Interval>& interval = reading.estimate.interval;
+  if (interval && std::isfinite(interval->high - interval->low)) check.interval = interval;
+  apply_permissions(check, gauge, reading);
+}
+
+// There is no reading: say why, or make it an error.
+void explain_absence(Check& check, const Gauge& gauge, const Subject& subject, const Sides& sides) {
+  const std::vector<double> head = figures_of(gauge, subject.head->result.runs);
+  const std::optional<Benchmark>& base = subject.base;
+  const std::vector<double> before =
+      base ? figures_of(gauge, base->result.runs) : std::vector(0, .0);
+  if (!head.empty()) check.head = median(head);
+  const auto broken = sides.broken_suites.find((base ? base->id : subject.id()).suite);
+
+  if (head.empty()) {
+    check.detail = fmt::format("a rule gates the counter '{}', but it is missing or not a number",
+                               gauge.counter);
+  } else if (broken != sides.broken_suites.end()) {
+    check.status = Status::kInconclusive;
+    check.base_broken = true;
+    check.detail = broken->second;
+  } else if (base && !base->ran() && !is_skipped(base->result, subject.policy)) {
+    check.status = Status::kInconclusive;
+    check.base_broken = true;
+    check.detail = "it does not run at the base: " + base->result.message;
+  } else if (before.empty()) {
+    check.status = Status::kAdded;
+  } else {
+    check.detail = "it was never sampled: the time budget ran out; raise budget under [time]";
+  }
+}
+
+}  // namespace
+
+bool is_skipped(const Result& result, const Policy& policy) {
+  return result.outcome == Outcome::kSkipped ||
+         (result.outcome == Outcome::kErrored &&
+          any_glob_matches(policy.allow_errors, result.message));
+}
+
+std::vector<Check> judge_gauges(const Subject& subject, const Sides& sides) {
+  std::vector<Check> checks;
+  for (const Gauge& gauge : gauges_of(subject, sides)) {
+    Check check{.metric = gauge.counter.empty() ? Metric::kTime : Metric::kCounter,
+                .counter = gauge.counter,
+                .tolerance = gauge.tolerance};
+    if (const auto found = subject.readings.find(gauge.counter); found != subject.readings.end()) {
+      apply_reading(check, gauge, found->second);
+    } else {
+      explain_absence(check, gauge, subject, sides);
+    }
+    checks.push_back(std::move(check));
+  }
+  return checks;
+}
+
+}  // namespace flopgate

@@ -1,0 +1,24 @@
+// Finds which benchmark of the head is which of the base, and whose policy judges it.
+#pragma once
+
+#include <vector>
+
+#include "verdict/subject.hpp"
+
+namespace flopgate {
+
+/// Pairs by identity, then by alias, then by a name that moved to another executable or suite. What
+/// the base has follows the base's policy. The head's order is kept, and removed benchmarks follow.
+std::vector<Subject> pair_up(std::vector<Benchmark> base, std::vector<Benchmark> head,
+                             const Sides& sides);
+
+/// Stand-ins for the benchmarks of the base's broken suites: those that the baselines record.
+std::vector<Benchmark> stand_ins(const Sides& sides);
+
+/// Whether the head identifies this benchmark by its label, which only running it reveals.
+bool is_identified_by_label(const Benchmark& benchmark, const Sides& sides);
+
+/// Once they have run: renames those identified by label, and pairs all again.
+std::vector<Subject> pair_by_label(std::vector<Subject> subjects, const Sides& sides);
+
+}  // namespace flopgate

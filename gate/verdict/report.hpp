@@ -1,0 +1,87 @@
+// The one value from which every output is made.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "config/policy_changes.hpp"
+#include "flops/count.hpp"
+#include "stats/estimate.hpp"
+#include "verdict/benchmark.hpp"
+
+namespace flopgate {
+
+enum class Metric { kTime, kFlops, kClaimedFlops, kCounter };
+
+enum class Status {
+  kSame,
+  kBetter,
+  kWorse,
+  kChanged,
+  kInconclusive,
+  kAdded,
+  kRemoved,
+  kSkipped,
+  kAccepted,
+  kError,
+};
+
+enum class Verdict { kPass, kFail, kError };
+
+/// Nothing, a measured figure (times are in nanoseconds), or a count.
+using Value = std::variant<std::monostate, double, Count>;
+
+/// Something to do about a check.
+struct NextStep {
+  std::string purpose;
+  std::string command;
+};
+
+struct Check {
+  BenchmarkId id;
+  Metric metric = Metric::kTime;
+  std::string counter;  ///< Its name, for Metric::kCounter.
+  Status status = Status::kError;
+  Value base;
+  Value head;
+  std::optional<Count> expected;  ///< The formula's count, where a claim contradicts it.
+  std::optional<double> ratio;
+  std::optional<Interval> interval;
+  std::optional<double> tolerance;
+  std::string method;
+  std::size_t samples = 0;
+  bool advisory = false;
+  bool base_broken = false;  ///< Inconclusive only because the base does not build or run.
+  std::string detail;
+  std::vector<NextStep> next;
+};
+
+/// What was checked on one side: a commit, the working tree or a file.
+struct Source {
+  std::string description;
+  std::string commit;  ///< Empty if there is none.
+};
+
+struct Report {
+  Source base;
+  Source head;
+  bool strict = false;
+  Strings errors;  ///< Why it could not judge, apart from any one benchmark.
+  Strings notes;
+  std::vector<PolicyChange> policy_changes;
+  std::vector<Check> checks;
+};
+
+/// Whether this check fails the gate. An error is no failure: it stops the gate from judging.
+bool fails_gate(const Check& check, bool strict);
+
+Verdict verdict_of(const Report& report);
+
+/// The words of the JSON report.
+std::string_view name_of(Metric metric);
+std::string_view name_of(Status status);
+std::string_view name_of(Verdict verdict);
+
+}  // namespace flopgate

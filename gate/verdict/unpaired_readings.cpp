@@ -1,0 +1,41 @@
+#include "verdict/unpaired_readings.hpp"
+
+#include <algorithm>
+
+#include "stats/unpaired.hpp"
+#include "verdict/gauges.hpp"
+
+namespace flopgate {
+namespace {
+
+std::optional<Summary> summary_of(const Gauge& gauge, const Result& result) {
+  if (gauge.counter.empty() && result.aggregate_real_time) return result.aggregate_real_time;
+  std::vector<double> figures = figures_of(gauge, result.runs);
+  if (figures.empty()) return std::nullopt;
+  return summarise(std::move(figures));
+}
+
+}  // namespace
+
+void read_unpaired(std::vector<Subject>& subjects, const Sides& sides) {
+  const double risk = risk_per_gauge(subjects, sides);
+  for (Subject& subject : subjects) {
+    if (!subject.both_ran()) continue;
+    const Result& before = subject.base->result;
+    const Result& after = subject.head->result;
+    for (const Gauge& gauge : gauges_of(subject, sides)) {
+      const std::optional<Summary> base = summary_of(gauge, before);
+      const std::optional<Summary> head = summary_of(gauge, after);
+      if (!base || !head) continue;
+      subject.readings[gauge.counter] = {
+          .base = base->centre,
+          .head = head->centre,
+          .estimate = estimate_unpaired(*base, *head, band_of(gauge, base->centre), risk),
+          .method = "unpaired",
+          .samples = std::min(before.runs.size(), after.runs.size()),
+          .obstacle = obstacle_to(gauge, before, after).value_or("")};
+    }
+  }
+}
+
+}  // namespace flopgate
