@@ -5,10 +5,11 @@ find_package(jsoncpp REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 find_package(tomlplusplus REQUIRED)
+find_path(RAPIDJSON_HEADERS rapidjson/reader.h REQUIRED)
 pkg_check_modules(libgit2 REQUIRED IMPORTED_TARGET libgit2)
 
 # The gate spends its time waiting for other programs, so compile time matters more than -O3.
-string(REPLACE "-O3" "-O1" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 
 # Each folder is one library, compiled as one unit: the headers of Boost, CLI11 and fmt would
 # otherwise take most of the time of building and linting.
@@ -34,7 +35,8 @@ gate_folder(report USES verdict PRIVATE JsonCpp::JsonCpp)
 gate_folder(system USES text)
 gate_folder(store USES system verdict)
 gate_folder(repo USES config system PRIVATE PkgConfig::libgit2)
-gate_folder(measure USES repo verdict PRIVATE JsonCpp::JsonCpp)
+gate_folder(measure USES repo verdict)
+target_include_directories(gate_measure SYSTEM PRIVATE ${RAPIDJSON_HEADERS})
 gate_folder(pipeline USES measure store PRIVATE Threads::Threads)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)

@@ -20,18 +20,29 @@ Finished list_matching(Command command, const std::string& filter) {
   return finished;
 }
 
+// A line that the program left unfinished runs into the first name, and ends after the last.
+void remove_torn_line(Strings& lines, const std::string& torn, bool may_stay_unfinished) {
+  for (std::size_t cut = torn.size(); cut > 0; --cut) {
+    const auto first = std::ranges::find_if(lines, [&](const std::string& line) {
+      return line.size() > cut && line.starts_with(torn.substr(0, cut));
+    });
+    if (first == lines.end()) continue;
+    const auto rest = std::find(first + 1, lines.end(), torn.substr(cut));
+    if (rest == lines.end() && !(may_stay_unfinished && cut == torn.size())) continue;
+    first->erase(0, cut);
+    if (rest != lines.end()) lines.erase(rest);
+    return;
+  }
+}
+
 // Takes out of `lines` what the program also prints when it lists nothing.
 void remove_chatter(Strings& lines, const std::string& chatter) {
   for (const std::string& line : split(chatter, '\n')) {
     if (const auto same = std::ranges::find(lines, line); same != lines.end()) {
       lines.erase(same);
-      continue;
+    } else {
+      remove_torn_line(lines, line, chatter.ends_with(line));
     }
-    // A line left unfinished before the list runs into the first name.
-    const auto joined = std::ranges::find_if(lines, [&](const std::string& candidate) {
-      return !line.empty() && candidate.starts_with(line) && chatter.ends_with(line);
-    });
-    if (joined != lines.end()) joined->erase(0, line.size());
   }
 }
 

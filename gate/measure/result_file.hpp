@@ -2,7 +2,6 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "verdict/benchmark.hpp"
@@ -11,6 +10,6 @@ namespace flopgate {
 
 /// The benchmarks of a file, in its order, with their repetitions gathered and times in
 /// nanoseconds. Throws Error, naming `file`, if it is cut off, malformed or from a dry run.
-std::vector<Benchmark> parse_results(std::string_view json, const std::string& file);
+std::vector<Benchmark> parse_results(std::string json, const std::string& file);
 
 }  // namespace flopgate

@@ -16,6 +16,13 @@ void append(std::vector<Benchmark>& all, std::vector<Benchmark> more) {
   std::ranges::move(more, std::back_inserter(all));
 }
 
+[[noreturn]] void refuse_missing_submodule(const std::string& path) {
+  throw Error(
+      "the base needs a commit of submodule {} that this clone lacks; fetch it (git -C {} fetch "
+      "--unshallow, or git submodule update --init at the base)",
+      path, shell_word(path));
+}
+
 Config read_head_config(const fs::path& checkout) {
   if (!fs::exists(checkout / kConfigFile)) {
     throw Error(
@@ -96,6 +103,11 @@ void Trial::check_out(Report& report) {
     const Sources base_sources = reader.commit(*base.commit);
     base_.update(base_sources, base.commit);
     for (const std::string& path : base_sources.missing_submodules) {
+      const auto below = sources.files.lower_bound(path + "/");
+      if (below != sources.files.end() && below->first.starts_with(path + "/")) {
+        refuse_missing_submodule(path);
+      }
+      // The head has dropped it. That matters only if the base turns out to need it.
       if (std::ranges::count(sources.missing_submodules, path) == 0) {
         missing_from_base_.push_back(path);
       }
@@ -139,12 +151,7 @@ std::vector<Benchmark> Trial::list_base(Report& report, Progress& progress) {
     return stand_ins(sides_);
   }
   const auto excuse = [&](const Error& error) {
-    if (!missing_from_base_.empty()) {
-      throw Error(
-          "the base needs a commit of submodule {0} that this clone lacks; fetch it (git -C {0} "
-          "fetch --unshallow, or git submodule update --init at the base)\n{1}",
-          missing_from_base_.front(), error.what());
-    }
+    if (!missing_from_base_.empty()) refuse_missing_submodule(missing_from_base_.front());
     report.notes.push_back(fmt::format("the stored baselines alone judge, as {}", error.what()));
   };
   try {

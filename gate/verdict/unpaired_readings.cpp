@@ -15,6 +15,11 @@ std::optional<Summary> summary_of(const Gauge& gauge, const Result& result) {
   return summarise(std::move(figures));
 }
 
+std::size_t repetitions_of(const Result& result) {
+  if (!result.aggregate_real_time) return result.runs.size();
+  return static_cast<std::size_t>(result.aggregate_real_time->degrees_of_freedom) + 1;
+}
+
 }  // namespace
 
 void read_unpaired(std::vector<Subject>& subjects, const Sides& sides) {
@@ -32,7 +37,7 @@ void read_unpaired(std::vector<Subject>& subjects, const Sides& sides) {
           .head = head->centre,
           .estimate = estimate_unpaired(*base, *head, band_of(gauge, base->centre), risk),
           .method = "unpaired",
-          .samples = std::min(before.runs.size(), after.runs.size()),
+          .samples = std::min(repetitions_of(before), repetitions_of(after)),
           .obstacle = obstacle_to(gauge, before, after).value_or("")};
     }
   }
