@@ -12,6 +12,19 @@ else()
   target_include_directories(catch_main INTERFACE .)
 endif()
 
+include(Catch)
+
+# A test program of the gate, with one CTest test for each of its cases.
+function(gate_tests name)
+  add_executable(${name} ${ARGN})
+  set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  target_compile_options(${name} PRIVATE -O0)
+  target_link_libraries(${name} PRIVATE catch_main)
+  flopgate_warnings(${name})
+  catch_discover_tests(${name} TEST_PREFIX "${name}: "
+    PROPERTIES TIMEOUT 600 SKIP_REGULAR_EXPRESSION "TEST SKIPPED")
+endfunction()
+
 if(FLOPGATE_BUILD_KERNELS)
   add_subdirectory(kernels)
 endif()

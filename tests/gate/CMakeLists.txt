@@ -1,0 +1,5 @@
+find_package(Boost 1.74 CONFIG REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
+gate_tests(gate_tests ${sources})
+target_link_libraries(gate_tests PRIVATE gate_pipeline gate_report Boost::headers)

@@ -1,0 +1,112 @@
+#include "scenarios/support/project.hpp"
+
+#include <sstream>
+
+Json::Value parse_json(const std::string& text) {
+  Json::Value value;
+  std::istringstream(text) >> value;
+  return value;
+}
+
+Json::Value Answer::find(const std::string& name, const std::string& metric) const {
+  std::vector<Json::Value> found;
+  for (const Json::Value& check : report["checks"]) {
+    const bool named = check["name"] == name || check["name"] == name + "/manual_time";
+    if (named && check["metric"] == metric) found.push_back(check);
+  }
+  INFO(name << " " << metric << " in " << report);
+  REQUIRE(found.size() == 1);
+  return found[0];
+}
+
+std::string Answer::status_of(const std::string& name, const std::string& metric) const {
+  UNSCOPED_INFO(find(name, metric));
+  return find(name, metric)["status"].asString();
+}
+
+const Answer& Answer::exits(int expected) const {
+  INFO(out << err);
+  REQUIRE(status == expected);
+  if (expected == 2) REQUIRE_THAT(err, has("flopgate: error: "));
+  if (report.isObject()) REQUIRE(report["verdict"] == Strings{"pass", "fail", "error"}[expected]);
+  return *this;
+}
+
+Project::Project(const std::string& name) : environment(flopgate::current_environment()) {
+  root = outside(name);
+  fs::create_directories(root);
+  std::erase_if(environment, [](const auto& entry) { return entry.first.starts_with("GIT"); });
+  environment["XDG_CACHE_HOME"] = outside(name + " cache");
+  environment["GIT_CONFIG_NOSYSTEM"] = "1";
+  environment["GIT_CONFIG_GLOBAL"] = outside("gitconfig");
+  environment["GIT_CEILING_DIRECTORIES"] = folder_.path().parent_path();
+  flopgate::write_file(outside("gitconfig"),
+                       "[user]\nname = test\nemail = test@example.invalid\n"
+                       "[init]\ndefaultBranch = main\n[protocol \"file\"]\nallow = always\n");
+  shell("git init -q");
+}
+
+void Project::write(const std::string& path, const std::string& text) const {
+  flopgate::write_file(root / path, text);
+}
+
+std::string Project::read(const std::string& path) const {
+  return flopgate::read_file(root / path);
+}
+
+std::string Project::shell(const std::string& script) const {
+  const flopgate::Finished finished = flopgate::run({{"sh", "-ec", script}, root, environment});
+  INFO(script << "\n" << finished.out << finished.err);
+  REQUIRE(finished.ok());
+  return finished.out;
+}
+
+void Project::commit() const {
+  shell("git add -A; git commit -q --allow-empty -m change");
+}
+
+void Project::configure(const std::string& more) const {
+  write("flopgate.toml", kCopyBench + kMainSuite + more + "\n");
+}
+
+void Project::start(const std::string& lines, const std::string& more) const {
+  configure(more);
+  cases(lines);
+  commit();
+  shell("git checkout -q -b change");
+}
+
+void Project::merge() const {
+  commit();
+  shell("git branch -f main HEAD");
+}
+
+flopgate::Command Project::command(const Strings& arguments) const {
+  flopgate::Command made{{FLOPGATE}, root, environment};
+  made.arguments.insert(made.arguments.end(), arguments.begin(), arguments.end());
+  return made;
+}
+
+Answer Project::flopgate(const Strings& arguments) const {
+  const flopgate::Finished finished = flopgate::run(command(arguments));
+  return {finished.exit_status, finished.out, finished.err};
+}
+
+Answer Project::judge(const std::string& name, Strings arguments) const {
+  const fs::path json = outside("report.json");
+  const fs::path markdown = outside("report.md");
+  fs::remove(json);
+  fs::remove(markdown);
+  arguments.insert(arguments.begin(), {name, "--json", json, "--markdown", markdown});
+  Answer answer = flopgate(arguments);
+  INFO(answer.out << answer.err);
+  answer.report = parse_json(flopgate::read_file(json));
+  answer.markdown = flopgate::read_file(markdown);
+  REQUIRE_THAT(answer.markdown, has("flopgate: " + answer.report["verdict"].asString()));
+  return answer;
+}
+
+Answer Project::accept(Strings arguments) const {
+  arguments.insert(arguments.begin(), "accept");
+  return flopgate(arguments);
+}

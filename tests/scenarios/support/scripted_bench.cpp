@@ -1,0 +1,144 @@
+// A real Google Benchmark program whose cases come from cases.txt in the current folder, so that a
+// scenario can change them without compiling. A line is a name, then `;key=value` settings. A line
+// named `main` sets what the program does around its benchmarks.
+#include <benchmark/benchmark.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <csignal>
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <fstream>
+#include <map>
+#include <sstream>
+#include <string>
+#include <thread>
+#include <vector>
+
+namespace {
+
+struct Case {
+  std::string name;
+  std::map<std::string, std::string> settings;
+
+  bool has(const std::string& key) const { return settings.contains(key); }
+  const char* text(const std::string& key) const { return settings.at(key).c_str(); }
+  double number(const std::string& key) const { return has(key) ? std::stod(text(key)) : 0; }
+  std::int64_t whole(const std::string& key) const {
+    return static_cast<std::int64_t>(number(key));
+  }
+};
+
+Case parse(const std::string& line) {
+  std::istringstream fields(line);
+  Case parsed;
+  std::getline(fields, parsed.name, ';');
+  for (std::string field; std::getline(fields, field, ';');) {
+    const std::size_t equals = field.find('=');
+    parsed.settings[field.substr(0, equals)] = field.substr(equals + 1);
+  }
+  return parsed;
+}
+
+[[gnu::noinline]] void spin(std::int64_t steps) {
+  std::uint64_t state = 1;
+  for (std::int64_t i = 0; i < steps; ++i) {
+    state = (state ^ (state >> 29)) * 0x9e3779b97f4a7c15;
+    benchmark::DoNotOptimize(state);
+  }
+}
+
+void nap(std::int64_t microseconds) {
+  std::this_thread::sleep_for(std::chrono::microseconds(microseconds));
+}
+
+// Dependent loads over the lines of a buffer, in an order that no prefetcher guesses.
+void chase(std::int64_t steps, std::size_t bytes) {
+  static std::vector<std::size_t> buffer(bytes / sizeof(std::size_t), 1);
+  static std::size_t at = 0;
+  for (std::int64_t i = 0; i < steps; ++i) at = (at * 1664525 + buffer[at * 8]) & (bytes / 64 - 1);
+  benchmark::DoNotOptimize(at);
+}
+
+void misbehave(const Case& c) {
+  if (c.has("touch")) std::ofstream(c.text("touch")) << "reached\n";
+  if (c.has("crash")) {
+    std::fputs("about to crash\n", stderr);
+    std::abort();
+  }
+  if (c.has("quit")) std::_Exit(0);
+  while (c.has("hang")) pause();
+}
+
+void set_counters(benchmark::State& state, const Case& c) {
+  for (const auto& [key, value] : c.settings) {
+    if (key.starts_with("counter.")) state.counters[key.substr(8)] = c.number(key);
+    if (key.starts_with("rate.")) {
+      state.counters[key.substr(5)] = {c.number(key),
+                                       benchmark::Counter::kIsIterationInvariantRate};
+    }
+  }
+  if (c.has("flops")) state.counters["flops"] = c.number("flops");
+  if (c.has("label")) state.SetLabel(c.text("label"));
+}
+
+void run_case(benchmark::State& state, const Case& c) {
+  misbehave(c);
+  if (c.has("error")) return state.SkipWithError(c.text("error"));
+  const std::int64_t work = c.whole("work");
+  const std::int64_t helper_work = c.whole("helper_work");
+  const std::int64_t every_eighth = c.whole("every_eighth");
+  const std::int64_t paused_work = c.whole("paused_work");
+  const std::int64_t sleep = c.whole("sleep_us");
+  const std::int64_t bytes = c.whole("bytes");
+  const double seconds = c.number("ms") / 1000;
+  static thread_local std::int64_t first_work = c.whole("first_work");
+  std::int64_t iteration = 0;
+  while (state.KeepRunning()) {
+    std::jthread helper = helper_work > 0 ? std::jthread(spin, helper_work) : std::jthread();
+    if (bytes > 0) chase(20'000, bytes);
+    spin(work + first_work + (++iteration % 8 == 0 ? every_eighth : 0));
+    first_work = 0;
+    if (sleep > 0) nap(sleep);
+    if (seconds > 0) state.SetIterationTime(seconds);
+    if (paused_work == 0) continue;
+    state.PauseTiming();
+    spin(paused_work);
+    state.ResumeTiming();
+  }
+  set_counters(state, c);
+}
+
+void add(const Case& c) {
+  if (c.has("if_env") && std::getenv(c.text("if_env")) == nullptr) return;
+  auto* added = benchmark::RegisterBenchmark(c.name.c_str(), run_case, c);
+  if (c.has("ms")) added->UseManualTime();
+  if (c.has("real_time")) added->UseRealTime();
+  if (c.has("threads")) added->Threads(static_cast<int>(c.whole("threads")));
+  if (c.has("iterations")) added->Iterations(c.whole("iterations"));
+  if (c.has("min_time")) added->MinTime(c.number("min_time"));
+  if (c.has("repetitions")) added->Repetitions(static_cast<int>(c.whole("repetitions")));
+  if (c.has("aggregates_only")) added->ReportAggregatesOnly();
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  benchmark::Initialize(&argc, argv);
+  Case program;
+  std::ifstream cases(argc > 1 ? argv[1] : "cases.txt");
+  for (std::string line; std::getline(cases, line);) {
+    if (const Case parsed = parse(line); parsed.name == "main") {
+      program = parsed;
+    } else if (!line.empty()) {
+      add(parsed);
+    }
+  }
+  misbehave(program);
+  nap(program.whole("sleep_us"));
+  if (program.has("chatter")) std::printf("started as %d\nready\nloading... ", getpid());
+  std::fflush(stdout);
+  benchmark::RunSpecifiedBenchmarks();
+  if (program.has("chatter")) std::printf("done\n");
+}
