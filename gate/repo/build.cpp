@@ -73,7 +73,7 @@ bool prepare_build_folder(Workspace& workspace, const Config& config, const std:
 
 std::string end_of_log(const Workspace& workspace) {
   const std::string log = read_file_end(workspace.log(), kLogBytesRead);
-  const std::string end = last_lines(log, kLogLinesShown);
+  std::string end = last_lines(log, kLogLinesShown);
   if (contains(end, "error")) return end;
   // Parallel jobs, or pages of notes, may have followed the error.
   for (const std::string& line : split(log, '\n')) {
@@ -93,7 +93,7 @@ void build(Workspace& workspace, const Config& config, Progress& progress) {
   const std::string toolchain = toolchain_of(commands, environment);
   add_ccache(environment, workspace, commands, toolchain);
   Strings settings = commands;
-  for (const auto& [name, value] : config.build.env) settings.push_back(name + "=" + value);
+  for (const auto& [name, value] : config.build.env) settings.push_back(fmt::format("{}={}", name, value));
   const auto recipe = [&] {
     return recipe_of(settings, environment, toolchain, workspace.build_folder());
   };

@@ -36,6 +36,14 @@ void hold_against_baselines(Check& check, const Work& work, const std::optional<
   }
 }
 
+void hold_against_formula(Check& check, const Work& work) {
+  const std::optional<Count> formula = count_in(&work.counts, Metric::kFlops);
+  if (!formula || work.agrees(check.metric, work.counts.at(check.metric), *formula)) return;
+  check.status = Status::kChanged;
+  check.expected = formula;
+  check.detail = "the formula gives " + formula->digits();
+}
+
 }  // namespace
 
 bool accepts_removal(const Subject& subject, Metric metric, const Sides& sides) {
@@ -58,7 +66,7 @@ std::vector<Check> judge_counts(const Subject& subject, const Sides& sides) {
   const bool base_ran = subject.base && subject.base->ran();
   const Work base_work = base_ran ? work_of(*subject.base, sides.base.config, tolerance) : Work{};
   const bool base_known = base_ran || !sides.broken_suites.contains(subject.id().suite);
-  const std::optional<Count> formula = count_in(&work.counts, Metric::kFlops);
+  
 
   std::vector<Check> checks;
   for (const Metric metric : kCountedMetrics) {
@@ -73,11 +81,7 @@ std::vector<Check> judge_counts(const Subject& subject, const Sides& sides) {
     } else if (count) {
       check.head = *count;
       hold_against_baselines(check, work, stored, before, base_known);
-      if (formula && !work.agrees(metric, *count, *formula)) {
-        check.status = Status::kChanged;
-        check.expected = formula;
-        check.detail = "the formula gives " + formula->digits();
-      }
+hold_against_formula(check, work);
     } else if (stored || before) {
       check.base = stored ? *stored : *before;
       check.status = accepts_removal(subject, metric, sides) ? Status::kAccepted : Status::kRemoved;
