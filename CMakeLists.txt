@@ -15,6 +15,7 @@ include(cmake/Warnings.cmake)
 
 if(FLOPGATE_BUILD_GATE)
   add_subdirectory(gate)
+  add_subdirectory(bench/timing EXCLUDE_FROM_ALL)
 endif()
 if(FLOPGATE_BUILD_KERNELS)
   add_subdirectory(kernels)

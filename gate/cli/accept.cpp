@@ -15,6 +15,7 @@ void add_accept_command(CLI::App& program, ExitStatus& status) {
   struct Arguments {
     AcceptOptions options;
     std::optional<std::string> slower;
+    std::optional<std::string> counter;
     std::optional<double> by;
     std::optional<std::string> reason;
   };
@@ -22,7 +23,8 @@ void add_accept_command(CLI::App& program, ExitStatus& status) {
 
   CLI::App& command =
       *program.add_subcommand("accept", "Rewrite baselines/ to match the working tree");
-  add_scope_options(command, arguments->options.scope);
+  add_base_option(command, arguments->options.scope);
+  add_selection_options(command, arguments->options.scope);
   command.add_flag("--timings", arguments->options.timings,
                    "Store this machine's timings too, for check --against stored");
   CLI::Option* slower = add_text_option(command, "--slower", arguments->slower,
@@ -30,14 +32,19 @@ void add_accept_command(CLI::App& program, ExitStatus& status) {
   CLI::Option* by =
       add_parsed_option(command, "--by", arguments->by, parse_percent, "By at most this much");
   CLI::Option* reason = add_text_option(command, "--reason", arguments->reason, "Why they may be");
+  add_text_option(command, "--counter", arguments->counter,
+                  "Let this gated counter be worse, instead of time")
+      ->type_name("NAME")
+      ->needs(slower);
   slower->type_name("GLOB")->needs(by, reason);
   by->type_name("PERCENT")->needs(slower);
   reason->needs(slower);
 
   command.callback([arguments, &status] {
     if (arguments->slower) {
-      arguments->options.slower = {printable(*arguments->slower), *arguments->by,
-                                   printable(trim(*arguments->reason))};
+      arguments->options.slower = {printable(*arguments->slower), arguments->counter.value_or(""),
+                                   *arguments->by};
+      arguments->options.reason = printable(trim(*arguments->reason));
     }
     const Accepted accepted = run_accept(arguments->options);
     print(render_acceptance(accepted.files, accepted.report));

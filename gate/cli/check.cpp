@@ -18,9 +18,9 @@ void add_check_command(CLI::App& program, ExitStatus& status) {
   Scope& scope = arguments->options.scope;
 
   CLI::App& command = *program.add_subcommand("check", "Build base and head, measure, and judge");
-  add_text_option(command, "--head", scope.revisions.head, "The commit to judge [the working tree]")
-      ->type_name("REV");
-  add_scope_options(command, scope);
+  add_base_option(command, scope);
+  add_head_option(command, scope);
+  add_selection_options(command, scope);
   command.add_option("--against", arguments->against, "What time is held against [base]")
       ->transform(CLI::IsMember({"base", "stored"}, CLI::ignore_case));
   arguments->outputs.add_options(command);
@@ -29,6 +29,12 @@ void add_check_command(CLI::App& program, ExitStatus& status) {
     CheckOptions& options = arguments->options;
     options.against_stored = arguments->against == "stored";
     options.scope.outputs = arguments->outputs.files();
+    // And whatever file the shell sends our output to.
+    for (const char* stream : {"/dev/stdout", "/dev/stderr"}) {
+      std::error_code no_file;
+      const fs::path file = fs::canonical(stream, no_file);
+      if (!no_file) options.scope.outputs.push_back(file);
+    }
     status = arguments->outputs.deliver([&](Report& report) { run_check(options, report); });
   });
 }

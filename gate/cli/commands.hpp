@@ -9,6 +9,7 @@ enum ExitStatus { kPassed = 0, kFailed = 1, kCouldNotJudge = 2 };
 
 void add_check_command(CLI::App& program, ExitStatus& status);
 void add_accept_command(CLI::App& program, ExitStatus& status);
+void add_calibrate_command(CLI::App& program, ExitStatus& status);
 void add_compare_command(CLI::App& program, ExitStatus& status);
 
 }  // namespace flopgate

@@ -35,6 +35,7 @@ int run_program(int argc, char** argv) {
   ExitStatus status = kCouldNotJudge;
   add_check_command(program, status);
   add_accept_command(program, status);
+  add_calibrate_command(program, status);
   add_compare_command(program, status);
   try {
     program.parse(argc, argv);

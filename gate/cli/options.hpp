@@ -9,8 +9,11 @@
 
 namespace flopgate {
 
-/// --base, --suite and --filter.
-void add_scope_options(CLI::App& command, Scope& scope);
+void add_base_option(CLI::App& command, Scope& scope);
+void add_head_option(CLI::App& command, Scope& scope);
+
+/// --suite and --filter.
+void add_selection_options(CLI::App& command, Scope& scope);
 
 /// An option whose text `parse` turns into a value; an Error from it is given the option's name.
 template <typename Value, typename Parse>

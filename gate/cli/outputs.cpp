@@ -54,6 +54,9 @@ void Outputs::claim_files(const std::vector<fs::path>& inputs) const {
   std::vector<fs::path> taken = inputs;
   for (const fs::path& file : files()) {
     if (fs::exists(file) && !fs::is_regular_file(file) && !fs::is_directory(file)) continue;
+    if (file.extension() == ".toml") {
+      throw Error("a report would overwrite {}; give it another name", file.string());
+    }
     std::error_code absent;
     if (std::ranges::any_of(taken,
                             [&](auto& other) { return fs::equivalent(file, other, absent); })) {

@@ -68,6 +68,11 @@ Suite read_suite(const TomlTable& table) {
               .allow_errors = table.texts("allow_errors")};
   if (suite.name.empty()) table.fail("name", "it is empty");
   if (suite.executables.empty()) table.fail("executable", "a suite needs at least one");
+  for (const std::string& argument : suite.args) {
+    if (argument.starts_with("--benchmark_filter")) {
+      table.fail("args", "flopgate sets the filter itself; select with include and exclude");
+    }
+  }
   suite.timeout_seconds = table.parsed("timeout", parse_time_limit).value_or(suite.timeout_seconds);
   return suite;
 }

@@ -1,36 +1,48 @@
 #include "measure/harness.hpp"
 
 #include "measure/listing.hpp"
+#include "repo/executables.hpp"
+#include "system/machine.hpp"
 #include "text/printable.hpp"
 
 namespace flopgate {
 
-std::vector<Benchmark> Harness::list(const Suite& suite) {
+Harness::Listing Harness::list(const Suite& suite) {
   Command command{.folder = workspace_.checkout(),
                   .environment = workspace_.environment(suite.env),
                   .time_limit = suite.timeout_seconds};
   command.environment["LC_ALL"] = "C";
+  // OpenMP heeds affinity but not a quota, past which all threads are stopped for long spells.
+  if (const std::size_t cores = usable_cores(); cores < allowed_cores().size()) {
+    command.environment.emplace("OMP_NUM_THREADS", std::to_string(cores));
+  }
   command.arguments.emplace_back();
   for (const std::string& argument : suite.args) {
     command.arguments.push_back(expand_plain(argument, workspace_.placeholders()));
   }
 
-  std::vector<Benchmark> benchmarks;
-  for (const auto& [name, path] : workspace_.executables_of(suite)) {
+  Listing listing;
+  const Executables executables = find_executables(workspace_, suite);
+  for (const std::string& name : executables.missing) {
+    listing.failures[name] = fmt::format("suite {}: the build left no executable {} (in {})",
+                                         suite.name, name, workspace_.folder().string());
+  }
+  for (const auto& [name, path] : executables.found) {
     command.arguments[0] = path;
     commands_[{suite.name, printable(name)}] = command;
+    files_[fs::canonical(path)] = fs::last_write_time(path);
     std::map<std::string, int> seen;
     try {
       for (const std::string& listed : list_names(command)) {
-        benchmarks.push_back(
+        listing.benchmarks.push_back(
             {{suite.name, printable(name), printable(listed)}, listed, ++seen[listed]});
       }
     } catch (const Error& error) {
-      throw Error("suite {}: {} {}", suite.name, name, error.what());
+      listing.failures[name] = fmt::format("suite {}: {} {}", suite.name, name, error.what());
     }
   }
-  number_occurrences(benchmarks);
-  return benchmarks;
+  number_occurrences(listing.benchmarks);
+  return listing;
 }
 
 const Command& Harness::command_for(const BenchmarkId& id) const {

@@ -17,9 +17,17 @@ class Harness {
  public:
   explicit Harness(const Workspace& workspace) : workspace_(workspace) {}
 
-  /// Finds a suite's executables and asks each for its benchmarks. Throws Error if one is missing,
-  /// fails, or is no Google Benchmark.
-  std::vector<Benchmark> list(const Suite& suite);
+  struct Listing {
+    std::vector<Benchmark> benchmarks;
+    /// By executable: why it is missing, fails or is no Google Benchmark.
+    std::map<std::string, std::string> failures;
+  };
+
+  /// Finds a suite's executables and asks each for its benchmarks.
+  Listing list(const Suite& suite);
+
+  /// Each executable listed so far, with the time at which it had been written.
+  const std::map<fs::path, fs::file_time_type>& files() const { return files_; }
 
   /// Starts the executable of a listed benchmark, with its suite's arguments and environment.
   const Command& command_for(const BenchmarkId& id) const;
@@ -30,6 +38,7 @@ class Harness {
  private:
   const Workspace& workspace_;
   std::map<std::pair<std::string, std::string>, Command> commands_;
+  std::map<fs::path, fs::file_time_type> files_;
 };
 
 }  // namespace flopgate

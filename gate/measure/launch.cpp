@@ -17,11 +17,12 @@ Command prepare_launch(const Harness& harness, const Benchmark& benchmark,
        "--benchmark_report_aggregates_only=false",
        // A bare number: versions before 1.8 take no unit.
        fmt::format("--benchmark_min_time={:.6f}", options.min_seconds),
-       fmt::format("--benchmark_repetitions={}", options.repetitions)});
+       "--benchmark_repetitions=1"});
   // As a variable, because versions before 1.6.2 would refuse the flag.
   if (options.warm_up) command.environment["BENCHMARK_MIN_WARMUP_TIME"] = "0.000000001";
   command.environment["FLOPGATE_PADDING"] = std::string(options.padding, '.');
   command.core = options.core;
+  command.urgent = !options.shares_core;
   if (options.shares_core) command.time_limit *= 2;
   return command;
 }

@@ -7,8 +7,7 @@
 namespace flopgate {
 
 struct LaunchOptions {
-  double min_seconds = 0.02;  ///< Of each repetition.
-  int repetitions = 1;
+  double min_seconds = 0.02;
   bool warm_up = true;  ///< One iteration first, which is not counted.
   std::optional<int> core;
   bool shares_core = false;

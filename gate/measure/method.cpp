@@ -8,16 +8,14 @@ namespace flopgate {
 namespace {
 
 // Several of the scheduler's turns, so that sides on one core meet the same neighbours.
-constexpr double kShortestSample = 0.02;
-constexpr double kShortestRepetition = 0.004;
+constexpr double kShortestSharedSample = 0.02;
+// In turn, many short pairs say more than a few long ones: more of them fall between disturbances.
+constexpr double kShortestSample = 0.01;
 constexpr double kLongestSample = 1;
 
 // Google Benchmark aims 40% past the time asked of it, so this gives at least eight iterations:
 // enough to include a cost that only every eighth pays.
 constexpr double kIterationsAsked = 6.5;
-
-constexpr int kMostRepetitions = 5;
-constexpr double kTimeForRepetitions = 0.1;
 
 // Starting and ending a process takes a few waits of its own.
 constexpr std::int64_t kWaitsOfAnyProcess = 2;
@@ -50,18 +48,27 @@ bool shares_a_core(const Subject& subject) {
   return subject.base->keeps_one_core_busy && subject.head->keeps_one_core_busy;
 }
 
-LaunchOptions sampling_options(const Subject& subject, bool on_wall_clock) {
+std::string method_name(Sampling kind) {
+  return std::string(
+      name_of(kind == Sampling::kShared ? Method::kSharedCore : Method::kAlternating));
+}
+
+SampleLength::SampleLength(const Subject& subject, bool on_one_core) {
   const double iteration =
       std::max(iteration_seconds(subject.base), iteration_seconds(subject.head));
-  LaunchOptions options{.warm_up = iteration < kLongestSample};
-  options.min_seconds =
+  options_.warm_up = iteration < kLongestSample;
+  options_.min_seconds =
       std::clamp(kIterationsAsked * iteration,
-                 on_wall_clock ? kShortestRepetition : kShortestSample, kLongestSample);
-  if (on_wall_clock) {
-    options.repetitions = std::clamp(static_cast<int>(kTimeForRepetitions / options.min_seconds), 1,
-                                     kMostRepetitions);
-  }
-  return options;
+                 on_one_core ? kShortestSharedSample : kShortestSample, kLongestSample);
+}
+
+void SampleLength::adapt(double cpu_seconds) {
+  first_cost_ = first_cost_.value_or(cpu_seconds);
+  const bool mostly_set_up = options_.min_seconds * 4 < cpu_seconds;
+  // Work under PauseTiming looks like set-up, but grows with the sample.
+  const bool is_cheap = cpu_seconds < 1.5 * *first_cost_;
+  if (mostly_set_up && is_cheap)
+    options_.min_seconds = std::min(2 * options_.min_seconds, kLongestSample);
 }
 
 }  // namespace flopgate

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "measure/launch.hpp"
+#include "stats/stopping_rule.hpp"
 #include "verdict/subject.hpp"
 
 namespace flopgate {
@@ -13,8 +14,23 @@ bool keeps_one_core_busy(const Benchmark& benchmark, const Usage& usage);
 /// Whether the two sides are timed at once on one core, rather than in turn on the wall clock.
 bool shares_a_core(const Subject& subject);
 
-/// How long a launch runs. With `on_wall_clock` it gives several repetitions, so that their median
-/// can leave out a burst of noise.
-LaunchOptions sampling_options(const Subject& subject, bool on_wall_clock);
+/// The report's word for a kind of sample.
+std::string method_name(Sampling kind);
+
+/// How long each launch of a benchmark runs.
+class SampleLength {
+ public:
+  SampleLength(const Subject& subject, bool on_one_core);
+
+  const LaunchOptions& options() const { return options_; }
+
+  /// Takes what a launch on a shared core cost in all. Where set-up was most of that, later ones
+  /// run longer, or one side would often be timed while the other is still setting up.
+  void adapt(double cpu_seconds);
+
+ private:
+  LaunchOptions options_;
+  std::optional<double> first_cost_;
+};
 
 }  // namespace flopgate

@@ -30,8 +30,11 @@ void sample_until_settled(std::vector<std::unique_ptr<Series>> open,
     for (std::unique_ptr<Series>& series : open) {
       if (budget_seconds && stopwatch.seconds() > *budget_seconds) return;
       progress.update(fmt::format("timing, round {}, {} of {} decided: {}", round, settled, total,
-                                  series->name()));
-      if (series->sample()) continue;
+                                  series->subject.id().name));
+      const Stopwatch turn;
+      const bool needs_more = series->sample();
+      series->subject.seconds += turn.seconds();
+      if (needs_more) continue;
       series.reset();
       ++settled;
     }

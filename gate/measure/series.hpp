@@ -1,6 +1,6 @@
 #pragma once
 
-#include <string>
+#include "verdict/subject.hpp"
 
 namespace flopgate {
 
@@ -8,12 +8,21 @@ namespace flopgate {
 /// method of timing.
 class Series {
  public:
+  explicit Series(Subject& sampled) : subject(sampled) {}
   virtual ~Series() = default;
 
-  /// Takes one more sample and updates its subject's readings. False once no more are needed.
+  /// Takes one more sample. False once no more are needed.
   virtual bool sample() = 0;
 
-  virtual const std::string& name() const = 0;
+  Subject& subject;
+
+ protected:
+  /// Lets the judge see a launch that failed, in place of all that came before it.
+  bool give_up(Benchmark& side, Result failed) {
+    side.result = std::move(failed);
+    subject.readings.clear();
+    return false;
+  }
 };
 
 }  // namespace flopgate

@@ -19,36 +19,34 @@ using Consumer = std::function<bool(Subject&, const Gauge&, const std::vector<do
 
 class SoloSeries : public Series {
  public:
-  SoloSeries(Subject& subject, const std::vector<Gauge>& gauges, const Harness& harness,
+  // The base plays no part in how long a launch runs, as it had none in the stored figures.
+  SoloSeries(Subject& sampled, const std::vector<Gauge>& gauges, const Harness& harness,
              Consumer consume)
-      : subject_(subject), harness_(harness), consume_(std::move(consume)) {
+      : Series(sampled),
+        harness_(harness),
+        options_(SampleLength({.head = sampled.head}, false).options()),
+        consume_(std::move(consume)) {
     for (const Gauge& gauge : gauges) open_.push_back({gauge, {}});
   }
 
-  const std::string& name() const override { return subject_.id().name; }
-
   bool sample() override {
-    // The base plays no part in how long a launch runs: stored figures had none.
-    LaunchOptions options = sampling_options({.head = subject_.head}, true);
-    options.padding = padding_for(launches_++);
-    Result result = Launch(harness_, *subject_.head, options).finish().result;
+    options_.padding = padding_for(launches_++);
+    Result result = Launch(harness_, *subject.head, options_).finish().result;
     for (auto& [gauge, figures] : open_) {
       const std::vector<double> repetitions = figures_of(gauge, result.runs);
       if (result.outcome != Outcome::kRan || repetitions.empty()) {
-        subject_.head->result = std::move(result);
-        subject_.readings.clear();
-        return false;
+        return give_up(*subject.head, std::move(result));
       }
       figures.push_back(median(repetitions));
     }
     std::erase_if(open_,
-                  [&](const auto& open) { return !consume_(subject_, open.first, open.second); });
+                  [&](const auto& open) { return !consume_(subject, open.first, open.second); });
     return !open_.empty();
   }
 
  private:
-  Subject& subject_;
   const Harness& harness_;
+  LaunchOptions options_;
   Consumer consume_;
   std::vector<std::pair<Gauge, std::vector<double>>> open_;
   std::size_t launches_ = 0;

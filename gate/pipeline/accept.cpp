@@ -13,15 +13,16 @@
 namespace flopgate {
 namespace {
 
-void require_match(const std::vector<Subject>& subjects, const std::string& glob) {
+void require_benchmark(const std::vector<Subject>& subjects, const Allowance& allowance) {
   Strings names;
+  Strings counters;
   for (const Subject& subject : subjects) {
-    if (!subject.head) continue;
-    if (glob_matches(glob, subject.id().name)) return;
-    names.push_back(subject.id().name);
+    if (subject.head) names.push_back(subject.id().name);
+    for (const auto& counter : subject.policy.counters) counters.push_back(counter.first);
   }
-  throw Error("--slower {} matches no benchmark; the nearest is {}", shell_word(glob),
-              shell_word(nearest(glob, names)));
+  require_matches("--slower", {allowance.match}, names);
+  if (!allowance.counter.empty())
+    require_matches("--counter", {glob_escape(allowance.counter)}, counters);
 }
 
 // Whether a stored entry stays although this run did not cover it.
@@ -29,7 +30,7 @@ bool stays(const BenchmarkId& id, const Scope& scope, Trial& trial) {
   if (!scope.has_suite(id.suite) || !scope.has_name(id.name) || trial.head_lists(id)) return true;
   // Neither side lists it here, and this change did not remove it: it is another machine's.
   const Sides& sides = trial.sides();
-  return trial.revisions().base_is_fork_point && !sides.broken_suites.contains(id.suite) &&
+  return trial.revisions().base_is_fork_point && sides.breakage_of(id) == nullptr &&
          sides.base.baselines.find(id) != nullptr &&
          sides.head.config.find_suite(id.suite) != nullptr;
 }
@@ -44,7 +45,7 @@ Accepted run_accept(const AcceptOptions& options) {
   Sides& sides = trial.sides();
   std::vector<Subject>& subjects = trial.subjects();
   if (subjects.empty()) throw Error("nothing was accepted: no benchmark is selected");
-  if (options.slower) require_match(subjects, options.slower->match);
+  if (options.slower) require_benchmark(subjects, *options.slower);
   const StoredTimings timings =
       options.timings ? take_timings(subjects, sides, trial.harnesses().head, progress)
                       : StoredTimings{};
@@ -56,7 +57,7 @@ Accepted run_accept(const AcceptOptions& options) {
   if (options.slower) {
     Allowance allowance = *options.slower;
     allowance.base_commit = sides.base_commit;
-    accept_slower(baselines, sides.base.baselines, allowance);
+    accept_slower(baselines, sides.base.baselines, allowance, options.reason);
   }
   if (options.timings) accept_timings(baselines, machine_fingerprint(), timings);
   throw_if_interrupted();

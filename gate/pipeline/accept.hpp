@@ -10,6 +10,7 @@ struct AcceptOptions {
   Scope scope;
   bool timings = false;
   std::optional<Allowance> slower;
+  std::string reason;
 };
 
 struct Accepted {

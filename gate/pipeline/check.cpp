@@ -12,7 +12,7 @@ namespace {
 
 Commands commands_for(const CheckOptions& options) {
   Commands commands{.against_stored = options.against_stored};
-  const auto& [base, head] = options.scope.revisions;
+  const auto& [base, head, against_itself] = options.scope.revisions;
   if (base) {
     commands.check += " --base " + shell_word(*base);
     commands.accept += " --base " + shell_word(*base);

@@ -1,5 +1,6 @@
 #include "pipeline/compare.hpp"
 
+#include <algorithm>
 #include <future>
 
 #include "measure/result_file.hpp"
@@ -46,6 +47,11 @@ void run_compare(const CompareOptions& options, Report& report) {
   read_unpaired(subjects, sides);
 
   judge_all(subjects, sides, report);
+  // With no baselines to fall back on, a base that did not run excuses nothing.
+  for (Check& check : report.checks) check.base_broken = false;
+  if (verdict_of(report) == Verdict::kPass && std::ranges::none_of(subjects, &Subject::both_ran)) {
+    report.errors.emplace_back("nothing was compared: no benchmark ran in both files");
+  }
   add_next_steps_for_files(report,
                            fmt::format("flopgate compare {} {}", shell_word(options.base.string()),
                                        shell_word(options.head.string())));

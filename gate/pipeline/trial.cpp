@@ -23,6 +23,20 @@ void append(std::vector<Benchmark>& all, std::vector<Benchmark> more) {
       path, shell_word(path));
 }
 
+// A stray log is enough to make HEAD the base, which leaves the last commit unjudged.
+void note_narrow_base(const Revisions& revisions, const Strings& changes, Report& report) {
+  if (!revisions.base.commit || revisions.base.commit != revisions.head.commit) return;
+  const auto is_untracked = [](const std::string& change) { return change.starts_with("?? "); };
+  if (changes.empty() || !revisions.head.is_working_tree) {
+    report.notes.emplace_back("base and head are the same commit");
+  } else if (std::ranges::all_of(changes, is_untracked)) {
+    report.notes.push_back(fmt::format(
+        "the head differs from the base only by untracked files, such as {}; to judge the last "
+        "commit, add --base HEAD~1",
+        changes.front().substr(3)));
+  }
+}
+
 Config read_head_config(const fs::path& checkout) {
   if (!fs::exists(checkout / kConfigFile)) {
     throw Error(
@@ -43,6 +57,15 @@ Config read_head_config(const fs::path& checkout) {
 }
 
 }  // namespace
+
+void require_matches(const std::string& option, const Strings& globs, const Strings& names) {
+  for (const std::string& glob : globs) {
+    const auto matches = [&](const std::string& name) { return glob_matches(glob, name); };
+    if (std::ranges::any_of(names, matches)) continue;
+    throw Error("{} {} matches nothing, as a glob on whole names; the nearest is {}", option,
+                shell_word(glob), shell_word(nearest(glob, names)));
+  }
+}
 
 Config read_config(const fs::path& path, const std::string& name) {
   return parse_config(read_file(path, kLargestConfig), name);
@@ -67,15 +90,16 @@ Trial::Trial(Scope scope, Report& report, Progress& progress)
   check_out(report);
   sides_.head = {read_head_config(head_.checkout()), read_baselines(head_.checkout())};
   read_base(report);
-  const auto is_asked_for = [&](const Suite& suite) { return scope_.has_suite(suite.name); };
-  if (std::ranges::none_of(sides_.head.config.suites, is_asked_for) &&
-      std::ranges::none_of(sides_.base.config.suites, is_asked_for)) {
-    throw Error("nothing was compared: no suite matches --suite {}", join(scope_.suites, ", "));
+  Strings suites;
+  for (const Side* side : {&sides_.base, &sides_.head}) {
+    for (const Suite& suite : side->config.suites) suites.push_back(suite.name);
   }
+  require_matches("--suite", scope_.suites, suites);
 
   build(head_, sides_.head.config, progress);
   std::vector<Benchmark> head = list_head();
   std::vector<Benchmark> base = list_base(report, progress);
+  check_executables_differ(report);
   select(std::move(base), std::move(head), progress);
 }
 
@@ -84,14 +108,18 @@ void Trial::check_out(Report& report) {
   not_sources.push_back(cache_.root());
   const fs::path stage = cache_.folder() / "stage";
   SourceReader reader(root_, not_sources, stage);
-  revisions_ = choose_revisions(root_, scope_.revisions, reader.has_changes());
+  const Strings changes = reader.changes();
+  revisions_ = choose_revisions(root_, scope_.revisions, !changes.empty());
+  note_narrow_base(revisions_, changes, report);
   const auto& [base, head, is_fork_point] = revisions_;
   report.base = {base.description, base.commit.value_or("")};
   report.head = {head.description, head.commit.value_or("")};
   sides_.base_commit = report.base.commit;
 
-  const Sources sources =
-      head.is_working_tree ? reader.working_tree() : reader.commit(*head.commit);
+  const auto sources_of = [&](const Revision& revision) {
+    return revision.is_working_tree ? reader.working_tree() : reader.commit(*revision.commit);
+  };
+  const Sources sources = sources_of(head);
   head_.update(sources, head.commit);
   for (const std::string& path : sources.missing_submodules) {
     report.notes.push_back(fmt::format(
@@ -99,8 +127,8 @@ void Trial::check_out(Report& report) {
         "submodule update --init --recursive",
         path));
   }
-  if (base.commit) {
-    const Sources base_sources = reader.commit(*base.commit);
+  if (base.exists()) {
+    const Sources base_sources = sources_of(base);
     base_.update(base_sources, base.commit);
     for (const std::string& path : base_sources.missing_submodules) {
       const auto below = sources.files.lower_bound(path + "/");
@@ -119,7 +147,7 @@ void Trial::check_out(Report& report) {
 // What the base cannot say of itself, the head says for it.
 void Trial::read_base(Report& report) {
   sides_.base.config = sides_.head.config;
-  if (!revisions_.base.commit) return;
+  if (!revisions_.base.exists()) return;
   try {
     if (fs::exists(base_.checkout() / kConfigFile)) {
       sides_.base.config =
@@ -139,49 +167,60 @@ void Trial::read_base(Report& report) {
 std::vector<Benchmark> Trial::list_head() {
   std::vector<Benchmark> benchmarks;
   for (const Suite& suite : sides_.head.config.suites) {
-    if (scope_.has_suite(suite.name)) append(benchmarks, harnesses_.head.list(suite));
+    if (!scope_.has_suite(suite.name)) continue;
+    Harness::Listing listing = harnesses_.head.list(suite);
+    if (!listing.failures.empty()) throw Error("{}", listing.failures.begin()->second);
+    append(benchmarks, std::move(listing.benchmarks));
   }
   for (const Benchmark& benchmark : benchmarks) listed_by_head_.insert(benchmark.id);
   return benchmarks;
 }
 
 std::vector<Benchmark> Trial::list_base(Report& report, Progress& progress) {
-  if (!revisions_.base.commit) {
-    break_all_suites("this is the first commit, so there is no base to time it against");
-    return stand_ins(sides_);
-  }
-  const auto excuse = [&](const Error& error) {
+  const auto excuse = [&](Breakage breakage, const std::string& cause) {
     if (!missing_from_base_.empty()) refuse_missing_submodule(missing_from_base_.front());
-    report.notes.push_back(fmt::format("the stored baselines alone judge, as {}", error.what()));
+    report.notes.push_back("the stored baselines alone judge, as " + cause);
+    sides_.breakages.push_back(std::move(breakage));
   };
   try {
+    if (!revisions_.base.exists()) throw Error("this is the first commit");
     build(base_, sides_.base.config, progress);
   } catch (const Error& error) {
-    excuse(error);
-    break_all_suites("the base does not build");
-    return stand_ins(sides_);
+    excuse({"*", "*", revisions_.base.exists() ? "the base does not build" : "there is no base"},
+           error.what());
   }
+
   std::vector<Benchmark> benchmarks;
+  const bool is_built = sides_.breakages.empty();
   for (const Suite& suite : sides_.base.config.suites) {
-    try {
-      if (scope_.has_suite(suite.name)) append(benchmarks, harnesses_.base.list(suite));
-    } catch (const Error& error) {
-      excuse(Error("the base does not run: {}", error.what()));
-      sides_.broken_suites[suite.name] = "the base does not run this suite";
+    if (!is_built || !scope_.has_suite(suite.name)) continue;
+    Harness::Listing listing = harnesses_.base.list(suite);
+    append(benchmarks, std::move(listing.benchmarks));
+    for (const auto& [executable, failure] : listing.failures) {
+      excuse({glob_escape(suite.name), executable, "the base does not run " + executable},
+             "the base does not run: " + failure);
     }
   }
-  append(benchmarks, stand_ins(sides_));
+  for (Benchmark& stand_in : stand_ins(sides_)) {
+    if (scope_.has_suite(stand_in.id.suite)) benchmarks.push_back(std::move(stand_in));
+  }
   return benchmarks;
 }
 
-void Trial::break_all_suites(const std::string& reason) {
-  const auto mark = [&](const std::string& suite) {
-    if (scope_.has_suite(suite)) sides_.broken_suites[suite] = reason;
-  };
-  for (const Side* side : {&sides_.base, &sides_.head}) {
-    for (const Suite& suite : side->config.suites) mark(suite.name);
-    if (!side->baselines.benchmarks) continue;
-    for (const auto& [id, counts] : *side->baselines.benchmarks) mark(id.suite);
+// One file for both sides is right for an interpreter, but not for something that a build made.
+void Trial::check_executables_differ(Report& report) const {
+  for (const auto& [file, written] : harnesses_.head.files()) {
+    const auto base = harnesses_.base.files().find(file);
+    if (base == harnesses_.base.files().end()) continue;
+    const auto is_below = [&path = file](const fs::path& folder) {
+      return path.native().starts_with(folder.native() + "/");
+    };
+    if (base->second != written || is_below(root_) || is_below(cache_.root())) {
+      throw Error(
+          "base and head would both run {}, which compares nothing; build it into {{build}}",
+          file.string());
+    }
+    report.notes.push_back(fmt::format("base and head run the same file, {}", file.string()));
   }
 }
 
@@ -196,12 +235,22 @@ void Trial::select(std::vector<Benchmark> base, std::vector<Benchmark> head, Pro
     return is_asked_for(benchmark) || is_identified_by_label(benchmark, sides_);
   };
 
+  Strings names;
+  const auto note_names = [&] {
+    for (const Subject& subject : subjects_) {
+      if (subject.base) names.push_back(subject.base->id.name);
+      if (subject.head) names.push_back(subject.head->id.name);
+    }
+  };
+
   subjects_ = pair_up(std::move(base), std::move(head), sides_);
-  std::erase_if(subjects_, [&](const Subject& subject) {
-    return !subject.policy.selected || !on_a_side(subject, may_be_asked_for);
-  });
+  std::erase_if(subjects_, [](const Subject& subject) { return !subject.policy.selected; });
+  note_names();
+  std::erase_if(subjects_, [&](const Subject& s) { return !on_a_side(s, may_be_asked_for); });
   survey(subjects_, sides_, harnesses_, progress);
   subjects_ = pair_by_label(std::move(subjects_), sides_);
+  note_names();
+  require_matches("--filter", scope_.filters, names);
   std::erase_if(subjects_, [&](const Subject& s) { return !on_a_side(s, is_asked_for); });
 }
 

@@ -24,7 +24,7 @@ struct Scope {
 class Trial {
  public:
   /// Tells `report` what is compared, and adds notes to it. Throws Error if the head cannot be
-  /// read, built or listed; a base that cannot is recorded in `sides().broken_suites`.
+  /// read, built or listed; a base that cannot is recorded in `sides().breakages`.
   Trial(Scope scope, Report& report, Progress& progress);
 
   const fs::path& root() const { return root_; }
@@ -41,7 +41,7 @@ class Trial {
   void read_base(Report& report);
   std::vector<Benchmark> list_head();
   std::vector<Benchmark> list_base(Report& report, Progress& progress);
-  void break_all_suites(const std::string& reason);
+  void check_executables_differ(Report& report) const;
   void select(std::vector<Benchmark> base, std::vector<Benchmark> head, Progress& progress);
 
   Scope scope_;
@@ -56,6 +56,9 @@ class Trial {
   std::set<BenchmarkId> listed_by_head_;
   std::vector<Subject> subjects_;
 };
+
+/// Throws Error, with the nearest name, if one of an option's globs matches none of the names.
+void require_matches(const std::string& option, const Strings& globs, const Strings& names);
 
 /// Reads a flopgate.toml from disk; messages call it `name`.
 Config read_config(const fs::path& path, const std::string& name);

@@ -68,6 +68,7 @@ bool prepare_build_folder(Workspace& workspace, const Config& config, const std:
   }
   // CMake's cache would keep old defaults and findings; without it the objects still count.
   fs::remove(workspace.build_folder() / "CMakeCache.txt");
+  if (tracked) workspace.clean_checkout();
   return true;
 }
 
@@ -89,21 +90,25 @@ void build(Workspace& workspace, const Config& config, Progress& progress) {
   if (commands.empty()) return;
   progress.stage("building the " + workspace.side());
   Environment environment = workspace.environment(config.build.env);
-  environment.emplace("CMAKE_BUILD_PARALLEL_LEVEL", std::to_string(allowed_cores().size()));
+  environment.emplace("CMAKE_BUILD_PARALLEL_LEVEL", std::to_string(usable_cores()));
   const std::string toolchain = toolchain_of(commands, environment);
   add_ccache(environment, workspace, commands, toolchain);
   Strings settings = commands;
-  for (const auto& [name, value] : config.build.env) settings.push_back(fmt::format("{}={}", name, value));
+  for (const auto& [name, value] : config.build.env)
+    settings.push_back(fmt::format("{}={}", name, value));
   const auto recipe = [&] {
     return recipe_of(settings, environment, toolchain, workspace.build_folder());
   };
 
   const bool reused = prepare_build_folder(workspace, config, recipe());
   std::optional<BuildFailure> failure = run_commands(workspace, config.build, environment);
-  // Leftovers must not fail a build. Only a compiler's complaint about the head is taken at its
-  // word, so that a typo costs no full rebuild: unlike a broken base, it cannot pass anything.
-  if (failure && reused && !failure->finished.timed_out &&
-      !(workspace.side() == "head" && contains(end_of_log(workspace), " error: "))) {
+  // Leftovers must not fail a build, though a compiler is taken at its word, so that a typo costs
+  // no full rebuild. A broken base excuses the head from being timed, so it always gets a second
+  // try.
+  const auto deserves_retry = [&] {
+    return workspace.side() == "base" || (reused && !contains(end_of_log(workspace), " error: "));
+  };
+  if (failure && !failure->finished.timed_out && deserves_retry()) {
     progress.stage("building the " + workspace.side() + " again from scratch");
     workspace.clean();
     failure = run_commands(workspace, config.build, environment);

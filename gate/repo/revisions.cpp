@@ -1,5 +1,7 @@
 #include "repo/revisions.hpp"
 
+#include <algorithm>
+
 #include "repo/commits.hpp"
 #include "repo/git.hpp"
 #include "text/glob.hpp"
@@ -78,6 +80,9 @@ void choose_base(Revisions& revisions, const Git& git, const Commits& commits, b
     const bool on_branch = git.answer({"rev-parse", "--symbolic-full-name", head_name}) == local;
     // On the default branch itself, the change is what has not been pushed.
     Strings refs = branch->remote_refs;
+    // In a fork, pushing to origin merges nothing.
+    const std::string upstream = "refs/remotes/upstream/" + branch->name;
+    if (on_branch && std::ranges::count(refs, upstream) > 0) refs = {upstream};
     if (branch->is_local && (!on_branch || refs.empty())) refs.push_back(local);
     fork_point = latest_merge_base(commits, head, refs);
     if (!fork_point) {
@@ -110,13 +115,15 @@ Revisions choose_revisions(const fs::path& root, const RevisionRequest& request,
   revisions.head = request.head ? named(*commits, "--head", *request.head)
                                 : Revision{commits->resolve("HEAD"),
                                            has_changes ? "working tree" : "HEAD", true};
-  if (request.base) {
+  if (request.against_itself) {
+    revisions.base = revisions.head;
+  } else if (request.base) {
     revisions.base = named(*commits, "--base", *request.base);
     revisions.base_is_fork_point = true;
   } else if (revisions.head.commit) {
     choose_base(revisions, {root}, *commits, has_changes && !request.head);
   }
-  if (!revisions.base.commit) revisions.base.description = "none";
+  if (!revisions.base.exists()) revisions.base.description = "none";
   return revisions;
 }
 

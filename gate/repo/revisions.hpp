@@ -12,6 +12,8 @@ struct Revision {
   std::optional<std::string> commit;  ///< Absent before the first commit, and for no base.
   std::string description;
   bool is_working_tree = false;  ///< Then `commit` is the one checked out.
+
+  bool exists() const { return commit || is_working_tree; }
 };
 
 struct Revisions {
@@ -24,6 +26,7 @@ struct Revisions {
 struct RevisionRequest {
   std::optional<std::string> base;
   std::optional<std::string> head;
+  bool against_itself = false;
 };
 
 /// The head is the working tree unless one is asked for. The base is the merge base with the

@@ -57,17 +57,18 @@ Strings with(Strings arguments, const Strings& more) {
 SourceReader::SourceReader(fs::path root, const std::vector<fs::path>& not_sources, fs::path stage)
     : root_(std::move(root)), stage_(std::move(stage)) {
   for (const fs::path& path : not_sources) {
-    const fs::path inside = fs::weakly_canonical(fs::absolute(path)).lexically_relative(root_);
-    if (*inside.begin() != "..") exclusions_.push_back(":(exclude,literal)" + inside.string());
+    std::error_code is_pipe;
+    const fs::path inside =
+        fs::weakly_canonical(fs::absolute(path), is_pipe).lexically_relative(root_);
+    if (!is_pipe && *inside.begin() != "..")
+      exclusions_.push_back(":(exclude,literal)" + inside.string());
   }
 }
 
-bool SourceReader::has_changes() const {
-  return !Git{root_}
-              .output(with({"status", "--porcelain", "--untracked-files=all",
-                            "--ignore-submodules=none", "--", "."},
-                           exclusions_))
-              .empty();
+Strings SourceReader::changes() const {
+  const Strings status = {
+      "status", "--porcelain", "--untracked-files=all", "--ignore-submodules=none", "--", "."};
+  return split(Git{root_}.output(with(status, exclusions_)), '\n');
 }
 
 Sources SourceReader::working_tree() {

@@ -23,8 +23,8 @@ class SourceReader {
   /// the files of commits; what a call returns is valid until the next.
   SourceReader(fs::path root, const std::vector<fs::path>& not_sources, fs::path stage);
 
-  /// Whether the working tree differs from HEAD, untracked files included.
-  bool has_changes() const;
+  /// How the working tree differs from HEAD, as lines of `git status --porcelain`.
+  Strings changes() const;
 
   /// Tracked and untracked files as they are on disk, but not ignored ones.
   Sources working_tree();

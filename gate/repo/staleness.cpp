@@ -98,7 +98,13 @@ std::string recipe_of(const Strings& commands, const Environment& environment,
 }
 
 bool tracks_dependencies(const fs::path& build_folder) {
-  return fs::exists(build_folder / "CMakeCache.txt");
+  if (!fs::exists(build_folder / "CMakeCache.txt")) return false;
+  // ExternalProject builds once, marks that, and never looks at its sources again. FetchContent
+  // uses it too, but only to download.
+  return std::ranges::none_of(
+      fs::recursive_directory_iterator(build_folder), [](const fs::path& file) {
+        return file.native().ends_with("-complete") && !contains(file.native(), "-subbuild/");
+      });
 }
 
 }  // namespace flopgate

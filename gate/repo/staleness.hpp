@@ -19,7 +19,8 @@ std::string toolchain_of(const Strings& commands, const Environment& environment
 std::string recipe_of(const Strings& commands, const Environment& environment,
                       const std::string& toolchain, const fs::path& build_folder);
 
-/// Whether CMake made this build, and so knows which headers and flags each object depends on.
+/// Whether CMake made all of this build, and so knows which headers and flags each object depends
+/// on.
 bool tracks_dependencies(const fs::path& build_folder);
 
 }  // namespace flopgate

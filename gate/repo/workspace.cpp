@@ -1,54 +1,9 @@
 #include "repo/workspace.hpp"
 
-#include <glob.h>
-
+#include "repo/guest_environment.hpp"
 #include "repo/staleness.hpp"
-#include "text/glob.hpp"
 
 namespace flopgate {
-namespace {
-
-// Secrets, the files through which a step steers a workflow, and Google Benchmark's flag defaults.
-bool is_withheld(const std::string& variable) {
-  return any_glob_matches({"*token",
-                           "*token_*",
-                           "*secret*",
-                           "*password*",
-                           "*_pat",
-                           "*api_key*",
-                           "*access_key*",
-                           "*private_key*",
-                           "actions_*",
-                           "input_*",
-                           "github_env",
-                           "github_output",
-                           "github_path",
-                           "github_state",
-                           "github_step_summary",
-                           "git_config_count",
-                           "git_config_key_*",
-                           "git_config_value_*",
-                           "git_config_parameters",
-                           "benchmark_*"},
-                          lower_case(variable));
-}
-
-std::vector<fs::path> programs_matching(const std::string& pattern) {
-  glob_t found{};
-  glob(pattern.c_str(), 0, nullptr, &found);
-  std::vector<fs::path> programs(found.gl_pathv, found.gl_pathv + found.gl_pathc);
-  globfree(&found);
-  std::erase_if(programs, [](const fs::path& path) {
-    return !is_program(path) || any_glob_matches({"*.so", "*.so.*"}, path.filename().string());
-  });
-  return programs;
-}
-
-std::string literal_in_path_glob(const std::string& path) {
-  return replace_all(glob_escape(path), "[", "\\[");
-}
-
-}  // namespace
 
 Workspace::Workspace(const Cache& cache, const std::string& side, fs::path repository)
     : cache_(cache),
@@ -86,44 +41,9 @@ void Workspace::update(const Sources& sources, const std::optional<std::string>&
 }
 
 Environment Workspace::environment(const std::map<std::string, std::string>& settings) const {
-  Environment variables = environment_without_git();
-  std::erase_if(variables, [](const auto& variable) { return is_withheld(variable.first); });
+  Environment variables = guest_environment();
   for (const auto& [name, value] : settings) variables[name] = expand_plain(value, placeholders_);
   return variables;
-}
-
-std::map<std::string, fs::path> Workspace::executables_of(const Suite& suite) const {
-  Placeholders literal = placeholders_;
-  for (auto& [name, path] : literal) path = literal_in_path_glob(path);
-  const auto name_of_path = [&](const fs::path& path) {
-    for (const fs::path& home : {build_folder(), checkout()}) {
-      const fs::path below = path.lexically_normal().lexically_relative(home);
-      if (!below.empty() && *below.begin() != "..") return below.string();
-    }
-    return path.lexically_normal().string();
-  };
-  Strings excluded;
-  for (const std::string& pattern : suite.exclude_executables) {
-    excluded.push_back(name_of_path(expand_plain(pattern, placeholders_)));
-  }
-
-  std::map<std::string, fs::path> executables;
-  for (const std::string& pattern : suite.executables) {
-    const auto programs =
-        programs_matching(fs::path(literal.at("{source}")) / expand_plain(pattern, literal));
-    if (programs.empty()) {
-      throw Error("suite {}: the build left no executable {} (looked for {})", suite.name, pattern,
-                  (checkout() / expand_plain(pattern, placeholders_)).string());
-    }
-    for (const fs::path& program : programs) {
-      const std::string name = name_of_path(program);
-      if (!any_glob_matches(excluded, name) &&
-          !any_glob_matches(excluded, program.filename().string())) {
-        executables[name] = program;
-      }
-    }
-  }
-  return executables;
 }
 
 std::optional<std::string> Workspace::take_recipe() {
@@ -144,6 +64,10 @@ void Workspace::record_build(const std::string& recipe) {
 void Workspace::clean() {
   remove_tree(build_folder());
   fs::create_directory(build_folder());
+  clean_checkout();
+}
+
+void Workspace::clean_checkout() {
   remove_all_but(checkout(), present());
 }
 

@@ -32,10 +32,6 @@ class Workspace {
   /// The environment for the commit's own code: ours without secrets, and then `settings`.
   Environment environment(const std::map<std::string, std::string>& settings) const;
 
-  /// A suite's executables, by their path below the build folder or the checkout. Throws Error if
-  /// a pattern matches none.
-  std::map<std::string, fs::path> executables_of(const Suite& suite) const;
-
   /// What the last finished build depended on, if it may be built upon. Asking forgets it, so a
   /// build that is cut short is never trusted.
   std::optional<std::string> take_recipe();
@@ -44,6 +40,9 @@ class Workspace {
   bool was_edited() const;
 
   void record_build(const std::string& recipe);
+
+  /// Removes what builds and benchmarks left in the checkout.
+  void clean_checkout();
 
   /// Removes all that any build made.
   void clean();

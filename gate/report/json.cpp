@@ -70,6 +70,7 @@ Json::Value to_json(const Check& check) {
   if (!check.method.empty()) {
     json["method"] = check.method;
     json["samples"] = Json::UInt64{check.samples};
+    json["seconds"] = check.seconds;
   }
   if (check.advisory) json["advisory"] = true;
   if (check.base_broken) json["base_broken"] = true;

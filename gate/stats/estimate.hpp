@@ -36,6 +36,11 @@ struct Estimate {
 /// The chance of clearing a change that lies just beyond the band. It falls quickly further out.
 inline constexpr double kMissRisk = 0.01;
 
+struct Risks {
+  double false_alarm;  ///< Of failing a change that lies within the band.
+  double miss = kMissRisk;
+};
+
 /// The median; there must be at least one value.
 double median(std::vector<double> values);
 
@@ -44,7 +49,8 @@ double median(std::vector<double> values);
 double ratio_of(double base, double head);
 
 /// What two intervals around `ratio` prove: `strict` is at the risk of a false alarm and can fail
-/// the change, `loose` is at kMissRisk and can clear it. The estimate holds the one that matters.
+/// the change, `loose` is at the risk of a miss and can clear it. The estimate holds the one that
+/// matters.
 Estimate decide(double ratio, const Interval& strict, const Interval& loose, const Band& band);
 
 }  // namespace flopgate

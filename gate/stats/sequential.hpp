@@ -17,10 +17,8 @@ namespace flopgate {
 /// are infinite while there are too few samples.
 Interval median_interval(std::vector<double> samples, double risk);
 
-/// Judges at least one ratio, each from a pair of launches. A true ratio within the band is found
-/// worse with a chance of at most `false_alarm_risk`. While there are too few ratios for an end of
+/// Judges at least one ratio, each from launches of its own. While there are too few for an end of
 /// the interval, the most extreme one stands in for it.
-Estimate estimate_paired(const std::vector<double>& ratios, const Band& band,
-                         double false_alarm_risk);
+Estimate estimate_paired(const std::vector<double>& ratios, const Band& band, const Risks& risks);
 
 }  // namespace flopgate

@@ -1,36 +1,63 @@
 #include "stats/stopping_rule.hpp"
 
+#include <algorithm>
+
 #include "stats/sequential.hpp"
 
 namespace flopgate {
 namespace {
 
-// The fewest that give an interval at kMissRisk.
-constexpr std::size_t kConfirmingPairs = 8;
+// A pair is calm if its two figures are, on average, within 10% of the quickest quarter so far.
+constexpr double kCalmProduct = 1.1 * 1.1;
+constexpr double kCalmShareOfRisk = 0.25;
+
+constexpr std::size_t kConfirmingPairs = 5;
 
 // An improvement cannot fail the gate, so proving one is worth only so many pairs.
 constexpr std::size_t kPairsToProveImprovement = 24;
 
-Conclusion conclude_from(const std::vector<double>& ratios, Sampling kind, const Band& band,
-                         double risk) {
-  const Estimate estimate = estimate_paired(ratios, band, risk);
+Conclusion conclude_from(const Pairs& pairs, Sampling kind, const Band& band, const Risks& risks) {
+  const Estimate estimate = pairs.estimate(band, risks);
   const bool may_be_better = estimate.finding == Finding::kSame && !band.holds(estimate.ratio) &&
-                             ratios.size() < kPairsToProveImprovement;
+                             pairs.size() < kPairsToProveImprovement;
   const bool open = estimate.finding == Finding::kUndecided || may_be_better;
   return {estimate, kind, open ? std::optional(kind) : std::nullopt};
 }
 
 }  // namespace
 
-Conclusion conclude(const Ratios& ratios, const Band& band, double false_alarm_risk) {
-  if (ratios.shared.empty()) {
-    return conclude_from(ratios.alone, Sampling::kAlone, band, false_alarm_risk);
+void Pairs::add(double base, double head) {
+  bases_.push_back(base);
+  heads_.push_back(head);
+  ratios_.push_back(ratio_of(base, head));
+  // The product is the same whichever side the noise hit, so choosing by it favours neither.
+  const double product = base * head;
+  sorted_products_.insert(std::ranges::lower_bound(sorted_products_, product), product);
+  if (product <= kCalmProduct * sorted_products_[sorted_products_.size() / 4]) {
+    calm_ratios_.push_back(ratios_.back());
   }
-  Conclusion shared = conclude_from(ratios.shared, Sampling::kShared, band, false_alarm_risk);
+}
+
+Estimate Pairs::estimate(const Band& band, const Risks& risks) const {
+  const auto part = [&](double share) {
+    return Risks{risks.false_alarm * share, risks.miss * share};
+  };
+  const Estimate all = estimate_paired(ratios_, band, part(1 - kCalmShareOfRisk));
+  if (all.finding != Finding::kUndecided || calm_ratios_.empty()) return all;
+  // The rest must lean the same way, or a side that is slow in most launches could hide in them.
+  const Estimate calm = estimate_paired(calm_ratios_, band, part(kCalmShareOfRisk));
+  const bool agrees = band.fails(calm.ratio) == band.fails(all.ratio);
+  return calm.finding != Finding::kUndecided && agrees ? calm : all;
+}
+
+Conclusion conclude(const Evidence& evidence, const Band& band, const Risks& risks) {
+  if (evidence.shared.size() == 0)
+    return conclude_from(evidence.alone, Sampling::kAlone, band, risks);
+  Conclusion shared = conclude_from(evidence.shared, Sampling::kShared, band, risks);
   if (shared.estimate.finding != Finding::kWorse) return shared;
 
-  if (ratios.alone.size() >= kConfirmingPairs) {
-    const Conclusion alone = conclude_from(ratios.alone, Sampling::kAlone, band, false_alarm_risk);
+  if (evidence.alone.size() >= kConfirmingPairs) {
+    const Conclusion alone = conclude_from(evidence.alone, Sampling::kAlone, band, risks);
     const bool overstated = alone.estimate.interval->high < shared.estimate.interval->low;
     if (overstated) return alone;
     if (band.fails(alone.estimate.ratio)) return shared;

@@ -1,6 +1,7 @@
 // When to stop sampling a benchmark, and which kind of sample to take until then.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "stats/estimate.hpp"
@@ -12,10 +13,32 @@ enum class Sampling {
   kAlone,   ///< One after the other.
 };
 
-/// The ratios taken so far.
-struct Ratios {
-  std::vector<double> shared;
-  std::vector<double> alone;
+/// The figures from pairs of launches of one kind.
+class Pairs {
+ public:
+  void add(double base, double head);
+
+  std::size_t size() const { return ratios_.size(); }
+  const std::vector<double>& bases() const { return bases_; }
+  const std::vector<double>& heads() const { return heads_; }
+  const std::vector<double>& ratios() const { return ratios_; }
+
+  /// Judges at least one pair. Where all of them leave it open, the calm ones may decide it.
+  Estimate estimate(const Band& band, const Risks& risks) const;
+
+ private:
+  std::vector<double> bases_;
+  std::vector<double> heads_;
+  std::vector<double> ratios_;
+  std::vector<double> sorted_products_;
+  std::vector<double> calm_ratios_;
+};
+
+struct Evidence {
+  Pairs shared;
+  Pairs alone;
+
+  Pairs& of(Sampling kind) { return kind == Sampling::kShared ? shared : alone; }
 };
 
 struct Conclusion {
@@ -24,8 +47,8 @@ struct Conclusion {
   std::optional<Sampling> next;  ///< Nothing once it is settled.
 };
 
-/// What at least one ratio shows. A slowdown seen on a shared core stands only once launches alone
-/// show it too, and gives way to their figure where they prove it overstated.
-Conclusion conclude(const Ratios& ratios, const Band& band, double false_alarm_risk);
+/// What at least one pair shows. A slowdown seen on a shared core stands only once launches alone
+/// show it too, and gives way to their figure where that is smaller throughout.
+Conclusion conclude(const Evidence& evidence, const Band& band, const Risks& risks);
 
 }  // namespace flopgate

@@ -60,26 +60,27 @@ void read_benchmarks(const TomlTable& top, Baselines& baselines) {
 }
 
 Metric read_removed_metric(const TomlTable& table) {
-  const auto name = table.text("count");
+  const auto name = table.text("metric");
   if (!name) return Metric::kTime;
   for (const Metric metric : kCountedMetrics) {
     if (lower_case(*name) == name_of(metric)) return metric;
   }
-  table.fail("count", "no count has this name");
+  if (lower_case(*name) == name_of(Metric::kCounter)) return Metric::kCounter;
+  table.fail("metric", "no metric has this name");
 }
 
 void read_accepted(const TomlTable& top, Baselines& baselines) {
   for (const TomlTable& table : top.tables("slower")) {
-    table.allow_only({"match", "by", "reason", "base"});
+    table.allow_only({"match", "counter", "by", "reason", "base"});
     const std::optional<double> by = table.parsed("by", parse_percent);
     const std::string reason = printable(table.text("reason").value_or(""));
     if (!by) table.fail("by", "say how much slower, such as \"12%\"");
     if (trim(reason).empty()) table.fail("reason", "permission to be slower needs one");
-    baselines.allowances.insert(
-        {needed_text(table, "match"), *by, reason, printable(table.text("base").value_or(""))});
+    baselines.allowances[{needed_text(table, "match"), table.text("counter").value_or(""), *by,
+                          printable(table.text("base").value_or(""))}] = reason;
   }
   for (const TomlTable& table : top.tables("removed")) {
-    baselines.removals.insert({read_id(table, {"count", "base"}), read_removed_metric(table),
+    baselines.removals.insert({read_id(table, {"metric", "base"}), read_removed_metric(table),
                                needed_text(table, "base")});
   }
 }
@@ -122,14 +123,15 @@ std::string benchmarks_text(const std::map<BenchmarkId, Counts>& benchmarks) {
 
 std::string accepted_text(const Baselines& baselines) {
   std::string text;
-  for (const Allowance& allowance : baselines.allowances) {
-    text += "\n[[slower]]\n" + line("match", allowance.match) +
-            line("by", format_percent(allowance.by)) + line("reason", allowance.reason) +
+  for (const auto& [allowance, reason] : baselines.allowances) {
+    text += "\n[[slower]]\n" + line("match", allowance.match);
+    if (!allowance.counter.empty()) text += line("counter", allowance.counter);
+    text += line("by", format_percent(allowance.by)) + line("reason", reason) +
             line("base", allowance.base_commit);
   }
   for (const Removal& removal : baselines.removals) {
     text += entry("removed", removal.id);
-    if (removal.metric != Metric::kTime) text += line("count", name_of(removal.metric));
+    if (removal.metric != Metric::kTime) text += line("metric", name_of(removal.metric));
     text += line("base", removal.base_commit);
   }
   return text;

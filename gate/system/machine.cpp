@@ -5,8 +5,10 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cmath>
 
+#include "system/cgroup.hpp"
 #include "system/files.hpp"
 #include "text/strings.hpp"
 
@@ -42,12 +44,18 @@ std::vector<int> allowed_cores() {
   return cores;
 }
 
+std::size_t usable_cores() {
+  const std::size_t allowed = allowed_cores().size();
+  const double quota = cpu_quota().value_or(static_cast<double>(allowed));
+  return std::clamp<std::size_t>(static_cast<std::size_t>(quota), 1, allowed);
+}
+
 std::string machine_fingerprint() {
   utsname system{};
   uname(&system);
   const auto memory = static_cast<double>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
   return fmt::format("{}, {}, {}, {} GiB", processor(), std::string(system.machine),
-                     counted(allowed_cores().size(), "core"), std::lround(memory / 0x1p30));
+                     counted(usable_cores(), "core"), std::lround(memory / 0x1p30));
 }
 
 }  // namespace flopgate

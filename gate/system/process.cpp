@@ -12,6 +12,7 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <fstream>
 #include <vector>
 
 #include "system/interrupt.hpp"
@@ -53,6 +54,13 @@ sigset_t child_signal() {
   return signals;
 }
 
+void raise_priority() {
+  constexpr int kHighest = -20;
+  if (setpriority(PRIO_PROCESS, 0, kHighest) != 0) return;
+  // Linux may share out the processor among sessions first, and this one is new.
+  std::ofstream("/proc/self/autogroup") << kHighest;
+}
+
 [[noreturn]] void become(const Command& command, int out, int err) {
   Strings arguments = command.arguments;
   Strings variables;
@@ -64,6 +72,7 @@ sigset_t child_signal() {
 
   setsid();
   prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (command.urgent) raise_priority();
   const sigset_t blocked = child_signal();
   sigprocmask(SIG_UNBLOCK, &blocked, nullptr);
   std::signal(SIGPIPE, SIG_DFL);

@@ -20,6 +20,7 @@ struct Command {
   Environment environment = current_environment();
   double time_limit = std::numeric_limits<double>::infinity();  ///< In seconds.
   std::optional<int> core;                                      ///< Pins the program.
+  bool urgent = false;          ///< Runs ahead of other programs, if we have the right to ask that.
   std::optional<fs::path> log;  ///< Both streams are appended here instead of being captured.
 };
 

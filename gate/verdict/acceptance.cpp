@@ -22,7 +22,7 @@ Counts counts_to_store(const Subject& subject, const Sides& sides) {
     // Another machine may be able to run it.
     return stored == nullptr ? Counts{} : *stored;
   }
-  Work work = work_of(*subject.head, sides.head.config, subject.policy.claim_tolerance);
+  Work work = works_of(subject, sides).head;
   if (!work.errors.empty()) refuse(subject, work.errors.begin()->second);
   for (auto& [metric, count] : work.counts) {
     // A claim within its tolerance must not rewrite the file on every run.
@@ -33,6 +33,17 @@ Counts counts_to_store(const Subject& subject, const Sides& sides) {
     }
   }
   return work.counts;
+}
+
+// Timings move to the new name for every machine, or they would quietly stop judging.
+void follow_rename(Baselines& baselines, const Subject& subject) {
+  if (!subject.base || subject.base->id == subject.id()) return;
+  for (auto& [machine, timings] : baselines.timings) {
+    for (auto old = timings.lower_bound({subject.base->id, ""});
+         old != timings.end() && old->first.first == subject.base->id; old = timings.erase(old)) {
+      timings.insert({{subject.id(), old->first.second}, old->second});
+    }
+  }
 }
 
 }  // namespace
@@ -50,33 +61,26 @@ Baselines accept_counts(const std::vector<Subject>& subjects, const Sides& sides
     if (subject.head) benchmarks[subject.id()] = counts_to_store(subject, sides);
   }
 
-  std::set<Removal> removals;
   for (const Subject& subject : subjects) {
+    follow_rename(baselines, subject);
     for (const Check& check : judge(subject, accepted)) {
       if (check.status != Status::kRemoved) continue;
-      removals.insert({check.id, check.metric, sides.base_commit});
+      baselines.removals.insert({check.id, check.metric, sides.base_commit});
     }
-  }
-  if (!removals.empty()) {
-    std::erase_if(baselines.removals,
-                  [&](const Removal& old) { return sides.base.baselines.removals.contains(old); });
-    baselines.removals.merge(removals);
   }
   return baselines;
 }
 
-void accept_slower(Baselines& head, const Baselines& base, Allowance allowance) {
+void accept_slower(Baselines& head, const Baselines& base, Allowance allowance,
+                   const std::string& reason) {
   // As it will read back, so that adding it twice changes nothing.
   allowance.by = parse_percent(format_percent(allowance.by));
-  const bool is_there = std::ranges::any_of(head.allowances, [&](const Allowance& old) {
+  std::erase_if(head.allowances, [&](const auto& entry) {
+    const Allowance& old = entry.first;
     return !base.allowances.contains(old) && old.match == allowance.match &&
-           old.by == allowance.by && old.reason == allowance.reason;
+           old.counter == allowance.counter;
   });
-  if (is_there) return;
-  std::erase_if(head.allowances, [&](const Allowance& old) {
-    return base.allowances.contains(old) || old.match == allowance.match;
-  });
-  head.allowances.insert(std::move(allowance));
+  head.allowances[allowance] = reason;
 }
 
 void accept_timings(Baselines& head, const std::string& machine, const StoredTimings& timings) {

@@ -13,9 +13,9 @@ namespace flopgate {
 Baselines accept_counts(const std::vector<Subject>& subjects, const Sides& sides,
                         const std::function<bool(const BenchmarkId&)>& keep);
 
-/// Adds an allowance in place of any that this change has for the same glob, and clears out those
-/// of earlier changes, which no longer count.
-void accept_slower(Baselines& head, const Baselines& base, Allowance allowance);
+/// Adds an allowance, in place of any that this change already has for the same glob and gauge.
+void accept_slower(Baselines& head, const Baselines& base, Allowance allowance,
+                   const std::string& reason);
 
 /// Stores timings for a machine, and drops its timings of benchmarks that are no longer listed.
 void accept_timings(Baselines& head, const std::string& machine, const StoredTimings& timings);

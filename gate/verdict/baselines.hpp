@@ -19,15 +19,16 @@ using Counts = std::map<Metric, Count>;
 /// has it and the base does not.
 struct Allowance {
   std::string match;
+  std::string counter;  ///< Empty for time.
   double by;
-  std::string reason;
   std::string base_commit;  ///< Tells it from an equal allowance of an earlier change.
 
   auto operator<=>(const Allowance&) const = default;
 };
 
 /// Permission to drop a check that no baseline ever recorded, so that its going shows in the diff
-/// too. It counts as an Allowance does. Metric::kTime stands for the whole benchmark.
+/// too. It counts as an Allowance does. Metric::kTime stands for the whole benchmark,
+/// and Metric::kCounter for its gated counters.
 struct Removal {
   BenchmarkId id;
   Metric metric;
@@ -50,7 +51,8 @@ using StoredTimings = std::map<std::pair<BenchmarkId, std::string>, StoredTiming
 struct Baselines {
   /// Every accepted benchmark, with or without counts. Absent until the first `accept`.
   std::optional<std::map<BenchmarkId, Counts>> benchmarks;
-  std::set<Allowance> allowances;
+  /// Each with its reason. Spent ones stay: reverting the change that cleared one would revive it.
+  std::map<Allowance, std::string> allowances;
   std::set<Removal> removals;
   std::map<std::string, StoredTimings> timings;  ///< By machine fingerprint.
 

@@ -59,6 +59,8 @@ struct Benchmark {
   Result result;
   bool keeps_one_core_busy = false;  ///< One thread that never waits, so it can share a core.
 
+  double survey_seconds = 0;
+
   bool ran() const { return result.outcome == Outcome::kRan; }
 };
 

@@ -8,27 +8,27 @@
 namespace flopgate {
 namespace {
 
-std::optional<Allowance> allowance_for(const Subject& subject, const Sides& sides) {
-  std::optional<Allowance> largest;
-  for (const Allowance& allowance : sides.head.baselines.allowances) {
-    if (sides.base.baselines.allowances.contains(allowance)) continue;
-    if (!glob_matches(allowance.match, subject.id().name)) continue;
-    if (!largest || allowance.by > largest->by) largest = allowance;
+void grant_allowance(Gauge& gauge, const Subject& subject, const Sides& sides) {
+  for (const auto& [allowance, reason] : sides.head.baselines.allowances) {
+    if (allowance.counter != gauge.counter || allowance.by <= gauge.allowance ||
+        sides.base.baselines.allowances.contains(allowance) ||
+        !glob_matches(allowance.match, subject.id().name)) {
+      continue;
+    }
+    gauge.allowance = allowance.by;
+    gauge.reason = reason;
   }
-  return largest;
 }
 
 }  // namespace
 
 std::vector<Gauge> gauges_of(const Subject& subject, const Sides& sides) {
   const Policy& policy = subject.policy;
-  const std::optional<Allowance> allowance = allowance_for(subject, sides);
-  std::vector<Gauge> gauges = {
-      {"", Direction::kLower, policy.tolerance, policy.floor_nanoseconds, allowance}};
+  std::vector<Gauge> gauges = {{"", Direction::kLower, policy.tolerance, policy.floor_nanoseconds}};
   for (const auto& [name, rule] : policy.counters) {
-    gauges.push_back(
-        {name, rule.direction, rule.tolerance.value_or(policy.tolerance), rule.floor, allowance});
+    gauges.push_back({name, rule.direction, rule.tolerance.value_or(policy.tolerance), rule.floor});
   }
+  for (Gauge& gauge : gauges) grant_allowance(gauge, subject, sides);
   return gauges;
 }
 
@@ -37,7 +37,7 @@ Band band_of(const Gauge& gauge, double base) {
             .high = 1 + gauge.tolerance,
             .fails_below = gauge.direction != Direction::kLower,
             .fails_above = gauge.direction != Direction::kHigher};
-  const double allowed = gauge.allowance ? 1 + gauge.allowance->by : 1;
+  const double allowed = 1 + gauge.allowance;
   if (band.fails_above) band.high = std::max(band.high, allowed);
   if (band.fails_below) band.low = std::min(1 - gauge.tolerance, 1 / allowed);
   if (gauge.floor > 0 && base != 0) {

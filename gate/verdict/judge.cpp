@@ -18,8 +18,17 @@ Check judge_removed(const Subject& subject, const Sides& sides) {
   return check;
 }
 
-Check judge_not_run(const Subject& subject) {
+// Where the base cannot run it either no check is lost, so the head may set it aside.
+bool is_set_aside(const Subject& subject, const Sides& sides) {
+  if (!subject.base || subject.base->result.outcome != subject.head->result.outcome) return false;
+  const Policy policy = head_policy_of(subject, sides);
+  return !policy.selected ||
+         (is_skipped(subject.base->result, policy) && is_skipped(subject.head->result, policy));
+}
+
+Check judge_not_run(const Subject& subject, const Sides& sides) {
   const Result& head = subject.head->result;
+  if (is_set_aside(subject, sides)) return {.status = Status::kSkipped, .detail = head.message};
   if (!is_skipped(head, subject.policy)) {
     const bool by_itself = head.outcome == Outcome::kErrored;
     return {.detail = by_itself ? "it reported an error: " + head.message : head.message};
@@ -39,14 +48,14 @@ std::vector<Check> judge(const Subject& subject, const Sides& sides) {
   if (!subject.head) {
     checks = {judge_removed(subject, sides)};
   } else if (!subject.head->ran()) {
-    checks = {judge_not_run(subject)};
+    checks = {judge_not_run(subject, sides)};
   } else {
     checks = judge_gauges(subject, sides);
     std::ranges::move(judge_counts(subject, sides), std::back_inserter(checks));
   }
   for (Check& check : checks) {
     check.id = subject.id();
-    check.advisory = subject.policy.advisory;
+    check.advisory = subject.policy.advisory && subject.head;
   }
   if (subject.base && subject.base->id.name != subject.id().name) {
     std::string& detail = checks.front().detail;
@@ -61,15 +70,15 @@ void judge_all(const std::vector<Subject>& subjects, const Sides& sides, Report&
     std::ranges::move(judge(subject, sides), std::back_inserter(report.checks));
   }
   const auto compares_nothing = [](const Check& check) {
-    return check.status == Status::kAdded || check.status == Status::kSkipped;
+    const bool is_gone = check.status == Status::kAccepted && check.head == Value();
+    return is_gone || check.status == Status::kAdded || check.status == Status::kSkipped;
   };
-  if (std::ranges::all_of(report.checks, compares_nothing)) {
-    report.errors.emplace_back(
-        report.checks.empty()
-            ? "nothing was compared: no benchmark is selected; see --suite, --filter, and the "
-              "suites' include and exclude"
-            : "nothing was compared: every selected benchmark is new or skipped");
-  }
+  if (!std::ranges::all_of(report.checks, compares_nothing)) return;
+  report.errors.emplace_back(
+      report.checks.empty()
+          ? "nothing was compared: no benchmark is selected; see the suites' include and exclude"
+          : "nothing was compared: no benchmark ran on both sides; if they were renamed, give them "
+            "a rule with an alias");
 }
 
 }  // namespace flopgate

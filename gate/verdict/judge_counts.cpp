@@ -61,12 +61,8 @@ bool accepts_removal(const Subject& subject, Metric metric, const Sides& sides) 
 }
 
 std::vector<Check> judge_counts(const Subject& subject, const Sides& sides) {
-  const double tolerance = subject.policy.claim_tolerance;
-  const Work work = work_of(*subject.head, sides.head.config, tolerance);
-  const bool base_ran = subject.base && subject.base->ran();
-  const Work base_work = base_ran ? work_of(*subject.base, sides.base.config, tolerance) : Work{};
-  const bool base_known = base_ran || !sides.broken_suites.contains(subject.id().suite);
-  
+  const auto [base_work, work, tolerance] = works_of(subject, sides);
+  const bool base_known = sides.breakage_of(subject.id()) == nullptr;
 
   std::vector<Check> checks;
   for (const Metric metric : kCountedMetrics) {
@@ -81,7 +77,7 @@ std::vector<Check> judge_counts(const Subject& subject, const Sides& sides) {
     } else if (count) {
       check.head = *count;
       hold_against_baselines(check, work, stored, before, base_known);
-hold_against_formula(check, work);
+      hold_against_formula(check, work);
     } else if (stored || before) {
       check.base = stored ? *stored : *before;
       check.status = accepts_removal(subject, metric, sides) ? Status::kAccepted : Status::kRemoved;

@@ -7,6 +7,7 @@
 #include "text/glob.hpp"
 #include "text/quantity.hpp"
 #include "verdict/gauges.hpp"
+#include "verdict/judge_counts.hpp"
 
 namespace flopgate {
 namespace {
@@ -28,11 +29,10 @@ Status status_of(Finding finding, const Gauge& gauge) {
 void apply_permissions(Check& check, const Gauge& gauge, const Reading& reading) {
   const bool passes = check.status == Status::kSame || check.status == Status::kBetter;
   Gauge unaided = gauge;
-  unaided.allowance.reset();
-  if (gauge.allowance && band_of(unaided, reading.base).fails(reading.estimate.ratio)) {
+  unaided.allowance = 0;
+  if (gauge.allowance > 0 && band_of(unaided, reading.base).fails(reading.estimate.ratio)) {
     if (passes) check.status = Status::kAccepted;
-    check.detail =
-        fmt::format("allowed {}: {}", format_percent(gauge.allowance->by), gauge.allowance->reason);
+    check.detail = fmt::format("allowed {}: {}", format_percent(gauge.allowance), gauge.reason);
   } else if (reading.superseded && passes) {
     check.status = Status::kAccepted;
     check.detail = "the stored timing was replaced";
@@ -53,6 +53,9 @@ void apply_reading(Check& check, const Gauge& gauge, const Reading& reading) {
   check.head = reading.head;
   check.method = reading.method;
   check.samples = reading.samples;
+  if (check.status == Status::kInconclusive) {
+    check.detail = "the samples show it neither within nor beyond the tolerance";
+  }
   if (!std::isfinite(reading.estimate.ratio)) {
     // From zero there is no ratio to hold to a tolerance, only the floor.
     if (std::abs(reading.head) <= gauge.floor) {
@@ -75,15 +78,19 @@ void explain_absence(Check& check, const Gauge& gauge, const Subject& subject, c
   const std::vector<double> before =
       base ? figures_of(gauge, base->result.runs) : std::vector(0, .0);
   if (!head.empty()) check.head = median(head);
-  const auto broken = sides.broken_suites.find((base ? base->id : subject.id()).suite);
+  const Breakage* breakage = sides.breakage_of(base ? base->id : subject.id());
 
-  if (head.empty()) {
+  if (head.empty() && !head_policy_of(subject, sides).counters.contains(gauge.counter)) {
+    const bool accepted = accepts_removal(subject, Metric::kCounter, sides);
+    check.status = accepted ? Status::kAccepted : Status::kRemoved;
+    check.detail = "the counter and its rule are gone";
+  } else if (head.empty()) {
     check.detail = fmt::format("a rule gates the counter '{}', but it is missing or not a number",
                                gauge.counter);
-  } else if (broken != sides.broken_suites.end()) {
+  } else if (breakage != nullptr) {
     check.status = Status::kInconclusive;
     check.base_broken = true;
-    check.detail = broken->second;
+    check.detail = breakage->reason;
   } else if (base && !base->ran() && !is_skipped(base->result, subject.policy)) {
     check.status = Status::kInconclusive;
     check.base_broken = true;
@@ -111,6 +118,8 @@ std::vector<Check> judge_gauges(const Subject& subject, const Sides& sides) {
                 .tolerance = gauge.tolerance};
     if (const auto found = subject.readings.find(gauge.counter); found != subject.readings.end()) {
       apply_reading(check, gauge, found->second);
+      check.seconds = subject.seconds + subject.head->survey_seconds +
+                      (subject.base ? subject.base->survey_seconds : 0);
     } else {
       explain_absence(check, gauge, subject, sides);
     }

@@ -11,6 +11,8 @@
 namespace flopgate {
 namespace {
 
+constexpr const char* kIfIntended = "if it is intended, commit the result of";
+
 std::string only(const Check& check) {
   return shell_word(glob_escape(check.id.name));
 }
@@ -42,13 +44,17 @@ std::vector<NextStep> steps_for(const Check& check, const Commands& commands) {
     return {{"to measure it by itself", again}};
   }
   if (check.status == Status::kRemoved || !is_gauge(check)) {
-    return {{"if it is intended, commit the result of", commands.accept}};
+    return {{kIfIntended, commands.accept}};
   }
   std::vector<NextStep> steps = {{"to reproduce it", again}};
-  if (check.ratio > 0) {
-    steps.push_back({"if it is intended, commit the result of",
-                     fmt::format("{} --slower {} --by {} --reason 'WHY'", commands.accept,
-                                 only(check), room_for(check))});
+  if (commands.against_stored) {
+    steps.push_back({kIfIntended, commands.accept + " --timings"});
+  } else if (check.ratio > 0) {
+    const std::string counter =
+        check.counter.empty() ? "" : " --counter " + shell_word(check.counter);
+    steps.push_back(
+        {kIfIntended, fmt::format("{} --slower {}{} --by {} --reason 'WHY'", commands.accept,
+                                  only(check), counter, room_for(check))});
   }
   return steps;
 }

@@ -51,9 +51,8 @@ Key anywhere(const Key& key) {
 Policy policy_of(const Subject& subject, const Sides& sides) {
   if (subject.base) return policy_for(sides.base.config, target_of(*subject.base));
   // A broken base cannot say what it has, so its policy covers its whole suite.
-  const std::string& suite = subject.id().suite;
-  const bool base_may_have_it =
-      sides.broken_suites.contains(suite) && sides.base.config.find_suite(suite) != nullptr;
+  const bool base_may_have_it = sides.breakage_of(subject.id()) != nullptr &&
+                                sides.base.config.find_suite(subject.id().suite) != nullptr;
   return policy_for((base_may_have_it ? sides.base : sides.head).config, target_of(*subject.head));
 }
 
@@ -102,7 +101,7 @@ std::vector<Benchmark> stand_ins(const Sides& sides) {
   std::vector<Benchmark> benchmarks;
   if (!recorded) return benchmarks;
   for (const auto& [id, counts] : *recorded) {
-    if (sides.broken_suites.contains(id.suite)) benchmarks.push_back({id, id.name});
+    if (sides.breakage_of(id) != nullptr) benchmarks.push_back({id, id.name});
   }
   return benchmarks;
 }

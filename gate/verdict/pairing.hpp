@@ -12,7 +12,7 @@ namespace flopgate {
 std::vector<Subject> pair_up(std::vector<Benchmark> base, std::vector<Benchmark> head,
                              const Sides& sides);
 
-/// Stand-ins for the benchmarks of the base's broken suites: those that the baselines record.
+/// Stand-ins for the benchmarks that the base cannot list: those that the baselines record.
 std::vector<Benchmark> stand_ins(const Sides& sides);
 
 /// Whether the head identifies this benchmark by its label, which only running it reveals.

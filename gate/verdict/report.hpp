@@ -52,6 +52,7 @@ struct Check {
   std::optional<double> tolerance;
   std::string method;
   std::size_t samples = 0;
+  double seconds = 0;  ///< Spent on its benchmark.
   bool advisory = false;
   bool base_broken = false;  ///< Inconclusive only because the base does not build or run.
   std::string detail;

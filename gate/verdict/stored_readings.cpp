@@ -49,7 +49,7 @@ Reading read_against_stored(const Subject& subject, const Gauge& gauge,
     std::vector<double> ratios(figures.size());
     std::ranges::transform(figures, ratios.begin(),
                            [&](double figure) { return ratio_of(reference, figure); });
-    return estimate_paired(ratios, band_of(gauge, reference), false_alarm_risk);
+    return estimate_paired(ratios, band_of(gauge, reference), {false_alarm_risk});
   };
   Reading reading{.base = stored.median,
                   .head = median(figures),

@@ -8,6 +8,7 @@
 
 #include "config/rules.hpp"
 #include "stats/estimate.hpp"
+#include "text/glob.hpp"
 #include "verdict/baselines.hpp"
 #include "verdict/benchmark.hpp"
 
@@ -19,12 +20,29 @@ struct Side {
   Baselines baselines;
 };
 
+/// Executables that the base cannot run, by globs.
+struct Breakage {
+  std::string suite;
+  std::string executable;
+  std::string reason;
+};
+
 struct Sides {
   Side base;
   Side head;
   std::string base_commit;
-  /// The suites that the base cannot run, each with the reason.
-  std::map<std::string, std::string> broken_suites;
+  std::vector<Breakage> breakages;
+
+  /// What keeps the base from saying whether it has this benchmark, or null.
+  const Breakage* breakage_of(const BenchmarkId& id) const {
+    for (const Breakage& breakage : breakages) {
+      if (glob_matches(breakage.suite, id.suite) &&
+          glob_matches(breakage.executable, id.executable)) {
+        return &breakage;
+      }
+    }
+    return nullptr;
+  }
 };
 
 /// A noisy figure that is held to a tolerance: time, or a counter that a rule names.
@@ -33,7 +51,8 @@ struct Gauge {
   Direction direction = Direction::kLower;
   double tolerance = 0;
   double floor = 0;
-  std::optional<Allowance> allowance;
+  double allowance = 0;  ///< How much worse this change may make it.
+  std::string reason;
 };
 
 /// What measuring one gauge gave.
@@ -56,6 +75,8 @@ struct Subject {
   Policy policy;
   std::map<std::string, Reading> readings;  ///< By Gauge::counter.
 
+  double seconds = 0;  ///< Spent on sampling it.
+
   const BenchmarkId& id() const { return head ? head->id : base->id; }
   bool both_ran() const { return base && head && base->ran() && head->ran(); }
 
@@ -65,5 +86,10 @@ struct Subject {
     return found == nullptr && base ? stored.find(base->id) : found;
   }
 };
+
+/// The policy that the head would have for its benchmark, for what the base does not have.
+inline Policy head_policy_of(const Subject& subject, const Sides& sides) {
+  return policy_for(sides.head.config, target_of(*subject.head));
+}
 
 }  // namespace flopgate

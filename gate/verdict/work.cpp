@@ -74,14 +74,6 @@ std::optional<Count> claimed_count(const Benchmark& benchmark, const ClaimSource
   return count;
 }
 
-}  // namespace
-
-bool Work::agrees(Metric metric, const Count& count, const Count& other) const {
-  // A counter is a double: past 2^53, the nearest one is all that a benchmark can claim.
-  return count == other || (metric == Metric::kClaimedFlops &&
-                            within(claim_slack, count.to_double(), other.to_double()));
-}
-
 Work work_of(const Benchmark& benchmark, const Config& config, double claim_tolerance) {
   const Description description = description_for(config, target_of(benchmark));
   Work work{.claim_slack =
@@ -101,6 +93,27 @@ Work work_of(const Benchmark& benchmark, const Config& config, double claim_tole
            [&] { return claimed_count(benchmark, description.claim, work.claim_slack); });
   }
   return work;
+}
+
+}  // namespace
+
+bool Work::agrees(Metric metric, const Count& count, const Count& other) const {
+  // A counter is a double: past 2^53, the nearest one is all that a benchmark can claim.
+  return count == other || (metric == Metric::kClaimedFlops &&
+                            within(claim_slack, count.to_double(), other.to_double()));
+}
+
+Works works_of(const Subject& subject, const Sides& sides) {
+  Works works{.claim_tolerance = subject.policy.claim_tolerance};
+  if (subject.base && subject.base->ran()) {
+    works.base = work_of(*subject.base, sides.base.config, works.claim_tolerance);
+    // A claim that the base does not have follows the head's policy.
+    if (!works.base.counts.contains(Metric::kClaimedFlops)) {
+      works.claim_tolerance = head_policy_of(subject, sides).claim_tolerance;
+    }
+  }
+  works.head = work_of(*subject.head, sides.head.config, works.claim_tolerance);
+  return works;
 }
 
 std::optional<Count> count_in(const Counts* counts, Metric metric) {

@@ -4,8 +4,7 @@
 #include <map>
 #include <string>
 
-#include "verdict/baselines.hpp"
-#include "verdict/benchmark.hpp"
+#include "verdict/subject.hpp"
 
 namespace flopgate {
 
@@ -19,8 +18,14 @@ struct Work {
   bool agrees(Metric metric, const Count& count, const Count& other) const;
 };
 
-/// Counts the work of a benchmark that ran.
-Work work_of(const Benchmark& benchmark, const Config& config, double claim_tolerance);
+struct Works {
+  Work base;  ///< Empty unless the base ran it.
+  Work head;
+  double claim_tolerance;
+};
+
+/// Counts the work of a benchmark that the head ran, each side by its own description.
+Works works_of(const Subject& subject, const Sides& sides);
 
 /// The count of one metric, if `counts` is not null and has it.
 std::optional<Count> count_in(const Counts* counts, Metric metric);

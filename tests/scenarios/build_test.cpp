@@ -149,3 +149,16 @@ TEST_CASE("the cache stays within its size") {
   project.check({"--base", "HEAD"}).exits(0);
   CHECK(flopgate::tree_size(cache) <= 1'000'000);
 }
+
+TEST_CASE("an ExternalProject is never stale either") {
+  CompiledProject project(kCmake);
+  project.write("CMakeLists.txt", R"(
+    cmake_minimum_required(VERSION 3.16)
+    project(outer NONE)
+    include(ExternalProject)
+    ExternalProject_Add(inner SOURCE_DIR ${CMAKE_SOURCE_DIR} BUILD_IN_SOURCE ON CONFIGURE_COMMAND ""
+                        BUILD_COMMAND make INSTALL_COMMAND cp bench ${CMAKE_BINARY_DIR}))");
+  CHECK(project.count() == "100");
+  project.write("second/size.h", "#define SIZE 200\n");
+  CHECK(project.count() == "200");
+}

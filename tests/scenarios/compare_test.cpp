@@ -136,3 +136,10 @@ TEST_CASE("names stay text in a terminal and in GitHub's Markdown") {
   const std::string text = "<code>a&lt;int&gt;|`b`` @team __c__ &lt;/details&gt; \\x1b[31m";
   CHECK_THAT(html, has("<td>" + text + "</code></td>") && has(text + "2</code>") && !has("<int>"));
 }
+
+TEST_CASE("a base file in which nothing ran is no pass") {
+  const Project project;
+  const std::string errored = results({row("op", 0, "ns", ",\"error_occurred\": true")});
+  CHECK_THAT(compare(project, errored, results({row("op", 1)})).exits(2).err,
+             has("nothing was compared"));
+}

@@ -25,7 +25,9 @@ TEST_CASE("on the default branch the base is the first parent, or HEAD if the tr
   CHECK(base_milliseconds(project.check().exits(0)) == Approx(2));
   CHECK(base_milliseconds(project.check({"--head", "HEAD~1"}).exits(0)) == Approx(1));
   project.write("untracked", "");
-  CHECK(base_milliseconds(project.check().exits(0)) == Approx(3));
+  const Answer narrow = project.check().exits(0);
+  CHECK(base_milliseconds(narrow) == Approx(3));
+  CHECK_THAT(narrow.out, has("only by untracked files, such as untracked"));
 }
 
 TEST_CASE("a report or a cache in the working tree does not hide the last commit") {
@@ -33,6 +35,7 @@ TEST_CASE("a report or a cache in the working tree does not hide the last commit
   project.environment["XDG_CACHE_HOME"] = project.root / "cache";
   commit_times(project, {"1", "20"});
   for (int run = 0; run < 2; ++run) project.flopgate({"check", "--json", "report.json"}).exits(1);
+  CHECK(project.shell("rm report.json; '" FLOPGATE "' check > log 2>&1 || echo $?") == "1\n");
 }
 
 TEST_CASE("in a clone the base is the latest fork point, and unpushed commits all count") {
@@ -147,4 +150,14 @@ TEST_CASE("a base whose submodule commit is missing is not excused as broken") {
       "git clone -q --recurse-submodules --shallow-submodules . ../clone");
   project.root = project.outside("clone");
   CHECK_THAT(project.check({"--base", "HEAD~1"}).exits(2).err, has("submodule library"));
+}
+
+TEST_CASE("in a fork the base is upstream's branch even after a push to origin") {
+  Project project;
+  commit_times(project, {"1"});
+  project.shell("git clone -q --origin upstream . ../clone");
+  project.root = project.outside("clone");
+  commit_times(project, {"2", "3"});
+  project.shell("git update-ref refs/remotes/origin/main HEAD");
+  CHECK(base_milliseconds(project.check().exits(0)) == Approx(1));
 }

@@ -82,6 +82,8 @@ TEST_CASE("permission to be slower counts up to its amount and only in the chang
   project.merge();
   project.cases("op;ms=1.69\nother;ms=1");
   CHECK(project.check().exits(1).status_of("op") == "worse");
+  project.shell("sed -i 's/checks/validates/' baselines/accepted.toml");
+  project.check().exits(1);
   project.accept(slower).exits(0);  // the same words, for a new change
   CHECK(project.check().exits(0).status_of("op") == "accepted");
 }
@@ -93,7 +95,7 @@ TEST_CASE("permission to be slower needs an amount, a reason and a benchmark") {
   CHECK_THAT(project.accept({"--slower", "op*", "--reason", "x"}).exits(2).err, has("--by"));
   project.accept({"--slower", "op*", "--by", "9%", "--reason", " "}).exits(2);
   CHECK_THAT(project.accept({"--slower", "po*", "--by", "9%", "--reason", "x"}).exits(2).err,
-             has("matches no benchmark"));
+             has("matches nothing"));
   CHECK(!fs::exists(project.root / "baselines"));
 }
 
@@ -164,4 +166,50 @@ TEST_CASE("a renamed benchmark with an alias is still held to its time and its c
   CHECK(answer.status_of("new/8") == "worse");
   CHECK(answer.status_of("new/8", "claimed_flops") == "changed");
   CHECK(answer.report["checks"].size() == 2);
+}
+
+TEST_CASE("reverting a change revives no spent permission") {
+  const Project project;
+  project.start("op;ms=1\nother;ms=1");
+  for (const char* name : {"op*", "other*"}) {
+    project.accept({"--slower", name, "--by", "110%", "--reason", "why"}).exits(0);
+    project.merge();
+  }
+  project.shell("git revert --no-edit HEAD");
+  project.cases("op;ms=2\nother;ms=1");
+  project.check().exits(1);
+}
+
+TEST_CASE("a gated counter needs its own permission, to get worse or to go") {
+  const Project project;
+  project.start("op;ms=1;counter.error=100",
+                "[[rule]]\nmatch = '*'\nadvisory = false\ncounters.error.direction = 'lower'");
+  project.cases("op;ms=1;counter.error=145");
+  project.accept({"--slower", "op*", "--by", "50%", "--reason", "why"}).exits(0);
+  CHECK_THAT(project.check().exits(1).out, has("--counter error"));
+  project.accept({"--slower", "op*", "--counter", "error", "--by", "50%", "--reason", "why"})
+      .exits(0);
+  CHECK(project.check().exits(0).status_of("op", "counter") == "accepted");
+
+  project.cases("op;ms=1");
+  project.configure();
+  CHECK(project.check().exits(1).status_of("op", "counter") == "removed");
+  project.accept().exits(0);
+  CHECK(project.check().exits(0).status_of("op", "counter") == "accepted");
+}
+
+TEST_CASE("even an advisory benchmark cannot vanish unaccepted") {
+  const Project project;
+  project.start("op;ms=1\nloose;ms=1", "[[rule]]\nmatch = 'loose*'\nadvisory = true");
+  project.cases("op;ms=1");
+  project.check().exits(1);
+}
+
+TEST_CASE("a claim's tolerance is the head's only where the base has no claim") {
+  const Project project;
+  const bool base_claims = GENERATE(false, true);
+  project.start(base_claims ? "op;ms=1;flops=1000" : "op;ms=1");
+  project.cases("op;ms=1;flops=1005");
+  project.configure("[[rule]]\nmatch = '*'\nflops = 1000\nclaim_tolerance = '1%'");
+  project.check().exits(base_claims ? 1 : 0);
 }

@@ -182,7 +182,9 @@ TEST_CASE("no token reaches a build or a benchmark") {
   for (const char* name : {"GITHUB_TOKEN", "GH_TOKEN", "ACTIONS_RUNTIME_TOKEN", "INPUT_KEY"}) {
     project.environment[name] = "hunter2";
   }
+  project.environment["GITHUB_ACTIONS"] = "true";
   project.environment["MAX_TOKENS"] = "7";
+  project.environment["BENCHMARK_DATA"] = "8";
   project.shell("git config http.extraheader hunter2");
   project.write(
       "flopgate.toml",
@@ -190,5 +192,6 @@ TEST_CASE("no token reaches a build or a benchmark") {
           kMainSuite);
   project.cases("op;ms=1\nleak;crash;if_env=GITHUB_TOKEN");
   project.check().exits(0);
-  CHECK_THAT(project.read("../seen"), has("MAX_TOKENS=7") && !has("hunter2"));
+  CHECK_THAT(project.read("../seen"),
+             has("MAX_TOKENS=7") && has("BENCHMARK_DATA=8") && !has("hunter2"));
 }

@@ -99,6 +99,14 @@ TEST_CASE("stored timings judge on their own machine only") {
     project.shell("rm baselines/timings.toml");
     project.check({"--against", "stored"}).exits(1);
   }
+  SECTION("they follow a rename") {
+    project.cases("new;ms=1");
+    project.configure("[[rule]]\nmatch = 'new*'\nalias = 'op*'");
+    project.accept().exits(0);
+    project.merge();
+    project.cases("new;ms=5");
+    CHECK_THAT(project.check({"--against", "stored"}).exits(1).out, has("accept --timings"));
+  }
   SECTION("new ones are listed as accepted") {
     project.accept({"--timings"}).exits(0);
     const Json::Value check = project.check({"--against", "stored"}).exits(0).find("op");

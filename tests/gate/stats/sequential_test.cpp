@@ -2,7 +2,6 @@
 
 #include <numeric>
 
-#include "stats/stopping_rule.hpp"
 #include "support/catch.hpp"
 
 using namespace flopgate;
@@ -31,28 +30,11 @@ TEST_CASE("the exact chance that a bound is ever wrong is within its risk") {
 TEST_CASE("a clear case is decided in few pairs and no sooner") {
   const Band band{0.95, 1.05};
   const auto finding = [&](std::size_t pairs, double ratio) {
-    return estimate_paired(std::vector(pairs, ratio), band, 1e-4).finding;
+    return estimate_paired(std::vector(pairs, ratio), band, {1e-4}).finding;
   };
   CHECK(finding(7, 1.0) == Finding::kUndecided);
   CHECK(finding(8, 1.0) == Finding::kSame);
   CHECK(finding(8, 0.7) == Finding::kBetter);
   CHECK(finding(14, 9.0) == Finding::kUndecided);
   CHECK(finding(15, 1.06) == Finding::kWorse);
-}
-
-TEST_CASE("a slowdown on a shared core stands only once it shows alone") {
-  const Band band{0.95, 1.05};
-  const auto after = [&](std::size_t pairs, double alone) {
-    return conclude({std::vector(20, 1.5), std::vector(pairs, alone)}, band, 1e-3);
-  };
-  CHECK(after(0, 0).next == Sampling::kAlone);
-  CHECK(after(0, 0).estimate.finding == Finding::kUndecided);
-
-  CHECK(after(8, 1.5).estimate.finding == Finding::kWorse);
-  CHECK(after(8, 1.0).estimate.finding == Finding::kSame);
-
-  const Conclusion overstated = after(20, 1.2);
-  CHECK(overstated.estimate.finding == Finding::kWorse);
-  CHECK(overstated.estimate.ratio == Approx(1.2));
-  CHECK(!overstated.next);
 }

@@ -17,7 +17,7 @@ TEST_CASE("format 1 is read whole and written back byte for byte") {
        header +
            "\n[[slower]]\nmatch = \"op/*\"\nby = \"12.5%\"\nreason = \"why\"\nbase = \"ab\"\n" +
            "\n[[removed]]\n" + id + "base = \"ab\"\n\n[[removed]]\n" + id +
-           "count = \"flops\"\nbase = \"ab\"\n"},
+           "metric = \"flops\"\nbase = \"ab\"\n"},
       {"baselines/timings.toml",
        header + "\n[[machine]]\nfingerprint = \"cpu\"\n\n[[machine.timing]]\n" + id +
            "median = 1520.5\nlow = 1500\nhigh = 1.6e+10\n\n[[machine.timing]]\n" + id +
@@ -28,7 +28,7 @@ TEST_CASE("format 1 is read whole and written back byte for byte") {
   const Baselines baselines = read_baselines(stored.path());
   CHECK(baselines.find({"s", "bin/b", "op/\"é\"", 2})->at(Metric::kFlops).digits() ==
         "36893488147419103233");
-  CHECK(baselines.allowances.begin()->by == 0.125);
+  CHECK(baselines.allowances.begin()->first.by == 0.125);
 
   const TemporaryFolder copy;
   CHECK(write_baselines(copy.path(), baselines, {}).size() == files.size());

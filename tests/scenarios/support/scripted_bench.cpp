@@ -2,10 +2,11 @@
 // scenario can change them without compiling. A line is a name, then `;key=value` settings. A line
 // named `main` sets what the program does around its benchmarks.
 #include <benchmark/benchmark.h>
+#include <fcntl.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include <chrono>
-#include <csignal>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
@@ -68,6 +69,11 @@ void misbehave(const Case& c) {
     std::abort();
   }
   if (c.has("quit")) std::_Exit(0);
+  if (c.has("lock")) {
+    static const int locked =
+        flock(open(c.text("lock"), O_RDWR | O_CREAT, 0600), LOCK_EX | LOCK_NB);
+    if (locked != 0) std::_Exit(1);
+  }
   while (c.has("hang")) pause();
 }
 

@@ -1,0 +1,153 @@
+// Measures how often the gate is right: checks of clean changes and of known slowdowns, every
+// second one beside two memory hogs. docs/timing.md has the method and the figures.
+#include <json/json.h>
+
+#include <CLI/CLI.hpp>
+#include <list>
+#include <sstream>
+
+#include "sequential_method.hpp"
+#include "stats/estimate.hpp"
+#include "support/temporary_folder.hpp"
+#include "system/process.hpp"
+
+namespace {
+
+using namespace flopgate;
+
+struct Experiment {
+  std::string workloads = "one";
+  int tolerance = 2;
+  int slowdown = 5;
+  int checks = 20;
+};
+
+struct Tally {
+  int checks = 0;
+  int failed = 0;
+  int benchmarks = 0;
+  int decided = 0;
+  int worse = 0;
+  std::vector<double> seconds;
+  int failed_by_compare_py = 0;
+  int flagged_by_compare_py = 0;
+};
+
+// A repository whose base has the workloads as they are, and whose working tree is the change.
+class Repository {
+ public:
+  explicit Repository(const Experiment& experiment) {
+    environment_["XDG_CACHE_HOME"] = folder_.path() / "cache";
+    write_file(root() / "workloads.cpp", read_file(WORKLOADS));
+    write_file(root() / "flopgate.toml", fmt::format(R"toml([build]
+commands = ["c++ -std=c++20 -O3 -fopenmp -falign-functions=64 $(cat flags) -c workloads.cpp",
+            "c++ -fopenmp workloads.o -lbenchmark -o {{build}}/bench",
+            "cp {{build}}/bench {{repo}}/../$(cat name)"]
+[[suite]]
+name = "workloads"
+executable = "{{build}}/bench"
+include = "{}/*"
+[time]
+tolerance = "{}%"
+)toml",
+                                                     experiment.workloads, experiment.tolerance));
+    describe("base", 100, 1);
+    run({{"sh", "-c",
+          "git init -q -b main && git add -A && git -c user.name=bench -c "
+          "user.email=bench@example.invalid commit -qm base"},
+         root()});
+  }
+
+  void describe(const std::string& name, int work, int padding) const {
+    write_file(root() / "name", name);
+    write_file(root() / "flags", fmt::format("-DWORK={} -DPADDING={}", work, padding));
+  }
+
+  Json::Value check() const {
+    const Finished finished = run({{FLOPGATE, "check", "--json", "-"}, root(), environment_});
+    if (finished.exit_status != 0 && finished.exit_status != 1) throw Error("{}", finished.err);
+    Json::Value report;
+    std::istringstream(finished.out) >> report;
+    return report;
+  }
+
+  fs::path binary(const std::string& name) const { return folder_.path() / name; }
+
+ private:
+  fs::path root() const { return folder_.path() / "repository"; }
+
+  TemporaryFolder folder_;
+  Environment environment_ = current_environment();
+};
+
+void run_check(const Repository& repository, const Experiment& experiment, Tally& tally) {
+  const Json::Value report = repository.check();
+  ++tally.checks;
+  tally.failed += report["verdict"] == "fail" ? 1 : 0;
+  for (const Json::Value& check : report["checks"]) {
+    ++tally.benchmarks;
+    tally.decided += check["status"] != "inconclusive" ? 1 : 0;
+    tally.worse += check["status"] == "worse" ? 1 : 0;
+    tally.seconds.push_back(check["seconds"].asDouble());
+    fmt::print(stderr, "  {:13} {:12} {:.3f}  {:3} {:12} {:.1f} s\n", check["name"].asString(),
+               check["status"].asString(), check["ratio"].asDouble(), check["samples"].asInt(),
+               check["method"].asString(), tally.seconds.back());
+  }
+  const auto flagged = std::ranges::count(
+      flagged_by_compare_py(repository.binary("base"), repository.binary("head"),
+                            "^" + experiment.workloads + "/", experiment.tolerance / 100.0),
+      true);
+  tally.flagged_by_compare_py += static_cast<int>(flagged);
+  tally.failed_by_compare_py += flagged > 0 ? 1 : 0;
+}
+
+void measure(const Experiment& experiment) {
+  const Repository repository(experiment);
+  Tally clean;
+  Tally slow;
+  for (int i = 0; i < experiment.checks; ++i) {
+    std::list<Process> hogs;
+    while (i % 2 == 1 && hogs.size() < 2) hogs.emplace_back(Command{{HOG}});
+    for (const int extra : {0, experiment.slowdown}) {
+      fmt::print(stderr, "check {}, +{}%, {} hogs\n", i + 1, extra, hogs.size());
+      repository.describe("head", 100 + extra, 64 * (i + 1) + 1);
+      run_check(repository, experiment, extra == 0 ? clean : slow);
+    }
+  }
+  std::vector<double> seconds = clean.seconds;
+  seconds.insert(seconds.end(), slow.seconds.begin(), slow.seconds.end());
+  fmt::print(
+      "| Method | Clean checks that fail | Clean benchmarks decided | Slowdowns caught | Median "
+      "time |\n"
+      "|---|---|---|---|---|\n"
+      "| flopgate | {} of {} | {} of {} | {} of {} | {:.1f} s (clean {:.1f} s, slowed {:.1f} s) |\n"
+      "| compare.py | {} of {} | | {} of {} | |\n",
+      clean.failed, clean.checks, clean.decided, clean.benchmarks, slow.worse, slow.benchmarks,
+      median(seconds), median(clean.seconds), median(slow.seconds), clean.failed_by_compare_py,
+      clean.checks, slow.flagged_by_compare_py, slow.benchmarks);
+}
+
+int parse_and_measure(int argc, char** argv) {
+  Experiment experiment;
+  CLI::App program("Measures how often flopgate's verdict on time is right.");
+  program.option_defaults()->always_capture_default();
+  program.add_option("--workloads", experiment.workloads, "On one thread, or on all cores")
+      ->check(CLI::IsMember({"one", "all"}));
+  program.add_option("--tolerance", experiment.tolerance, "In percent")->check(CLI::PositiveNumber);
+  program.add_option("--slowdown", experiment.slowdown, "In percent")->check(CLI::PositiveNumber);
+  program.add_option("--checks", experiment.checks, "Of each kind")->check(CLI::PositiveNumber);
+  CLI11_PARSE(program, argc, argv);
+  measure(experiment);
+  return 0;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  try {
+    return parse_and_measure(argc, argv);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+    return 2;
+  }
+}
