@@ -22,7 +22,8 @@ Command prepare_launch(const Harness& harness, const Benchmark& benchmark,
   if (options.warm_up) command.environment["BENCHMARK_MIN_WARMUP_TIME"] = "0.000000001";
   command.environment["FLOPGATE_PADDING"] = std::string(options.padding, '.');
   command.core = options.core;
-  command.urgent = !options.shares_core;
+  command.priority = options.priority;
+  command.counts_threads = options.counts_threads;
   if (options.shares_core) command.time_limit *= 2;
   return command;
 }

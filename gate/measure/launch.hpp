@@ -11,6 +11,8 @@ struct LaunchOptions {
   bool warm_up = true;  ///< One iteration first, which is not counted.
   std::optional<int> core;
   bool shares_core = false;
+  Priority priority = Priority::kNormal;
+  bool counts_threads = false;
   /// Shifts the program's stack, as recent versions of Google Benchmark turn address
   /// randomisation off. Give both sides of a pair the same.
   std::size_t padding = 0;

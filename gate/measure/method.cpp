@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "system/cgroup.hpp"
+#include "system/machine.hpp"
 #include "text/quantity.hpp"
 
 namespace flopgate {
@@ -48,6 +50,14 @@ bool shares_a_core(const Subject& subject) {
   return subject.base->keeps_one_core_busy && subject.head->keeps_one_core_busy;
 }
 
+Priority priority_for(const Subject& subject) {
+  const std::size_t threads = std::max(subject.base->most_threads, subject.head->most_threads);
+  // Real-time threads each get a core at once. But where they outnumber the cores they take turns
+  // too slowly, and no quota holds them back.
+  const bool fits = threads > 1 && threads <= allowed_cores().size() && !cpu_quota();
+  return fits ? Priority::kRealTime : Priority::kHigh;
+}
+
 std::string method_name(Sampling kind) {
   return std::string(
       name_of(kind == Sampling::kShared ? Method::kSharedCore : Method::kAlternating));
@@ -60,6 +70,11 @@ SampleLength::SampleLength(const Subject& subject, bool on_one_core) {
   options_.min_seconds =
       std::clamp(kIterationsAsked * iteration,
                  on_one_core ? kShortestSharedSample : kShortestSample, kLongestSample);
+}
+
+void SampleLength::shorten(double iteration_nanoseconds) {
+  const double enough = kIterationsAsked * iteration_nanoseconds / kNanosecondsPerSecond;
+  options_.min_seconds = std::clamp(enough, kShortestSample, options_.min_seconds);
 }
 
 void SampleLength::adapt(double cpu_seconds) {

@@ -14,6 +14,9 @@ bool keeps_one_core_busy(const Benchmark& benchmark, const Usage& usage);
 /// Whether the two sides are timed at once on one core, rather than in turn on the wall clock.
 bool shares_a_core(const Subject& subject);
 
+/// The priority that keeps other programs out of a launch that runs by itself.
+Priority priority_for(const Subject& subject);
+
 /// The report's word for a kind of sample.
 std::string method_name(Sampling kind);
 
@@ -27,6 +30,10 @@ class SampleLength {
   /// Takes what a launch on a shared core cost in all. Where set-up was most of that, later ones
   /// run longer, or one side would often be timed while the other is still setting up.
   void adapt(double cpu_seconds);
+
+  /// Takes the slower side's time in a pair on the wall clock. The solo run may have been
+  /// disturbed.
+  void shorten(double iteration_nanoseconds);
 
  private:
   LaunchOptions options_;

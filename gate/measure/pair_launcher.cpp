@@ -10,11 +10,13 @@ PairLauncher::PairLauncher(const Subject& subject, const Harnesses& harnesses)
     : subject_(subject),
       harnesses_(harnesses),
       on_one_core_(shares_a_core(subject)),
+      priority_(priority_for(subject)),
       length_(subject, on_one_core_) {}
 
 PairOfResults PairLauncher::launch(Sampling kind) {
   LaunchOptions options = length_.options();
   options.shares_core = kind == Sampling::kShared;
+  if (!options.shares_core) options.priority = priority_;
   options.padding = padding_for(pairs_);
   if (on_one_core_) {
     const std::vector<int> cores = allowed_cores();
@@ -36,7 +38,17 @@ PairOfResults PairLauncher::launch(Sampling kind) {
   if (options.shares_core)
     length_.adapt(std::max(earlier.usage.cpu_seconds, later.usage.cpu_seconds));
   if (!base_first) std::swap(earlier, later);
-  return {std::move(earlier.result), std::move(later.result)};
+  PairOfResults results{std::move(earlier.result), std::move(later.result)};
+  if (!on_one_core_ && results.ran()) {
+    length_.shorten(
+        std::max(results.base.runs[0].real_nanoseconds, results.head.runs[0].real_nanoseconds));
+  }
+  // Real-time scheduling must never be what fails a benchmark.
+  if (!results.ran() && options.priority == Priority::kRealTime) {
+    priority_ = Priority::kHigh;
+    return launch(kind);
+  }
+  return results;
 }
 
 }  // namespace flopgate

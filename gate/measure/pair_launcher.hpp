@@ -35,6 +35,7 @@ class PairLauncher {
   const Subject& subject_;
   const Harnesses& harnesses_;
   bool on_one_core_;
+  Priority priority_;
   SampleLength length_;
   std::size_t pairs_ = 0;
 };

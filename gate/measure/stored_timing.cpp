@@ -26,6 +26,7 @@ class SoloSeries : public Series {
         harness_(harness),
         options_(SampleLength({.head = sampled.head}, false).options()),
         consume_(std::move(consume)) {
+    options_.priority = Priority::kHigh;
     for (const Gauge& gauge : gauges) open_.push_back({gauge, {}});
   }
 

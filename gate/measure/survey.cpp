@@ -6,8 +6,9 @@ namespace flopgate {
 namespace {
 
 void run_solo(Benchmark& benchmark, const Harness& harness) {
-  Launched launched = Launch(harness, benchmark, {}).finish();
+  Launched launched = Launch(harness, benchmark, {.counts_threads = true}).finish();
   benchmark.result = std::move(launched.result);
+  benchmark.most_threads = launched.usage.most_threads;
   benchmark.survey_seconds += launched.usage.wall_seconds;
   benchmark.keeps_one_core_busy = keeps_one_core_busy(benchmark, launched.usage);
 }

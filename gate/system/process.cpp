@@ -54,7 +54,10 @@ sigset_t child_signal() {
   return signals;
 }
 
-void raise_priority() {
+void raise_priority(Priority priority) {
+  const sched_param lowest{.sched_priority = 1};
+  if (priority == Priority::kNormal) return;
+  if (priority == Priority::kRealTime && sched_setscheduler(0, SCHED_RR, &lowest) == 0) return;
   constexpr int kHighest = -20;
   if (setpriority(PRIO_PROCESS, 0, kHighest) != 0) return;
   // Linux may share out the processor among sessions first, and this one is new.
@@ -72,7 +75,7 @@ void raise_priority() {
 
   setsid();
   prctl(PR_SET_PDEATHSIG, SIGKILL);
-  if (command.urgent) raise_priority();
+  raise_priority(command.priority);
   const sigset_t blocked = child_signal();
   sigprocmask(SIG_UNBLOCK, &blocked, nullptr);
   std::signal(SIGPIPE, SIG_DFL);
@@ -98,6 +101,13 @@ std::optional<double> main_thread_cpu_seconds(pid_t id) {
   return nanoseconds / kNanosecondsPerSecond;
 }
 
+std::size_t threads_of(pid_t id) {
+  // A folder has two links, and one more for each folder in it.
+  std::error_code gone;
+  const std::uintmax_t links = fs::hard_link_count(fmt::format("/proc/{}/task", id), gone);
+  return gone || links < 2 ? 0 : links - 2;
+}
+
 double to_seconds(const timeval& time) {
   return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) * 1e-6;
 }
@@ -116,6 +126,7 @@ Process::Process(const Command& command)
     : out_(open_output(command.log), command.log.value_or("a buffer").string()),
       err_(open_output(command.log), command.log.value_or("a buffer").string()),
       captures_(!command.log),
+      counts_threads_(command.counts_threads),
       time_limit_(command.time_limit) {
   throw_if_interrupted();
   // Blocked, the signal of a child's end stays pending until wait_for_exit() asks for it.
@@ -135,9 +146,9 @@ Process::~Process() {
 }
 
 // Returns why the process must be killed, or nothing once it has ended.
-std::string Process::wait_for_exit() const {
+std::string Process::wait_for_exit() {
   const sigset_t awaited = child_signal();
-  constexpr timespec kLookAgain = {0, 200'000'000};
+  const timespec look_again = {0, counts_threads_ ? 2'000'000 : 200'000'000};
   while (true) {
     throw_if_interrupted();
     siginfo_t ended{};
@@ -149,7 +160,8 @@ std::string Process::wait_for_exit() const {
     if (std::max(output_size(out_), output_size(err_)) > kOutputLimit) {
       return fmt::format("printed more than the limit of {} MiB", kOutputLimit >> 20);
     }
-    sigtimedwait(&awaited, nullptr, &kLookAgain);
+    if (counts_threads_) most_threads_ = std::max(most_threads_, threads_of(id_));
+    sigtimedwait(&awaited, nullptr, &look_again);
   }
 }
 
@@ -169,6 +181,7 @@ Finished Process::wait() {
   if (finished.ok()) finished.failure = describe_failure(status);
   if (WIFEXITED(status)) finished.exit_status = WEXITSTATUS(status);
   finished.usage.cpu_seconds = to_seconds(used.ru_utime) + to_seconds(used.ru_stime);
+  finished.usage.most_threads = most_threads_;
   finished.usage.waits = used.ru_nvcsw;
   if (captures_) {
     finished.out = captured(out_);

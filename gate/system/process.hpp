@@ -14,18 +14,23 @@
 
 namespace flopgate {
 
+/// Where we lack the right to one, the next lower is tried.
+enum class Priority { kNormal, kHigh, kRealTime };
+
 struct Command {
   Strings arguments;  ///< The program, then its arguments.
   fs::path folder = ".";
   Environment environment = current_environment();
   double time_limit = std::numeric_limits<double>::infinity();  ///< In seconds.
   std::optional<int> core;                                      ///< Pins the program.
-  bool urgent = false;          ///< Runs ahead of other programs, if we have the right to ask that.
+  Priority priority = Priority::kNormal;
+  bool counts_threads = false;  ///< Looks at the process every few milliseconds.
   std::optional<fs::path> log;  ///< Both streams are appended here instead of being captured.
 };
 
 /// What the kernel counted for a process.
 struct Usage {
+  std::size_t most_threads = 0;  ///< If they were counted.
   double wall_seconds = 0;
   double cpu_seconds = 0;                         ///< Of all its threads and children.
   std::optional<double> main_thread_cpu_seconds;  ///< Absent where the kernel does not say.
@@ -56,11 +61,13 @@ class Process {
   Finished wait();
 
  private:
-  std::string wait_for_exit() const;
+  std::string wait_for_exit();
 
   Descriptor out_;
   Descriptor err_;
   bool captures_;
+  bool counts_threads_;
+  std::size_t most_threads_ = 0;
   double time_limit_;
   Stopwatch stopwatch_;
   pid_t id_ = 0;

@@ -59,6 +59,7 @@ struct Benchmark {
   Result result;
   bool keeps_one_core_busy = false;  ///< One thread that never waits, so it can share a core.
 
+  std::size_t most_threads = 0;
   double survey_seconds = 0;
 
   bool ran() const { return result.outcome == Outcome::kRan; }
