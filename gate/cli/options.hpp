@@ -5,7 +5,8 @@
 #include <optional>
 #include <string>
 
-#include "pipeline/trial.hpp"
+#include "pipeline/scope.hpp"
+#include "text/error.hpp"
 
 namespace flopgate {
 

@@ -9,7 +9,9 @@
 #include "report/json.hpp"
 #include "report/markdown.hpp"
 #include "report/terminal.hpp"
+#include "system/environment.hpp"
 #include "system/interrupt.hpp"
+#include "system/progress.hpp"
 
 namespace flopgate {
 namespace {

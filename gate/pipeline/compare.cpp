@@ -4,7 +4,9 @@
 #include <future>
 
 #include "measure/result_file.hpp"
-#include "pipeline/trial.hpp"
+#include "pipeline/read_side.hpp"
+#include "text/error.hpp"
+#include "text/shell.hpp"
 #include "verdict/judge.hpp"
 #include "verdict/next_steps.hpp"
 #include "verdict/pairing.hpp"

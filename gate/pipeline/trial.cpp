@@ -2,15 +2,13 @@
 
 #include <algorithm>
 
+#include "pipeline/read_side.hpp"
 #include "repo/build.hpp"
-#include "store/baseline_files.hpp"
 #include "text/glob.hpp"
 #include "verdict/pairing.hpp"
 
 namespace flopgate {
 namespace {
-
-constexpr std::uint64_t kLargestConfig = 1 << 20;
 
 void append(std::vector<Benchmark>& all, std::vector<Benchmark> more) {
   std::ranges::move(more, std::back_inserter(all));
@@ -37,47 +35,7 @@ void note_narrow_base(const Revisions& revisions, const Strings& changes, Report
   }
 }
 
-Config read_head_config(const fs::path& checkout) {
-  if (!fs::exists(checkout / kConfigFile)) {
-    throw Error(
-        "the head has no {} at the repository's root. Write one like this, and see that git does "
-        "not ignore it:\n"
-        "[build]\n"
-        "commands = [\"cmake -S . -B {{build}} -DCMAKE_BUILD_TYPE=Release\", "
-        "\"cmake --build {{build}}\"]\n"
-        "[[suite]]\n"
-        "name = \"main\"\n"
-        "executable = \"{{build}}/my_bench\"",
-        kConfigFile);
-  }
-  Config config = read_config(checkout / kConfigFile, kConfigFile);
-  if (config.suites.empty())
-    throw Error("{} has no [[suite]], so nothing is compared", kConfigFile);
-  return config;
-}
-
 }  // namespace
-
-void require_matches(const std::string& option, const Strings& globs, const Strings& names) {
-  for (const std::string& glob : globs) {
-    const auto matches = [&](const std::string& name) { return glob_matches(glob, name); };
-    if (std::ranges::any_of(names, matches)) continue;
-    throw Error("{} {} matches nothing, as a glob on whole names; the nearest is {}", option,
-                shell_word(glob), shell_word(nearest(glob, names)));
-  }
-}
-
-Config read_config(const fs::path& path, const std::string& name) {
-  return parse_config(read_file(path, kLargestConfig), name);
-}
-
-bool Scope::has_suite(const std::string& suite) const {
-  return suites.empty() || any_glob_matches(suites, suite);
-}
-
-bool Scope::has_name(const std::string& name) const {
-  return filters.empty() || any_glob_matches(filters, name);
-}
 
 Trial::Trial(Scope scope, Report& report, Progress& progress)
     : scope_(std::move(scope)),
@@ -88,8 +46,9 @@ Trial::Trial(Scope scope, Report& report, Progress& progress)
       harnesses_{Harness(base_), Harness(head_)} {
   progress.stage("checking out");
   check_out(report);
-  sides_.head = {read_head_config(head_.checkout()), read_baselines(head_.checkout())};
-  read_base(report);
+  sides_.head = read_head(head_.checkout());
+  sides_.base = revisions_.base.exists() ? read_base(base_.checkout(), sides_.head, report.notes)
+                                         : Side{sides_.head.config};
   Strings suites;
   for (const Side* side : {&sides_.base, &sides_.head}) {
     for (const Suite& suite : side->config.suites) suites.push_back(suite.name);
@@ -142,26 +101,6 @@ void Trial::check_out(Report& report) {
     }
   }
   remove_tree(stage);
-}
-
-// What the base cannot say of itself, the head says for it.
-void Trial::read_base(Report& report) {
-  sides_.base.config = sides_.head.config;
-  if (!revisions_.base.exists()) return;
-  try {
-    if (fs::exists(base_.checkout() / kConfigFile)) {
-      sides_.base.config =
-          read_config(base_.checkout() / kConfigFile, fmt::format("the base's {}", kConfigFile));
-    }
-  } catch (const Error& error) {
-    report.notes.push_back(fmt::format("the head's {} serves for both sides, because of {}",
-                                       kConfigFile, error.what()));
-  }
-  try {
-    sides_.base.baselines = read_baselines(base_.checkout());
-  } catch (const Error& error) {
-    report.notes.push_back(fmt::format("the base's baselines are left out: {}", error.what()));
-  }
 }
 
 std::vector<Benchmark> Trial::list_head() {

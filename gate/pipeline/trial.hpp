@@ -1,23 +1,13 @@
 #pragma once
 
+#include <set>
 #include <vector>
 
 #include "measure/survey.hpp"
-#include "repo/revisions.hpp"
+#include "pipeline/scope.hpp"
 #include "verdict/report.hpp"
 
 namespace flopgate {
-
-/// What to put on trial.
-struct Scope {
-  RevisionRequest revisions;
-  Strings suites;                 ///< Globs; none means all.
-  Strings filters;                ///< Globs on benchmark names; none means all.
-  std::vector<fs::path> outputs;  ///< Files of ours that are no part of the working tree.
-
-  bool has_suite(const std::string& suite) const;
-  bool has_name(const std::string& name) const;
-};
 
 /// Both sides of the repository around the current folder: checked out, built, and each selected
 /// benchmark run once. It holds the cache for as long as it lives.
@@ -38,7 +28,6 @@ class Trial {
 
  private:
   void check_out(Report& report);
-  void read_base(Report& report);
   std::vector<Benchmark> list_head();
   std::vector<Benchmark> list_base(Report& report, Progress& progress);
   void check_executables_differ(Report& report) const;
@@ -56,11 +45,5 @@ class Trial {
   std::set<BenchmarkId> listed_by_head_;
   std::vector<Subject> subjects_;
 };
-
-/// Throws Error, with the nearest name, if one of an option's globs matches none of the names.
-void require_matches(const std::string& option, const Strings& globs, const Strings& names);
-
-/// Reads a flopgate.toml from disk; messages call it `name`.
-Config read_config(const fs::path& path, const std::string& name);
 
 }  // namespace flopgate

@@ -16,7 +16,7 @@ struct Bet {
 // The all-in bet decides a clear case in the fewest samples; the careful ones survive outliers and
 // decide close cases.
 constexpr std::array<Bet, 6> kBets = {
-    {{1.0, 0.35}, {0.93, 0.2}, {0.84, 0.15}, {0.75, 0.1}, {0.67, 0.1}, {0.6, 0.1}}};
+    {{1.0, 0.38}, {0.93, 0.17}, {0.84, 0.15}, {0.75, 0.1}, {0.67, 0.1}, {0.6, 0.1}}};
 
 double wealth(std::size_t wins, std::size_t losses) {
   double total = 0;

@@ -54,10 +54,17 @@ sigset_t child_signal() {
   return signals;
 }
 
-void raise_priority(Priority priority) {
+bool enter_real_time(double time_limit) {
+  // Spinning on every core, it could keep us from enforcing its time limit, so the kernel does too.
+  const auto microseconds = static_cast<rlim_t>(std::min(time_limit, 1e9) * 1e6);
+  const rlimit limit{microseconds, microseconds};
   const sched_param lowest{.sched_priority = 1};
-  if (priority == Priority::kNormal) return;
-  if (priority == Priority::kRealTime && sched_setscheduler(0, SCHED_RR, &lowest) == 0) return;
+  return setrlimit(RLIMIT_RTTIME, &limit) == 0 && sched_setscheduler(0, SCHED_RR, &lowest) == 0;
+}
+
+void raise_priority(const Command& command) {
+  if (command.priority == Priority::kNormal) return;
+  if (command.priority == Priority::kRealTime && enter_real_time(command.time_limit)) return;
   constexpr int kHighest = -20;
   if (setpriority(PRIO_PROCESS, 0, kHighest) != 0) return;
   // Linux may share out the processor among sessions first, and this one is new.
@@ -75,7 +82,7 @@ void raise_priority(Priority priority) {
 
   setsid();
   prctl(PR_SET_PDEATHSIG, SIGKILL);
-  raise_priority(command.priority);
+  raise_priority(command);
   const sigset_t blocked = child_signal();
   sigprocmask(SIG_UNBLOCK, &blocked, nullptr);
   std::signal(SIGPIPE, SIG_DFL);

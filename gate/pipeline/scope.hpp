@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "repo/revisions.hpp"
+#include "text/strings.hpp"
+
+namespace flopgate {
+
+/// What to put on trial.
+struct Scope {
+  RevisionRequest revisions;
+  Strings suites;                 ///< Globs; none means all.
+  Strings filters;                ///< Globs on benchmark names; none means all.
+  std::vector<fs::path> outputs;  ///< Files of ours that are no part of the working tree.
+
+  bool has_suite(const std::string& suite) const;
+  bool has_name(const std::string& name) const;
+};
+
+/// Throws Error, with the nearest name, if one of an option's globs matches none of the names.
+void require_matches(const std::string& option, const Strings& globs, const Strings& names);
+
+}  // namespace flopgate
