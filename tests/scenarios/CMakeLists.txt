@@ -4,6 +4,9 @@ find_package(Threads REQUIRED)
 
 add_executable(scripted_bench support/scripted_bench.cpp)
 target_link_libraries(scripted_bench PRIVATE benchmark::benchmark Threads::Threads)
+# The leak checker's own thread would make every benchmark look threaded.
+target_compile_options(scripted_bench PRIVATE -fno-sanitize=all)
+target_link_options(scripted_bench PRIVATE -fno-sanitize=all)
 flopgate_warnings(scripted_bench)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
