@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 
 #include "flopgate/mask.hpp"
 #include "flopgate/tensor.hpp"
@@ -20,6 +21,15 @@ struct Shape {
   std::int64_t value_dim = 0;  ///< Channels of a value and an output.
 };
 
+/// Sequences of different lengths, laid end to end along the token axis of a batch of one.
+/// Sequence i has the queries from query_offsets[i] up to query_offsets[i + 1], and keys likewise;
+/// it is masked as if it were alone. Both lists run from 0 to the shape's length, in host memory.
+struct Packing {
+  std::span<const std::int32_t> query_offsets = {};
+  std::span<const std::int32_t> key_offsets = {};
+};
+
+/// All tensors of a call have one dtype; sums are in f32.
 struct ForwardArgs {
   Shape shape = {};
   InputView q = {};     ///< [batch][heads][query_len][head_dim]
@@ -29,10 +39,36 @@ struct ForwardArgs {
   Mask mask = {};
   std::optional<float> scale = std::nullopt;  ///< Absent: 1 / sqrt(head_dim).
   int threads = 0;                            ///< At most this many; 0 leaves it to OpenMP.
+  /// Unless empty, receives each query's natural log-sum-exp of scaled scores, or minus infinity if
+  /// it sees no key: [batch][heads][query_len], dense.
+  std::span<float> lse = {};
+  Packing packing = {};  ///< Empty: each batch entry is one sequence.
+};
+
+/// The fields that `ForwardArgs` also has hold what the forward call read and wrote.
+struct BackwardArgs {
+  Shape shape = {};
+  InputView q = {};
+  InputView k = {};
+  InputView v = {};
+  InputView out = {};
+  std::span<const float> lse = {};
+  InputView d_out = {};  ///< Shaped like `out`.
+  OutputView d_q = {};   ///< Shaped like `q`.
+  OutputView d_k = {};   ///< Shaped like `k`.
+  OutputView d_v = {};   ///< Shaped like `v`.
+  Mask mask = {};
+  std::optional<float> scale = std::nullopt;
+  int threads = 0;
+  Packing packing = {};
 };
 
 /// Writes softmax(scale q k^T) v over the visible keys to `out`, and zeros for a query that sees
 /// none, or throws std::invalid_argument before touching any tensor.
 void forward(const ForwardArgs& args);
+
+/// Overwrites `d_q`, `d_k` and `d_v` with the gradients that `d_out` gives, or throws
+/// std::invalid_argument before touching any tensor.
+void backward(const BackwardArgs& args);
 
 }  // namespace flopgate::attention

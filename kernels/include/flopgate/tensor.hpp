@@ -8,7 +8,22 @@
 
 namespace flopgate::attention {
 
-enum class DType { f32 };
+enum class DType { f32, bf16, fp16 };
+
+/// The upper half of a float's bits.
+struct BFloat16 {
+  std::uint16_t bits = 0;
+};
+
+/// IEEE 754 binary16.
+struct Float16 {
+  std::uint16_t bits = 0;
+};
+
+/// Bytes in one element.
+constexpr std::int64_t size_of(DType dtype) {
+  return dtype == DType::f32 ? 4 : 2;
+}
 
 /// Elements between neighbours along each axis; the channels of a token are always adjacent.
 struct Strides {
@@ -33,10 +48,22 @@ using OutputView = View<void>;
 inline InputView input(std::span<const float> elements, std::optional<Strides> strides = {}) {
   return {elements.data(), elements.size(), DType::f32, strides};
 }
+inline InputView input(std::span<const BFloat16> elements, std::optional<Strides> strides = {}) {
+  return {elements.data(), elements.size(), DType::bf16, strides};
+}
+inline InputView input(std::span<const Float16> elements, std::optional<Strides> strides = {}) {
+  return {elements.data(), elements.size(), DType::fp16, strides};
+}
 
 /// Views `elements` as a tensor to write.
 inline OutputView output(std::span<float> elements, std::optional<Strides> strides = {}) {
   return {elements.data(), elements.size(), DType::f32, strides};
+}
+inline OutputView output(std::span<BFloat16> elements, std::optional<Strides> strides = {}) {
+  return {elements.data(), elements.size(), DType::bf16, strides};
+}
+inline OutputView output(std::span<Float16> elements, std::optional<Strides> strides = {}) {
+  return {elements.data(), elements.size(), DType::fp16, strides};
 }
 
 }  // namespace flopgate::attention

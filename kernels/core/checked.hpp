@@ -1,0 +1,61 @@
+// Calls whose arguments are known to be sound, whichever processor runs them. Checking reads the
+// offsets and page tables but no tensor, so tensors may lie on a device.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "flopgate/attention.hpp"
+#include "flopgate/paged.hpp"
+
+namespace flopgate::attention::detail {
+
+/// A view with its strides worked out.
+template <typename Void>
+struct Placed {
+  Void* data = nullptr;
+  Strides strides;
+};
+
+/// What is computed, whichever way and wherever the keys lie.
+struct Operation {
+  Shape shape;
+  DType dtype = DType::f32;
+  Mask mask;
+  float scale = 1;
+  Packing packing;
+};
+
+struct CheckedForward {
+  Operation operation;
+  Placed<const void> q, k, v;
+  Placed<void> out;
+  float* lse = nullptr;  ///< Null if it is not wanted.
+};
+
+struct CheckedBackward {
+  Operation operation;
+  Placed<const void> q, k, v, out, d_out;
+  const float* lse = nullptr;
+  Placed<void> d_q, d_k, d_v;
+};
+
+struct CheckedPaged {
+  /// The shape's `key_len` is the longest request's; the batch axis of `k` and `v` counts pages.
+  CheckedForward call;
+  PageTable table;
+  std::int64_t pages = 0;
+  std::int64_t page_tokens = 0;
+
+  std::int64_t key_len(std::int64_t request) const {
+    const std::int64_t count = table.indptr[request + 1] - table.indptr[request];
+    return count == 0 ? 0 : (count - 1) * page_tokens + table.last_page_len[request];
+  }
+};
+
+/// Each throws std::invalid_argument, naming the argument at fault.
+CheckedForward check(const ForwardArgs& args);
+CheckedBackward check(const BackwardArgs& args);
+CheckedPaged check(const PagedArgs& args);
+
+}  // namespace flopgate::attention::detail

@@ -1,0 +1,39 @@
+// Where things lie in a page store's one block of memory, and the checks of its calls.
+//
+// A page is contiguous, so that it moves in one piece: for each layer its keys
+// [kv_heads][page_tokens][head_dim], then its values.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "core/checked.hpp"
+#include "flopgate/page_store.hpp"
+
+namespace flopgate::attention::detail {
+
+struct CheckedWrite {
+  Placed<const void> k, v;
+};
+
+/// Whatever does not fit the layout throws std::invalid_argument.
+class StoreGeometry {
+ public:
+  explicit StoreGeometry(const StoreLayout& layout);
+
+  const StoreLayout& layout() const { return layout_; }
+  std::int64_t page_bytes() const;
+  std::int64_t bytes() const { return page_bytes() * layout_.shape.pages; }
+
+  /// One layer's views, with strides, of the block at `memory`.
+  PagePool pool(const void* memory, std::int64_t layer) const;
+
+  CheckedWrite check_write(std::span<const std::int64_t> slots, const InputView& k,
+                           const InputView& v) const;
+  void check_pages(std::span<const std::int32_t> pages) const;
+
+ private:
+  StoreLayout layout_;
+};
+
+}  // namespace flopgate::attention::detail

@@ -1,0 +1,49 @@
+// The memory behind a KV cache, which is all that differs between a CPU's cache and a GPU's.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+
+#include "flopgate/paged.hpp"
+
+namespace flopgate::attention {
+
+struct StoreLayout {
+  PoolShape shape = {};
+  DType dtype = DType::f32;
+  std::int64_t layers = 1;  ///< A page holds its tokens' keys and values for every layer.
+};
+
+/// Copies of pages in the host tier. Only the store that made them can restore them.
+class SavedPages {
+ public:
+  virtual ~SavedPages() = default;
+};
+
+/// A call with a layer, slot, page or view that does not fit throws std::invalid_argument.
+class PageStore {
+ public:
+  virtual ~PageStore() = default;
+
+  virtual const StoreLayout& layout() const = 0;
+
+  /// What `forward_paged` reads for one layer.
+  virtual PagePool pool(std::int64_t layer) const = 0;
+
+  /// Copies token t of `k` and `v`, each [1][kv_heads][slots.size()][channels] and in the same kind
+  /// of memory as the pool, to slots[t], which is page * page_tokens + the token's place in it.
+  virtual void write(std::int64_t layer, std::span<const std::int64_t> slots, const InputView& k,
+                     const InputView& v) = 0;
+
+  /// Copies whole pages to the host tier, in one transfer.
+  virtual std::unique_ptr<SavedPages> save(std::span<const std::int32_t> pages) = 0;
+
+  /// Copies saved pages back in their order, in one transfer, into as many `pages`.
+  virtual void restore(const SavedPages& saved, std::span<const std::int32_t> pages) = 0;
+};
+
+/// A store in the CPU's memory.
+std::unique_ptr<PageStore> make_page_store(const StoreLayout& layout);
+
+}  // namespace flopgate::attention

@@ -1,0 +1,56 @@
+// Attention over keys and values that lie in pages of a pool.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "flopgate/mask.hpp"
+#include "flopgate/tensor.hpp"
+
+namespace flopgate::attention {
+
+/// Which pages each request has, as FlashInfer lists them. All three lie in host memory.
+struct PageTable {
+  /// Request r has the pages from indices[indptr[r]] up to indices[indptr[r + 1]].
+  std::span<const std::int32_t> indptr = {};
+  std::span<const std::int32_t> indices = {};
+  /// Tokens in each request's last page: 1 to page_tokens, or 0 if it has no page.
+  std::span<const std::int32_t> last_page_len = {};
+};
+
+struct PoolShape {
+  std::int64_t pages = 0;
+  std::int64_t page_tokens = 16;
+  std::int64_t kv_heads = 0;
+  std::int64_t head_dim = 0;
+  std::int64_t value_dim = 0;
+};
+
+/// One layer's pages. A view's batch axis counts pages. Unused slots may hold anything, NaN too.
+struct PagePool {
+  PoolShape shape = {};
+  InputView k = {};  ///< [pages][kv_heads][page_tokens][head_dim]
+  InputView v = {};  ///< [pages][kv_heads][page_tokens][value_dim]
+};
+
+/// The batch is the table's requests. Their last `query_len` tokens ask: one to decode, more to
+/// prefill. Fields named as in `ForwardArgs` mean the same.
+struct PagedArgs {
+  PagePool pool = {};
+  PageTable table = {};
+  std::int64_t heads = 0;
+  std::int64_t query_len = 1;
+  InputView q = {};     ///< [requests][heads][query_len][head_dim]
+  OutputView out = {};  ///< [requests][heads][query_len][value_dim]
+  Mask mask = Mask::causal();
+  std::optional<float> scale = std::nullopt;
+  int threads = 0;
+  std::span<float> lse = {};
+};
+
+/// Does what `forward` would on each request's keys laid end to end, or throws
+/// std::invalid_argument before touching any tensor.
+void forward_paged(const PagedArgs& args);
+
+}  // namespace flopgate::attention
