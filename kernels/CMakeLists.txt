@@ -1,33 +1,57 @@
 cmake_minimum_required(VERSION 3.22)
-project(flopgate_kernels LANGUAGES CXX)
+project(flopgate_kernels VERSION 0.1.0 LANGUAGES CXX)
+
+option(FLOPGATE_KERNELS_CPU "Build the CPU's kernels, which need Highway and OpenMP" ON)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
-find_package(hwy REQUIRED)
-find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(benchmark REQUIRED)
 
-add_library(attention STATIC src/dispatch.cpp src/forward.cpp src/schedule.cpp src/validate.cpp)
-add_library(flopgate::attention ALIAS attention)
-target_compile_features(attention PUBLIC cxx_std_20)
-target_include_directories(attention PUBLIC include PRIVATE src)
-target_link_libraries(attention PRIVATE hwy::hwy OpenMP::OpenMP_CXX)
-# Masking needs infinities, and exp2 needs its additions rounded as written.
-target_compile_options(attention PRIVATE -fno-fast-math -ffp-contract=off)
+# What the kernels of every processor share.
+file(GLOB core_sources CONFIGURE_DEPENDS core/*.cpp)
+add_library(attention_core STATIC ${core_sources})
+target_compile_features(attention_core PUBLIC cxx_std_20)
+target_include_directories(attention_core PUBLIC
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
 
-# What the tests and the benchmarks hold the library against.
-add_library(attention_reference STATIC reference/reference.cpp reference/sample.cpp)
-target_include_directories(attention_reference PUBLIC .)
-target_link_libraries(attention_reference PUBLIC attention)
+# What the tests and the benchmarks hold the kernels against.
+file(GLOB reference_sources CONFIGURE_DEPENDS reference/*.cpp)
+add_library(attention_reference STATIC ${reference_sources})
+target_link_libraries(attention_reference PUBLIC attention_core)
 
-add_executable(attention_bench bench/attention_bench.cpp bench/workload.cpp)
-target_link_libraries(attention_bench PRIVATE attention_reference benchmark::benchmark)
+set(own_targets attention_core attention_reference)
+
+if(FLOPGATE_KERNELS_CPU)
+  find_package(hwy REQUIRED)
+  find_package(OpenMP REQUIRED COMPONENTS CXX)
+
+  file(GLOB cpu_sources CONFIGURE_DEPENDS src/*.cpp)
+  add_library(attention STATIC ${cpu_sources})
+  add_library(flopgate::attention ALIAS attention)
+  target_include_directories(attention PRIVATE src)
+  target_link_libraries(attention PUBLIC attention_core PRIVATE hwy::hwy OpenMP::OpenMP_CXX)
+  # Masking needs infinities, and exp2 needs its additions rounded as written.
+  target_compile_options(attention PRIVATE -fno-fast-math -ffp-contract=off)
+
+  add_executable(attention_bench bench/attention_bench.cpp bench/workload.cpp)
+  target_link_libraries(attention_bench PRIVATE attention attention_reference benchmark::benchmark)
+
+  list(APPEND own_targets attention attention_bench)
+  include(paged/paged.cmake OPTIONAL)
+endif()
 
 if(COMMAND flopgate_warnings)
-  foreach(target attention attention_reference attention_bench)
+  foreach(target IN LISTS own_targets)
     flopgate_warnings(${target})
   endforeach()
 endif()
+
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/cuda/CMakeLists.txt)
+  add_subdirectory(cuda)
+endif()
+include(cmake/install.cmake OPTIONAL)

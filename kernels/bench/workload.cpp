@@ -5,7 +5,7 @@
 #include <span>
 
 #include "reference/reference.hpp"
-#include "src/key_range.hpp"
+#include "core/key_range.hpp"
 
 namespace flopgate::attention::bench {
 

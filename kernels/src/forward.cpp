@@ -4,15 +4,25 @@
 #include <algorithm>
 #include <new>
 
+#include "core/checked.hpp"
 #include "dispatch.hpp"
 #include "flopgate/attention.hpp"
 #include "schedule.hpp"
-#include "validate.hpp"
 
 namespace flopgate::attention {
 
 void forward(const ForwardArgs& args) {
-  const detail::Problem problem = detail::validate(args);
+  const detail::CheckedForward call = detail::check(args);
+  const auto floats = [](const detail::Placed<const void>& placed) {
+    return detail::Tensor<const float>{static_cast<const float*>(placed.data), placed.strides};
+  };
+  const detail::Problem problem{args.shape,
+                                args.mask,
+                                call.operation.scale,
+                                floats(call.q),
+                                floats(call.k),
+                                floats(call.v),
+                                {static_cast<float*>(call.out.data), call.out.strides}};
   const std::vector<detail::Block> blocks = detail::schedule(problem);
   if (blocks.empty()) return;
 

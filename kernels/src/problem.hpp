@@ -7,7 +7,7 @@
 #include <cstdint>
 
 #include "flopgate/attention.hpp"
-#include "key_range.hpp"
+#include "core/key_range.hpp"
 
 namespace flopgate::attention::detail {
 

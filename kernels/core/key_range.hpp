@@ -13,16 +13,16 @@ struct KeyRange {
   std::int64_t begin = 0;
   std::int64_t end = 0;
 
-  std::int64_t size() const { return std::max<std::int64_t>(end - begin, 0); }
+  constexpr std::int64_t size() const { return std::max<std::int64_t>(end - begin, 0); }
 };
 
 /// The keys in both ranges.
-inline KeyRange intersect(KeyRange a, KeyRange b) {
+constexpr KeyRange intersect(KeyRange a, KeyRange b) {
   return {std::max(a.begin, b.begin), std::min(a.end, b.end)};
 }
 
 /// The keys that `query` sees.
-inline KeyRange visible_keys(const Mask& mask, const Shape& shape, std::int64_t query) {
+constexpr KeyRange visible_keys(const Mask& mask, const Shape& shape, std::int64_t query) {
   if (mask.kind == MaskKind::none) return {0, shape.key_len};
   const std::int64_t position = query + shape.key_len - shape.query_len;
   if (position < 0) return {};

@@ -1,0 +1,184 @@
+#include "core/checked.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <string>
+
+#include "core/refusal.hpp"
+#include "core/view_checker.hpp"
+
+namespace flopgate::attention::detail {
+namespace {
+
+// OpenMP ends the process when it cannot start a thread, so absurd counts are refused.
+constexpr std::int64_t kMaxThreads = 4096;
+
+using Numbers = std::span<const std::int32_t>;
+
+void check_shape(const Shape& shape) {
+  check_range("batch", shape.batch, 0, kMaxExtent);
+  check_range("heads", shape.heads, 1, kMaxExtent);
+  check_range("kv_heads", shape.kv_heads, 1, kMaxExtent);
+  check_range("query_len", shape.query_len, 0, kMaxExtent);
+  check_range("key_len", shape.key_len, 0, kMaxExtent);
+  check_range("head_dim", shape.head_dim, 1, kMaxExtent);
+  check_range("value_dim", shape.value_dim, 1, kMaxExtent);
+  if (shape.heads % shape.kv_heads != 0) {
+    refuse("heads (" + std::to_string(shape.heads) + ") must be a multiple of kv_heads (" +
+           std::to_string(shape.kv_heads) + ")");
+  }
+}
+
+void check_mask(const Mask& mask) {
+  switch (mask.kind) {
+    case MaskKind::none:
+    case MaskKind::causal:
+      if (mask.size != 0) refuse("only window and chunked masks have a size");
+      return;
+    case MaskKind::window:
+    case MaskKind::chunked:
+      check_range("the mask's size", mask.size, 1, kMaxInt64);
+      return;
+  }
+  refuse("the mask's kind is unknown");
+}
+
+/// Builds the element's name only to refuse it: lists are long, and checked at every call.
+void check_element(std::string_view name, Numbers list, std::size_t index, std::int64_t min,
+                   std::int64_t max) {
+  if (list[index] >= min && list[index] <= max) return;
+  check_range(std::string(name) + "[" + std::to_string(index) + "]", list[index], min, max);
+}
+
+void check_ascending(std::string_view name, Numbers list, std::int64_t max) {
+  for (std::size_t i = 0; i < list.size(); ++i) {
+    check_element(name, list, i, i == 0 ? 0 : list[i - 1], max);
+  }
+}
+
+void check_offsets(std::string_view name, Numbers offsets, std::int64_t length) {
+  check_element(name, offsets, 0, 0, 0);
+  check_ascending(name, offsets, length);
+  check_element(name, offsets, offsets.size() - 1, length, length);
+}
+
+void check_packing(const Packing& packing, const Shape& shape) {
+  if (packing.query_offsets.size() != packing.key_offsets.size()) {
+    refuse("query_offsets has " + std::to_string(packing.query_offsets.size()) +
+           " entries, but key_offsets has " + std::to_string(packing.key_offsets.size()));
+  }
+  if (packing.query_offsets.empty()) return;
+  check_range("the batch of packed sequences", shape.batch, 1, 1);
+  check_offsets("query_offsets", packing.query_offsets, shape.query_len);
+  check_offsets("key_offsets", packing.key_offsets, shape.key_len);
+}
+
+void check_table(const PageTable& table, const PoolShape& pool) {
+  const std::size_t requests = table.last_page_len.size();
+  if (table.indptr.size() != requests + 1 && !(requests == 0 && table.indptr.empty())) {
+    refuse("indptr has " + std::to_string(table.indptr.size()) + " entries, but must have " +
+           std::to_string(requests + 1) + ": one more than last_page_len");
+  }
+  check_ascending("indptr", table.indptr, std::ssize(table.indices));
+  for (std::size_t request = 0; request < requests; ++request) {
+    const std::int32_t begin = table.indptr[request];
+    const std::int32_t end = table.indptr[request + 1];
+    const std::int64_t any = begin < end ? 1 : 0;
+    check_element("last_page_len", table.last_page_len, request, any, any * pool.page_tokens);
+    for (std::int32_t i = begin; i < end; ++i) {
+      check_element("indices", table.indices, i, 0, pool.pages - 1);
+    }
+  }
+}
+
+template <typename Args>
+Operation check_operation(const Args& args, const Shape& shape, const Packing& packing) {
+  check_shape(shape);
+  check_mask(args.mask);
+  check_packing(packing, shape);
+  check_range("threads", args.threads, 0, kMaxThreads);
+  const float scale = args.scale.value_or(1 / std::sqrt(static_cast<float>(shape.head_dim)));
+  if (!std::isfinite(scale)) refuse("scale must be finite");
+  return {shape, args.q.dtype, args.mask, scale, packing};
+}
+
+ViewChecker checker_for(const Operation& operation) {
+  ViewChecker views(operation.dtype, "q");
+  views.list(operation.packing.query_offsets, "query_offsets");
+  views.list(operation.packing.key_offsets, "key_offsets");
+  return views;
+}
+
+Extents per_query(std::string_view name, const Shape& shape, std::int64_t channels) {
+  return {name, shape.batch, shape.heads, shape.query_len, channels};
+}
+
+Extents per_key(std::string_view name, const Shape& shape, std::int64_t channels) {
+  return {name, shape.batch, shape.kv_heads, shape.key_len, channels};
+}
+
+/// `stored` is the shape that `k` and `v` have.
+template <typename Args>
+CheckedForward place_forward(ViewChecker& views, const Operation& operation, const Args& args,
+                             const InputView& k, const InputView& v, const Shape& stored) {
+  const Shape& shape = operation.shape;
+  return {.operation = operation,
+          .q = views.input(args.q, per_query("q", shape, shape.head_dim)),
+          .k = views.input(k, per_key("k", stored, shape.head_dim)),
+          .v = views.input(v, per_key("v", stored, shape.value_dim)),
+          .out = views.output(args.out, per_query("out", shape, shape.value_dim)),
+          .lse = args.lse.empty() ? nullptr : views.output(args.lse, per_query("lse", shape, 1))};
+}
+
+}  // namespace
+
+CheckedForward check(const ForwardArgs& args) {
+  const Operation operation = check_operation(args, args.shape, args.packing);
+  ViewChecker views = checker_for(operation);
+  return place_forward(views, operation, args, args.k, args.v, args.shape);
+}
+
+CheckedBackward check(const BackwardArgs& args) {
+  const Shape& shape = args.shape;
+  const Operation operation = check_operation(args, shape, args.packing);
+  ViewChecker views = checker_for(operation);
+  return {.operation = operation,
+          .q = views.input(args.q, per_query("q", shape, shape.head_dim)),
+          .k = views.input(args.k, per_key("k", shape, shape.head_dim)),
+          .v = views.input(args.v, per_key("v", shape, shape.value_dim)),
+          .out = views.input(args.out, per_query("out", shape, shape.value_dim)),
+          .d_out = views.input(args.d_out, per_query("d_out", shape, shape.value_dim)),
+          .lse = views.input(args.lse, per_query("lse", shape, 1)),
+          .d_q = views.output(args.d_q, per_query("d_q", shape, shape.head_dim)),
+          .d_k = views.output(args.d_k, per_key("d_k", shape, shape.head_dim)),
+          .d_v = views.output(args.d_v, per_key("d_v", shape, shape.value_dim))};
+}
+
+CheckedPaged check(const PagedArgs& args) {
+  const PoolShape& pool = args.pool.shape;
+  check_range("pages", pool.pages, 0, kMaxExtent);
+  check_range("page_tokens", pool.page_tokens, 1, kMaxExtent);
+  check_table(args.table, pool);
+
+  CheckedPaged paged{.table = args.table, .pages = pool.pages, .page_tokens = pool.page_tokens};
+  Shape shape{.batch = std::ssize(args.table.last_page_len),
+              .heads = args.heads,
+              .kv_heads = pool.kv_heads,
+              .query_len = args.query_len,
+              .head_dim = pool.head_dim,
+              .value_dim = pool.value_dim};
+  for (std::int64_t request = 0; request < shape.batch; ++request) {
+    shape.key_len = std::max(shape.key_len, paged.key_len(request));
+  }
+  const Operation operation = check_operation(args, shape, {});
+
+  ViewChecker views = checker_for(operation);
+  views.list(args.table.indptr, "indptr");
+  views.list(args.table.indices, "indices");
+  views.list(args.table.last_page_len, "last_page_len");
+  const Shape stored{.batch = pool.pages, .kv_heads = pool.kv_heads, .key_len = pool.page_tokens};
+  paged.call = place_forward(views, operation, args, args.pool.k, args.pool.v, stored);
+  return paged;
+}
+
+}  // namespace flopgate::attention::detail
