@@ -23,8 +23,13 @@ target_include_directories(attention_core PUBLIC
 file(GLOB reference_sources CONFIGURE_DEPENDS reference/*.cpp)
 add_library(attention_reference STATIC ${reference_sources})
 target_link_libraries(attention_reference PUBLIC attention_core)
+# Unoptimised, it would take most of a debug build's test time.
+target_compile_options(attention_reference PRIVATE -O3 -ffp-contract=off)
 
-set(own_targets attention_core attention_reference)
+add_library(attention_cases STATIC bench/case.cpp)
+target_link_libraries(attention_cases PUBLIC attention_reference)
+
+set(own_targets attention_core attention_reference attention_cases)
 
 if(FLOPGATE_KERNELS_CPU)
   find_package(hwy REQUIRED)
@@ -38,8 +43,8 @@ if(FLOPGATE_KERNELS_CPU)
   # Masking needs infinities, and exp2 needs its additions rounded as written.
   target_compile_options(attention PRIVATE -fno-fast-math -ffp-contract=off)
 
-  add_executable(attention_bench bench/attention_bench.cpp bench/workload.cpp)
-  target_link_libraries(attention_bench PRIVATE attention attention_reference benchmark::benchmark)
+  add_executable(attention_bench bench/attention_bench.cpp bench/registry.cpp)
+  target_link_libraries(attention_bench PRIVATE attention attention_cases benchmark::benchmark)
 
   list(APPEND own_targets attention attention_bench)
   include(paged/paged.cmake OPTIONAL)

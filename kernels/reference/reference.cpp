@@ -5,6 +5,171 @@
 #include <limits>
 
 namespace flopgate::attention::reference {
+namespace {
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+template <typename Real>
+std::vector<Real> read(const Buffer& buffer, std::int64_t begin, std::int64_t count) {
+  const std::vector<float> floats = buffer.floats(begin, count);
+  return {floats.begin(), floats.end()};
+}
+
+/// One head's keys or values, or their gradients.
+template <typename Real>
+class Rows {
+ public:
+  using Vector = std::vector<Real>;
+
+  Rows(Vector elements, std::int64_t channels)
+      : channels_(channels), by_key_(std::move(elements)), by_channel_(by_key_.size()) {
+    for (std::int64_t i = 0; i < std::ssize(by_key_); ++i) {
+      by_channel_[i % channels * keys() + i / channels] = by_key_[i];
+    }
+  }
+
+  /// The dot product of `vector` with each of `count` rows from `first` on.
+  Vector dots(const Vector& vector, std::int64_t first, std::int64_t count) const {
+    Vector sums(count);
+    for (std::int64_t c = 0; c < channels_; ++c) {
+      add_scaled(sums.data(), vector[c], by_channel_.data() + c * keys() + first, count);
+    }
+    return sums;
+  }
+
+  /// The sum of the rows from `first` on, each times its weight.
+  Vector weighted_sum(const Vector& weights, std::int64_t first) const {
+    Vector sums(channels_);
+    for (const Real weight : weights) {
+      add_scaled(sums.data(), weight, &by_key_[first++ * channels_], channels_);
+    }
+    return sums;
+  }
+
+  /// Adds `vector`, times each weight, to the rows of `matrix` from `first` on.
+  static void add_outer(Vector& matrix, const Vector& weights, std::int64_t first,
+                        const Vector& vector) {
+    for (const Real weight : weights) {
+      add_scaled(&matrix[first++ * vector.size()], weight, vector.data(), std::ssize(vector));
+    }
+  }
+
+ private:
+  static void add_scaled(Real* sums, Real factor, const Real* terms, std::int64_t count) {
+    for (std::int64_t i = 0; i < count; ++i) sums[i] += factor * terms[i];
+  }
+
+  std::int64_t keys() const { return std::ssize(by_key_) / channels_; }
+
+  std::int64_t channels_;
+  Vector by_key_;
+  Vector by_channel_;
+};
+
+/// Attention for one KV head of one sequence. With floats, each matrix is rounded to the dtype.
+template <typename Real>
+class Head {
+ public:
+  using Vector = std::vector<Real>;
+
+  Head(const Sample& sample, const Sequence& sequence, std::int64_t kv_head)
+      : sample_(sample),
+        sequence_(sequence),
+        shape_(sequence.shape),
+        kv_head_(kv_head),
+        first_row_(sample.key_row(sequence, kv_head, 0)),
+        scale_(static_cast<Real>(sample.exact_scale())),
+        k_(rows_of(sample.k, shape_.head_dim)),
+        v_(rows_of(sample.v, shape_.value_dim)),
+        d_k_(shape_.key_len * shape_.head_dim),
+        d_v_(shape_.key_len * shape_.value_dim) {}
+
+  void compute(Results& results) {
+    const std::int64_t group = shape_.heads / shape_.kv_heads;
+    for (std::int64_t head = kv_head_ * group; head < (kv_head_ + 1) * group; ++head) {
+      for (std::int64_t query = 0; query < shape_.query_len; ++query) {
+        attend(query, sample_.query_row(sequence_, head, query), results);
+      }
+    }
+    if (sample_.d_out.size() == 0) return;
+    std::ranges::copy(rounded(d_k_, scale_), results.d_k.begin() + first_row_ * shape_.head_dim);
+    std::ranges::copy(rounded(d_v_), results.d_v.begin() + first_row_ * shape_.value_dim);
+  }
+
+ private:
+  Rows<Real> rows_of(const Buffer& buffer, std::int64_t channels) const {
+    return {read<Real>(buffer, first_row_ * channels, shape_.key_len * channels), channels};
+  }
+
+  Vector rounded(Vector values, Real factor = 1) const {
+    for (Real& value : values) {
+      value *= factor;
+      if constexpr (std::is_same_v<Real, float>) value = round_to(sample_.dtype(), value);
+    }
+    return values;
+  }
+
+  void attend(std::int64_t query, std::int64_t row, Results& results) {
+    // Every mask shows one run of keys.
+    std::int64_t first = 0;
+    std::int64_t end = shape_.key_len;
+    while (first < end && !sees(sample_.mask, shape_, query, first)) ++first;
+    while (first < end && !sees(sample_.mask, shape_, query, end - 1)) --end;
+    if (first == end) return;
+
+    const Vector q = read<Real>(sample_.q, row * shape_.head_dim, shape_.head_dim);
+    Vector weights = rounded(k_.dots(q, first, end - first), scale_);
+    const Real max = *std::ranges::max_element(weights);
+    Real total = 0;
+    for (Real& weight : weights) {
+      weight = std::exp(weight - max);
+      total += weight;
+    }
+    weights = rounded(weights, 1 / total);
+    results.lse[row] = max + std::log(total);
+    std::ranges::copy(rounded(v_.weighted_sum(weights, first)),
+                      results.out.begin() + row * shape_.value_dim);
+    if (sample_.d_out.size() == 0) return;
+
+    const Vector d_out = read<Real>(sample_.d_out, row * shape_.value_dim, shape_.value_dim);
+    Vector d_scores = rounded(v_.dots(d_out, first, end - first));
+    Real mean = 0;
+    for (std::size_t i = 0; i < weights.size(); ++i) mean += weights[i] * d_scores[i];
+    for (std::size_t i = 0; i < weights.size(); ++i)
+      d_scores[i] = weights[i] * (d_scores[i] - mean);
+    d_scores = rounded(d_scores);
+    std::ranges::copy(rounded(k_.weighted_sum(d_scores, first), scale_),
+                      results.d_q.begin() + row * shape_.head_dim);
+    Rows<Real>::add_outer(d_k_, d_scores, first, q);
+    Rows<Real>::add_outer(d_v_, weights, first, d_out);
+  }
+
+  const Sample& sample_;
+  const Sequence& sequence_;
+  const Shape& shape_;
+  std::int64_t kv_head_;
+  std::int64_t first_row_;
+  Real scale_;
+  Rows<Real> k_, v_;
+  Vector d_k_, d_v_;
+};
+
+template <typename Real>
+Results compute(const Sample& sample) {
+  Results results{.out = std::vector<double>(sample.out.size()),
+                  .lse = std::vector(sample.lse.size(), -kInfinity),
+                  .d_q = std::vector<double>(sample.d_q.size()),
+                  .d_k = std::vector<double>(sample.d_k.size()),
+                  .d_v = std::vector<double>(sample.d_v.size())};
+  for (const Sequence& sequence : sample.sequences()) {
+    for (std::int64_t kv_head = 0; kv_head < sample.shape.kv_heads; ++kv_head) {
+      Head<Real>(sample, sequence, kv_head).compute(results);
+    }
+  }
+  return results;
+}
+
+}  // namespace
 
 bool sees(const Mask& mask, const Shape& shape, std::int64_t query, std::int64_t key) {
   const std::int64_t keys_back = (shape.key_len - key) - (shape.query_len - query);
@@ -21,46 +186,30 @@ bool sees(const Mask& mask, const Shape& shape, std::int64_t query, std::int64_t
   return false;
 }
 
-std::vector<double> expected_row(const Sample& sample, std::int64_t row) {
-  const Shape& shape = sample.shape;
-  const std::int64_t query = row % shape.query_len;
-  const std::int64_t head = row / shape.query_len % shape.heads;
-  const std::int64_t batch = row / shape.query_len / shape.heads;
-  const std::int64_t kv_head = head * shape.kv_heads / shape.heads;
-  const std::int64_t first_key = (batch * shape.kv_heads + kv_head) * shape.key_len;
-  const double scale = sample.scale ? *sample.scale : 1 / std::sqrt(shape.head_dim);
-
-  struct Term {
-    double score;
-    const float* value;
-  };
-  std::vector<Term> terms;
-  double max_score = -std::numeric_limits<double>::infinity();
-  const float* const q = &sample.q[row * shape.head_dim];
-  for (std::int64_t key = 0; key < shape.key_len; ++key) {
-    if (!sees(sample.mask, shape, query, key)) continue;
-    const float* const k = &sample.k[(first_key + key) * shape.head_dim];
-    double dot = 0;
-    for (std::int64_t c = 0; c < shape.head_dim; ++c) dot += static_cast<double>(q[c]) * k[c];
-    terms.push_back({scale * dot, &sample.v[(first_key + key) * shape.value_dim]});
-    max_score = std::max(max_score, scale * dot);
-  }
-
-  double total = 0;
-  for (const Term& term : terms) total += std::exp(term.score - max_score);
-  std::vector<double> out(shape.value_dim);
-  for (const Term& term : terms) {
-    const double weight = std::exp(term.score - max_score) / total;
-    for (std::int64_t c = 0; c < shape.value_dim; ++c) out[c] += weight * term.value[c];
-  }
-  return out;
+Results exact(const Sample& sample) {
+  return compute<double>(sample);
 }
 
-double max_error(std::span<const float> actual, std::span<const double> expected) {
+Results unfused(const Sample& sample) {
+  return compute<float>(sample);
+}
+
+Results stored(const Sample& sample) {
+  const auto all = [](const Buffer& buffer) { return read<double>(buffer, 0, buffer.size()); };
+  return {all(sample.out),
+          {sample.lse.begin(), sample.lse.end()},
+          all(sample.d_q),
+          all(sample.d_k),
+          all(sample.d_v)};
+}
+
+double max_error(std::span<const double> actual, std::span<const double> expected) {
+  if (actual.size() != expected.size()) return kInfinity;
   double worst = 0;
   for (std::size_t i = 0; i < expected.size(); ++i) {
+    if (actual[i] == expected[i]) continue;  // Equal infinities have no difference.
     const double error = std::abs(actual[i] - expected[i]);
-    if (std::isnan(error)) return std::numeric_limits<double>::infinity();
+    if (std::isnan(error)) return kInfinity;
     worst = std::max(worst, error);
   }
   return worst;
