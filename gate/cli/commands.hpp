@@ -11,5 +11,6 @@ void add_check_command(CLI::App& program, ExitStatus& status);
 void add_accept_command(CLI::App& program, ExitStatus& status);
 void add_calibrate_command(CLI::App& program, ExitStatus& status);
 void add_compare_command(CLI::App& program, ExitStatus& status);
+void add_flops_command(CLI::App& program, ExitStatus& status);
 
 }  // namespace flopgate

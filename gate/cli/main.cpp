@@ -37,6 +37,7 @@ int run_program(int argc, char** argv) {
   add_accept_command(program, status);
   add_calibrate_command(program, status);
   add_compare_command(program, status);
+  add_flops_command(program, status);
   try {
     program.parse(argc, argv);
   } catch (const CLI::Success& help) {

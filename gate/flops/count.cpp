@@ -20,6 +20,15 @@ std::optional<Count> Count::from_double(double value) {
   return Count(Integer(value).str());
 }
 
+std::string Count::grouped() const {
+  std::string text;
+  for (std::size_t i = 0; i < digits_.size(); ++i) {
+    if (i > 0 && (digits_.size() - i) % 3 == 0) text += ',';
+    text += digits_[i];
+  }
+  return text;
+}
+
 double Count::to_double() const {
   return std::strtod(digits_.c_str(), nullptr);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,6 +11,9 @@ namespace flopgate {
 /// A whole number of operations, zero or more, of any size.
 class Count {
  public:
+  Count() : Count(0) {}
+  explicit Count(std::uint64_t value) : digits_(std::to_string(value)) {}
+
   /// Reads decimal digits; nothing for any other text.
   static std::optional<Count> parse(std::string_view digits);
 
@@ -17,6 +21,9 @@ class Count {
   static std::optional<Count> from_double(double value);
 
   const std::string& digits() const { return digits_; }
+
+  /// "32,768".
+  std::string grouped() const;
 
   /// The nearest double, which is what a benchmark's counter would hold.
   double to_double() const;

@@ -48,4 +48,12 @@ Integer floor_of(const Rational& value) {
   return Rational(towards_zero) > value ? towards_zero - 1 : towards_zero;
 }
 
+Integer integer_of(const Count& count) {
+  return Integer(count.digits());
+}
+
+Count count_of(const Integer& value) {
+  return Count::parse(value.str()).value();
+}
+
 }  // namespace flopgate

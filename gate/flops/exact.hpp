@@ -5,6 +5,8 @@
 #include <optional>
 #include <string_view>
 
+#include "flops/count.hpp"
+
 namespace flopgate {
 
 // Expression templates are off: they would leave `auto` variables dangling.
@@ -18,5 +20,10 @@ std::optional<Rational> parse_decimal(std::string_view text);
 
 /// The greatest integer that is not above `value`.
 Integer floor_of(const Rational& value);
+
+Integer integer_of(const Count& count);
+
+/// `value` must not be negative.
+Count count_of(const Integer& value);
 
 }  // namespace flopgate

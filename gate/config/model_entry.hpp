@@ -1,0 +1,29 @@
+// The [[model]] entries of flopgate.toml.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "flops/workload.hpp"
+#include "text/shell.hpp"
+#include "text/toml_table.hpp"
+
+namespace flopgate {
+
+struct ModelEntry {
+  std::string where;  ///< "flopgate.toml:12"
+  std::string name;
+  std::string config;               ///< The model's file, relative to the checkout.
+  std::vector<Workload> workloads;  ///< One for each length; never empty, and no length twice.
+  std::optional<std::string> claim;
+  double claim_tolerance = 0.001;  ///< The one key here that is policy.
+};
+
+/// The entries below the top table of flopgate.toml; throws Error with the file, line and key.
+std::vector<ModelEntry> read_model_entries(const TomlTable& top);
+
+/// {seq}, {batch}, {documents} and {config}, for the entry's claim command.
+Placeholders claim_placeholders(const ModelEntry& entry, const Workload& workload);
+
+}  // namespace flopgate

@@ -1,0 +1,17 @@
+// Query-key pairs of one head in each convention. They are counted in halves, which keeps an area
+// a whole number.
+#pragma once
+
+#include "flops/exact.hpp"
+#include "flops/model.hpp"
+#include "flops/workload.hpp"
+
+namespace flopgate {
+
+/// The tokens of one sequence that go through the model.
+Integer queries_of(const Workload& workload);
+
+/// Twice the pairs of one sequence. Windows and chunks start anew with each packed document.
+Integer half_pairs(const Mask& mask, const Workload& workload);
+
+}  // namespace flopgate

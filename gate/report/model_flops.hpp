@@ -1,0 +1,26 @@
+// What `flopgate flops` prints.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "flops/model_flops.hpp"
+#include "flops/utilisation.hpp"
+
+namespace flopgate {
+
+struct FlopsReport {
+  std::string file;
+  Model model;
+  Workload workload;
+  ModelFlops flops;
+  std::optional<Utilisation> utilisation;
+};
+
+/// A table by component and kind of layer, and what is left out.
+std::string render_flops_table(const FlopsReport& report);
+
+/// Counts are decimal strings.
+std::string render_flops_json(const FlopsReport& report);
+
+}  // namespace flopgate
