@@ -1,0 +1,182 @@
+#include <fmt/core.h>
+
+#include "flops/json_text.hpp"
+#include "gate/flops/model_samples.hpp"
+#include "system/environment.hpp"
+#include "system/files.hpp"
+
+using namespace flopgate;
+
+namespace {
+
+const std::string kCommonKeys = R"("hidden_size": 64, "vocab_size": 100, "num_hidden_layers": 7,
+  "num_attention_heads": 4, "num_key_value_heads": 2, "intermediate_size": 96)";
+
+const std::string kExpertKeys = R"("num_local_experts": 8, "num_experts_per_tok": 2)";
+
+const std::string kLatentKeys = R"("kv_lora_rank": 16, "qk_nope_head_dim": 8, "qk_rope_head_dim": 4,
+  "v_head_dim": 6, "n_routed_experts": 8, "num_experts_per_tok": 2, "moe_intermediate_size": 24)";
+
+std::string config_of(const std::string& type, const std::string& more = "") {
+  return fmt::format(R"({{"model_type": "{}", {}{}{}}})", type, kCommonKeys,
+                     more.empty() ? "" : ", ", more);
+}
+
+// "4 causal, MLP 96; 3 window of 5, 2+1 of 8 x 96"
+std::string layers_in(const std::string& config) {
+  Strings kinds;
+  for (const auto& [count, layer] : parse_model(config, "config.json").layers) {
+    const Mlp& mlp = layer.mlp;
+    const std::string experts =
+        fmt::format("{}+{} of {} x", mlp.active_experts, mlp.shared_experts, mlp.experts);
+    kinds.push_back(fmt::format("{} {}, {} {}", count, describe(layer.mask),
+                                mlp.experts == 0 ? "MLP" : experts, mlp.width));
+  }
+  return join(kinds, "; ");
+}
+
+std::string weights_in(const std::string& config) {
+  return count_flops(parse_model(config, "config.json"), samples::forward(1)).weights.digits();
+}
+
+}  // namespace
+
+TEST_CASE("each family gives its layers their masks and MLPs") {
+  const std::string llama4 = kExpertKeys + R"(, "intermediate_size_mlp": 200, )";
+  const std::string listed = R"("sliding_window": 5, "layer_types": ["full_attention",
+    "sliding_attention", "full_attention", "full_attention", "full_attention", "full_attention",
+    "full_attention"])";
+  const std::vector<std::array<std::string, 3>> cases = {
+      {"llama", R"("sliding_window": 5)", "7 causal, MLP 96"},
+      {"qwen2", R"("sliding_window": 5, "use_sliding_window": false, "max_window_layers": 2)",
+       "7 causal, MLP 96"},
+      {"qwen3", R"("sliding_window": 5, "use_sliding_window": true, "max_window_layers": 2)",
+       "2 causal, MLP 96; 5 window of 5, MLP 96"},
+      {"mistral", R"("sliding_window": 5)", "7 window of 5, MLP 96"},
+      {"mixtral", kExpertKeys + R"(, "sliding_window": null)", "7 causal, 2+0 of 8 x 96"},
+      {"gemma2", R"("sliding_window": 5)", "4 window of 5, MLP 96; 3 causal, MLP 96"},
+      {"gemma2", listed, "6 causal, MLP 96; 1 window of 5, MLP 96"},
+      {"gemma3_text", "", "6 window of 4,096, MLP 96; 1 causal, MLP 96"},
+      {"gemma3", R"("sliding_window": 5, "sliding_window_pattern": 3)",
+       "5 window of 5, MLP 96; 2 causal, MLP 96"},
+      {"gpt_oss", kExpertKeys + ", " + listed,
+       "6 causal, 2+0 of 8 x 96; 1 window of 5, 2+0 of 8 x 96"},
+      {"llama4_text",
+       llama4 +
+           R"("attention_chunk_size": 5, "interleave_moe_layer_step": 2, "no_rope_layers": [])",
+       "4 chunks of 5, MLP 200; 2 chunks of 5, 2+1 of 8 x 96; 1 causal, 2+1 of 8 x 96"},
+      {"llama4",
+       llama4 +
+           R"("attention_chunk_size": 5, "moe_layers": [0], "no_rope_layers": [1,0,0,0,0,0,0])",
+       "1 chunks of 5, 2+1 of 8 x 96; 6 causal, MLP 200"},
+      {"llama4", llama4 + R"("attention_chunk_size": null, "moe_layers": [])", "7 causal, MLP 200"},
+      {"qwen3_moe",
+       R"("num_experts": 8, "num_experts_per_tok": 2, "moe_intermediate_size": 24,
+          "decoder_sparse_step": 2, "mlp_only_layers": [3])",
+       "5 causal, MLP 96; 2 causal, 2+0 of 8 x 24"},
+      {"deepseek_v2",
+       kLatentKeys + R"(, "q_lora_rank": null, "n_shared_experts": 3, "first_k_dense_replace": 1,
+                        "moe_layer_freq": 3)",
+       "5 causal, MLP 96; 2 causal, 2+3 of 8 x 24"},
+  };
+  for (const auto& [type, keys, layers] : cases) {
+    CAPTURE(type, keys);
+    CHECK(layers_in(config_of(type, keys)) == layers);
+  }
+}
+
+TEST_CASE("latent attention is counted matrix by matrix") {
+  const std::string keys =
+      kLatentKeys + R"(, "first_k_dense_replace": 0, "n_shared_experts": 1, "q_lora_rank": )";
+  const auto expected = [](int queries) {
+    const int attention = queries + 64 * (16 + 4) + 16 * 4 * (8 + 6) + 4 * 6 * 64;
+    return std::to_string(2 * (7 * (attention + 64 * 8 + 3 * 3 * 64 * 24) + 64 * 100));
+  };
+  CHECK(weights_in(config_of("deepseek_v3", keys + "10")) == expected(64 * 10 + 10 * 4 * 12));
+  CHECK(weights_in(config_of("deepseek_v2", keys + "null")) == expected(64 * 4 * 12));
+}
+
+TEST_CASE("GPT-2 has twelve squares of weights in a layer") {
+  const std::string config = R"({"model_type": "gpt2", "n_embd": 768, "n_layer": 12, "n_head": 12,
+    "vocab_size": 50257, "n_inner": null})";
+  CHECK(weights_in(config) == std::to_string(2 * (12 * 12 * 768 * 768 + 768 * 50257)));
+}
+
+TEST_CASE("defaults that a config relies on are listed, and so is what is left out") {
+  const Model model = parse_model(R"({"model_type": "gemma3", "vision_config": {}, "text_config":
+    {"hidden_size": 2560, "intermediate_size": 10240, "num_hidden_layers": 34}})",
+                                  "config.json");
+  CHECK(model.defaults == Strings{"num_attention_heads = 8", "num_key_value_heads = 4",
+                                  "head_dim = 256", "vocab_size = 262208",
+                                  "sliding_window_pattern = 6", "sliding_window = 4096"});
+  CHECK(model.left_out == Strings{"the vision tower"});
+}
+
+TEST_CASE("a config is never guessed at") {
+  const std::string llama = config_of("llama");
+  const auto with = [&](const std::string& from, const std::string& to) {
+    return replace_all(llama, from, to);
+  };
+  const std::vector<std::pair<std::string, std::string>> cases = {
+      {config_of("mamba"), "config.json: model_type: 'mamba' is unknown"},
+      {with("model_type", "type"), "model_type: this key is missing"},
+      {with("vocab_size", "vocab"), "vocab_size: this key is missing"},
+      {R"({"model_type": "llama4", "text_config": {}})", "text_config.num_attention_heads: this"},
+      {config_of("mistral"), "sliding_window: this key is missing"},
+      {config_of("gpt_oss", kExpertKeys), "layer_types: this key is missing"},
+      {with(": 64", ": 66"), "head_dim: this key is missing"},
+      {with(": 64", ": 64.5"), "hidden_size: expected a whole number"},
+      {with(": 64", ": null"), "not null"},
+      {with(": 4,", ": 0,"), "num_attention_heads: expected a whole number from 1"},
+      {with(": 7", ": 10001"), "past the limit of 10000"},
+      {config_of("llama", R"("hidden_size": 32)"), "hidden_size: this key is there twice"},
+      {config_of("llama", R"("layer_types": ["full_attention"])"), "it lists 1 layer, but"},
+      {with(": 7", R"(: 1, "layer_types": ["linear_attention"])"), "'linear_attention' is none"},
+      {config_of("gemma3", R"("use_bidirectional_attention": true)"), "is not counted"},
+      {with(": 96", ": 96,"), "line 2 is no JSON"},
+      {llama + llama, "More text follows"},
+      {"[]", "no JSON object"},
+      {" \n", "it is empty"},
+  };
+  for (const auto& [config, message] : cases) {
+    CAPTURE(config);
+    CHECK_THROWS_WITH(parse_model(config, "config.json"), has(message));
+  }
+}
+
+TEST_CASE("a config gives the same count however it was saved") {
+  const std::string llama = config_of("llama");
+  CHECK(weights_in("\xef\xbb\xbf" + replace_all(llama, "\n", "\r\n") + "\r\n") ==
+        weights_in(llama));
+  CHECK(weights_in(replace_all(llama, ": 64", ": 64.0")) == weights_in(llama));
+  CHECK(weights_in(config_of("llama", R"("limit": [Infinity, NaN], "head_dim": null)")) ==
+        weights_in(llama));
+}
+
+TEST_CASE("published configs give the reference counts") {
+  const auto corpus = environment_value("FLOPGATE_CORPUS");
+  if (!corpus) {
+    WARN("TEST SKIPPED: FLOPGATE_CORPUS is not set");
+    return;
+  }
+  const auto load = [&](const std::string& name) {
+    return parse_model(read_file(fs::path(*corpus) / "model-configs" / name), name);
+  };
+  const LeadingJson reference =
+      parse_leading_json(read_file(fs::path(*corpus) / "model-flops.json"));
+  REQUIRE(reference.value["models"].MemberCount() > 0);
+  for (const auto& file : reference.value["models"].GetObject()) {
+    const Model model = load(spelling_of(file.name));
+    for (const auto& length : file.value.GetObject()) {
+      CAPTURE(spelling_of(file.name), spelling_of(length.name));
+      const ModelFlops flops = count_flops(model, {.seq = parse_amount(spelling_of(length.name))});
+      for (const Component component : kComponents) {
+        const std::string key(name_of(component));
+        CHECK(flops.of(component).digits() == spelling_of(length.value["exact"][key.c_str()]));
+      }
+    }
+  }
+  const ModelFlops deepseek =
+      count_flops(load("deepseek-v3.json"), {.seq = Count(4096), .pairs = Convention::kArea});
+  CHECK(deepseek.total.to_double() / 4096 == Approx(250.45e9).margin(0.005e9));
+}
