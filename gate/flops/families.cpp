@@ -77,8 +77,10 @@ Stack qwen3_moe_layers(HfConfig& config) {
   const std::vector<bool> dense = listed_layers(config, "mlp_only_layers", stack);
   const Size step = config.size("decoder_sparse_step");
   const auto is_moe = [&](Size i) { return !dense[i] && (i + 1) % step == 0; };
+  // Transformers 5 saves the number of experts under another name.
+  const char* experts = config.has("num_local_experts") ? "num_local_experts" : "num_experts";
   stack.set(&Layer::mlp, is_moe,
-            [&] { return read_experts(config, "num_experts", "moe_intermediate_size"); });
+            [&] { return read_experts(config, experts, "moe_intermediate_size"); });
   stack.set(&Layer::mlp, std::not_fn(is_moe), [&] { return read_dense(config); });
   return stack;
 }

@@ -74,6 +74,8 @@ TEST_CASE("each family gives its layers their masks and MLPs") {
        R"("num_experts": 8, "num_experts_per_tok": 2, "moe_intermediate_size": 24,
           "decoder_sparse_step": 2, "mlp_only_layers": [3])",
        "5 causal, MLP 96; 2 causal, 2+0 of 8 x 24"},
+      {"qwen3_moe", kExpertKeys + R"(, "moe_intermediate_size": 24, "decoder_sparse_step": 1)",
+       "7 causal, 2+0 of 8 x 24"},
       {"deepseek_v2",
        kLatentKeys + R"(, "q_lora_rank": null, "n_shared_experts": 3, "first_k_dense_replace": 1,
                         "moe_layer_freq": 3)",
