@@ -28,8 +28,12 @@ std::optional<Choice> read_choice(const TomlTable& table, std::string_view key,
   });
 }
 
+double parse_seconds(const std::string& text) {
+  return parse_nanoseconds(text) / kNanosecondsPerSecond;
+}
+
 double parse_time_limit(const std::string& text) {
-  const double seconds = parse_nanoseconds(text) / kNanosecondsPerSecond;
+  const double seconds = parse_seconds(text);
   if (seconds == 0) throw Error("it must be more than zero");
   return seconds;
 }
@@ -107,9 +111,9 @@ std::optional<ClaimSource> read_claim(const TomlTable& table) {
 }
 
 Rule read_rule(const TomlTable& table) {
-  table.allow_only({"match", "suite", "tolerance", "floor", "advisory", "method", "counters",
-                    "flops", "flops_counter", "flops_rate", "claim_tolerance", "name_pattern",
-                    "label_pattern", "alias", "identity"});
+  table.allow_only({"match", "suite", "tolerance", "floor", "advisory", "method", "warm_up",
+                    "counters", "flops", "flops_counter", "flops_rate", "claim_tolerance",
+                    "name_pattern", "label_pattern", "alias", "identity"});
   const auto captures = [](const std::string& text) { return Captures(text); };
   Rule rule{.where = table.where("match"),
             .match = std::string(trim(table.required(&TomlTable::text, "match"))),
@@ -119,6 +123,7 @@ Rule read_rule(const TomlTable& table) {
             .claim_tolerance = table.parsed("claim_tolerance", parse_percent),
             .advisory = table.flag("advisory"),
             .method = read_choice<Method>(table, "method", kMethods),
+            .warm_up_seconds = table.parsed("warm_up", parse_seconds),
             .flops = table.parsed("flops", [](const std::string& text) { return Formula(text); }),
             .claim = read_claim(table),
             .name_pattern = table.parsed("name_pattern", captures),

@@ -68,6 +68,7 @@ struct Rule {
   std::optional<double> claim_tolerance;
   std::optional<bool> advisory;
   std::optional<Method> method;
+  std::optional<double> warm_up_seconds;
   std::map<std::string, CounterRule> counters;
 
   std::optional<Formula> flops;

@@ -18,6 +18,7 @@ Settings settings_of(const Rule& rule) {
   if (rule.claim_tolerance) settings["claim_tolerance"] = format_percent(*rule.claim_tolerance);
   if (rule.advisory) settings["advisory"] = *rule.advisory ? "true" : "false";
   if (rule.method) settings["method"] = name_of(*rule.method);
+  if (rule.warm_up_seconds) settings["warm_up"] = fmt::format("{:g} s", *rule.warm_up_seconds);
   for (const auto& [name, counter] : rule.counters) {
     std::string& text = settings["counter " + name] = name_of(counter.direction);
     if (counter.tolerance) text += ", tolerance " + format_percent(*counter.tolerance);

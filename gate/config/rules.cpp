@@ -32,6 +32,7 @@ Policy policy_for(const Config& config, const RuleTarget& target) {
     policy.claim_tolerance = rule.claim_tolerance.value_or(policy.claim_tolerance);
     policy.advisory = rule.advisory.value_or(policy.advisory);
     policy.method = rule.method.value_or(policy.method);
+    if (rule.warm_up_seconds) policy.warm_up_seconds = rule.warm_up_seconds;
     for (const auto& [name, counter] : rule.counters) policy.counters[name] = counter;
   }
   return policy;

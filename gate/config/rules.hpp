@@ -25,6 +25,7 @@ struct Policy {
   double claim_tolerance = 0;
   bool advisory = false;
   Method method = Method::kAuto;
+  std::optional<double> warm_up_seconds;
   std::map<std::string, CounterRule> counters;
 };
 

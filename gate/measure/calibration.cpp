@@ -44,7 +44,7 @@ class CalibrationSeries : public Series {
         results_.emplace_back(Calibrated{.id = subject.id(),
                                          .method = method_name(kind_),
                                          .current_tolerance = subject.policy.tolerance});
-    if (const auto found = smallest_tolerance(pairs_, pairs_.size())) {
+    if (const auto found = smallest_tolerance(pairs_, pairs_.size(), subject.is_on_device())) {
       result.tolerance = found->tolerance;
       result.seconds =
           subject.seconds * static_cast<double>(found->pairs) / static_cast<double>(pairs_.size());

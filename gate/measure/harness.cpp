@@ -1,6 +1,7 @@
 #include "measure/harness.hpp"
 
 #include "measure/listing.hpp"
+#include "measure/missing_device.hpp"
 #include "repo/executables.hpp"
 #include "system/machine.hpp"
 #include "text/printable.hpp"
@@ -38,7 +39,8 @@ Harness::Listing Harness::list(const Suite& suite) {
             {{suite.name, printable(name), printable(listed)}, listed, ++seen[listed]});
       }
     } catch (const Error& error) {
-      listing.failures[name] = fmt::format("suite {}: {} {}", suite.name, name, error.what());
+      (runtime_lacks_device(error.what()) ? listing.without_device : listing.failures)[name] =
+          fmt::format("suite {}: {} {}", suite.name, name, error.what());
     }
   }
   number_occurrences(listing.benchmarks);

@@ -21,6 +21,8 @@ class Harness {
     std::vector<Benchmark> benchmarks;
     /// By executable: why it is missing, fails or is no Google Benchmark.
     std::map<std::string, std::string> failures;
+    /// By executable: how it failed, where it needs a missing GPU even to list its benchmarks.
+    std::map<std::string, std::string> without_device;
   };
 
   /// Finds a suite's executables and asks each for its benchmarks.

@@ -1,6 +1,7 @@
 #include "measure/launch.hpp"
 
 #include "measure/listing.hpp"
+#include "measure/missing_device.hpp"
 #include "measure/result_file.hpp"
 
 namespace flopgate {
@@ -16,10 +17,10 @@ Command prepare_launch(const Harness& harness, const Benchmark& benchmark,
        "--benchmark_out_format=json", "--benchmark_format=console",
        "--benchmark_report_aggregates_only=false",
        // A bare number: versions before 1.8 take no unit.
-       fmt::format("--benchmark_min_time={:.6f}", options.min_seconds),
+       fmt::format("--benchmark_min_time={:.9f}", options.min_seconds),
        "--benchmark_repetitions=1"});
   // As a variable, because versions before 1.6.2 would refuse the flag.
-  if (options.warm_up) command.environment["BENCHMARK_MIN_WARMUP_TIME"] = "0.000000001";
+  command.environment["BENCHMARK_MIN_WARMUP_TIME"] = fmt::format("{:.9f}", options.warm_up_seconds);
   command.environment["FLOPGATE_PADDING"] = std::string(options.padding, '.');
   command.core = options.core;
   command.priority = options.priority;
@@ -68,7 +69,10 @@ Launched Launch::finish() {
     finished.err = without_greeting(finished.err);
     throw Error("it {}", explain_failure(finished));
   } catch (const Error& error) {
-    return {{.outcome = Outcome::kFailed, .message = error.what()}, finished.usage};
+    const bool lacks_device = !finished.timed_out && runtime_lacks_device(error.what());
+    return {
+        {.outcome = lacks_device ? Outcome::kNoDevice : Outcome::kFailed, .message = error.what()},
+        finished.usage};
   }
 }
 

@@ -6,9 +6,12 @@
 
 namespace flopgate {
 
+/// So short that Google Benchmark stops after one iteration.
+inline constexpr double kOneIteration = 1e-9;
+
 struct LaunchOptions {
   double min_seconds = 0.02;
-  bool warm_up = true;  ///< One iteration first, which is not counted.
+  double warm_up_seconds = kOneIteration;  ///< Run first, and not counted.
   std::optional<int> core;
   bool shares_core = false;
   Priority priority = Priority::kNormal;
@@ -33,7 +36,8 @@ class Launch {
  public:
   Launch(const Harness& harness, const Benchmark& benchmark, const LaunchOptions& options);
 
-  /// Waits for its end. A crash, a hang or an unusable result is Outcome::kFailed.
+  /// Waits for its end. A crash, a hang or an unusable result is Outcome::kFailed,
+  /// unless it blames a missing GPU.
   Launched finish();
 
  private:

@@ -19,6 +19,9 @@ constexpr double kLongestSample = 1;
 // enough to include a cost that only every eighth pays.
 constexpr double kIterationsAsked = 6.5;
 
+// A GPU that sat idle while the process started needs this long to settle at its working clocks.
+constexpr double kDeviceWarmUp = 0.05;
+
 // Starting and ending a process takes a few waits of its own.
 constexpr std::int64_t kWaitsOfAnyProcess = 2;
 
@@ -29,11 +32,21 @@ double iteration_seconds(const std::optional<Benchmark>& benchmark) {
   return (busy ? run.cpu_nanoseconds : run.real_nanoseconds) / kNanosecondsPerSecond;
 }
 
+double warm_up_seconds(const Subject& subject, double iteration) {
+  if (subject.policy.warm_up_seconds) return *subject.policy.warm_up_seconds;
+  if (!subject.is_on_device()) return iteration < kLongestSample ? kOneIteration : 0;
+  // It is counted in manual time, which may be a small part of the time that passes.
+  const Run& run = subject.head->result.runs.front();
+  const double timed_share =
+      run.cpu_nanoseconds > run.real_nanoseconds ? run.real_nanoseconds / run.cpu_nanoseconds : 1;
+  return std::max(kDeviceWarmUp * timed_share, kOneIteration);
+}
+
 }  // namespace
 
 bool keeps_one_core_busy(const Benchmark& benchmark, const Usage& usage) {
   if (!benchmark.ran() || benchmark.result.threads > 1 || !usage.main_thread_cpu_seconds ||
-      contains(benchmark.listed_name, "/manual_time")) {
+      uses_manual_time(benchmark.listed_name)) {
     return false;
   }
   const bool one_thread = usage.cpu_seconds <= *usage.main_thread_cpu_seconds * 1.01;
@@ -45,13 +58,16 @@ bool keeps_one_core_busy(const Benchmark& benchmark, const Usage& usage) {
 
 bool shares_a_core(const Subject& subject) {
   // A counter may come from the benchmark's own wall clock, which sharing would double.
-  if (!subject.policy.counters.empty()) return false;
+  if (!subject.policy.counters.empty() || subject.is_on_device()) return false;
   if (subject.policy.method != Method::kAuto) return subject.policy.method == Method::kSharedCore;
   return subject.base->keeps_one_core_busy && subject.head->keeps_one_core_busy;
 }
 
 Priority priority_for(const Subject& subject) {
-  const std::size_t threads = std::max(subject.base->most_threads, subject.head->most_threads);
+  // A thread that spins on a GPU would, in real time, hold up the driver's work on its core.
+  if (subject.is_on_device()) return Priority::kHigh;
+  const std::size_t threads =
+      std::max(subject.base ? subject.base->most_threads : 0, subject.head->most_threads);
   // Real-time threads each get a core at once. But where they outnumber the cores they take turns
   // too slowly, and no quota holds them back.
   const bool fits = threads > 1 && threads <= allowed_cores().size() && !cpu_quota();
@@ -66,7 +82,7 @@ std::string method_name(Sampling kind) {
 SampleLength::SampleLength(const Subject& subject, bool on_one_core) {
   const double iteration =
       std::max(iteration_seconds(subject.base), iteration_seconds(subject.head));
-  options_.warm_up = iteration < kLongestSample;
+  options_.warm_up_seconds = warm_up_seconds(subject, iteration);
   options_.min_seconds =
       std::clamp(kIterationsAsked * iteration,
                  on_one_core ? kShortestSharedSample : kShortestSample, kLongestSample);

@@ -121,7 +121,8 @@ void time_in_pairs(std::vector<Subject>& subjects, const Sides& sides, const Har
     const fs::path head = harnesses.head.command_for(subject.head->id).arguments[0];
     const auto [known, is_new] = identical.try_emplace({base, head});
     if (is_new) known->second = same_content(base, head);
-    const Risks risks{false_alarm_risk, known->second ? kMissRiskIfIdentical : kMissRisk};
+    const Risks risks{false_alarm_risk, known->second ? kMissRiskIfIdentical : kMissRisk,
+                      subject.is_on_device()};
     all.push_back(std::make_unique<PairedSeries>(subject, std::move(gauges), harnesses, risks));
   }
   sample_until_settled(std::move(all), sides.base.config.time.budget_seconds, progress);

@@ -5,6 +5,7 @@
 #include <set>
 #include <tuple>
 
+#include "measure/missing_device.hpp"
 #include "measure/result_rows.hpp"
 #include "text/error.hpp"
 #include "text/printable.hpp"
@@ -139,7 +140,11 @@ std::vector<Benchmark> benchmarks_in(const ResultRows& rows) {
       benchmarks.push_back({.id = {.name = printable(group.name)},
                             .listed_name = std::string(group.name),
                             .result = result_of(group)});
-      benchmarks.back().result.library = library;
+      Result& result = benchmarks.back().result;
+      result.library = library;
+      if (result.outcome != Outcome::kRan && skips_for_device(result.message)) {
+        result.outcome = Outcome::kNoDevice;
+      }
     } catch (const Error& error) {
       throw Error("benchmark {}: {}", group.name, error.what());
     }

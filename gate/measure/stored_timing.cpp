@@ -24,7 +24,7 @@ class SoloSeries : public Series {
              Consumer consume)
       : Series(sampled),
         harness_(harness),
-        options_(SampleLength({.head = sampled.head}, false).options()),
+        options_(SampleLength({.head = sampled.head, .policy = sampled.policy}, false).options()),
         consume_(std::move(consume)) {
     options_.priority = Priority::kHigh;
     for (const Gauge& gauge : gauges) open_.push_back({gauge, {}});

@@ -5,14 +5,11 @@
 #include "pipeline/read_side.hpp"
 #include "repo/build.hpp"
 #include "text/glob.hpp"
+#include "text/printable.hpp"
 #include "verdict/pairing.hpp"
 
 namespace flopgate {
 namespace {
-
-void append(std::vector<Benchmark>& all, std::vector<Benchmark> more) {
-  std::ranges::move(more, std::back_inserter(all));
-}
 
 [[noreturn]] void refuse_missing_submodule(const std::string& path) {
   throw Error(
@@ -37,6 +34,21 @@ void note_narrow_base(const Revisions& revisions, const Strings& changes, Report
 
 }  // namespace
 
+void Trial::Listed::add(const Suite& suite, Harness::Listing& listing) {
+  std::ranges::move(listing.benchmarks, std::back_inserter(benchmarks));
+  for (const auto& [executable, failure] : listing.without_device) {
+    without_device[{suite.name, printable(executable)}] = failure;
+  }
+}
+
+std::vector<Benchmark> Trial::Listed::with_unlisted(const Listed& other, const Side& own) const {
+  std::vector<Benchmark> all = benchmarks;
+  for (const auto& [where, failure] : without_device) {
+    add_unlisted(all, where.first, where.second, other.benchmarks, own.baselines);
+  }
+  return all;
+}
+
 Trial::Trial(Scope scope, Report& report, Progress& progress)
     : scope_(std::move(scope)),
       root_(find_repository(fs::current_path())),
@@ -56,10 +68,10 @@ Trial::Trial(Scope scope, Report& report, Progress& progress)
   require_matches("--suite", scope_.suites, suites);
 
   build(head_, sides_.head.config, progress);
-  std::vector<Benchmark> head = list_head();
-  std::vector<Benchmark> base = list_base(report, progress);
+  const Listed head = list_head(report);
+  const Listed base = list_base(report, progress);
   check_executables_differ(report);
-  select(std::move(base), std::move(head), progress);
+  select(base.with_unlisted(head, sides_.base), head.with_unlisted(base, sides_.head), progress);
 }
 
 void Trial::check_out(Report& report) {
@@ -103,19 +115,21 @@ void Trial::check_out(Report& report) {
   remove_tree(stage);
 }
 
-std::vector<Benchmark> Trial::list_head() {
-  std::vector<Benchmark> benchmarks;
+Trial::Listed Trial::list_head(Report& report) {
+  Listed listed;
   for (const Suite& suite : sides_.head.config.suites) {
     if (!scope_.has_suite(suite.name)) continue;
     Harness::Listing listing = harnesses_.head.list(suite);
     if (!listing.failures.empty()) throw Error("{}", listing.failures.begin()->second);
-    append(benchmarks, std::move(listing.benchmarks));
+    listed.add(suite, listing);
   }
-  for (const Benchmark& benchmark : benchmarks) listed_by_head_.insert(benchmark.id);
-  return benchmarks;
+  for (const auto& [where, failure] : listed.without_device) {
+    report.notes.push_back("for want of a GPU, " + failure);
+  }
+  return listed;
 }
 
-std::vector<Benchmark> Trial::list_base(Report& report, Progress& progress) {
+Trial::Listed Trial::list_base(Report& report, Progress& progress) {
   const auto excuse = [&](Breakage breakage, const std::string& cause) {
     if (!missing_from_base_.empty()) refuse_missing_submodule(missing_from_base_.front());
     report.notes.push_back("the stored baselines alone judge, as " + cause);
@@ -129,21 +143,21 @@ std::vector<Benchmark> Trial::list_base(Report& report, Progress& progress) {
            error.what());
   }
 
-  std::vector<Benchmark> benchmarks;
+  Listed listed;
   const bool is_built = sides_.breakages.empty();
   for (const Suite& suite : sides_.base.config.suites) {
     if (!is_built || !scope_.has_suite(suite.name)) continue;
     Harness::Listing listing = harnesses_.base.list(suite);
-    append(benchmarks, std::move(listing.benchmarks));
+    listed.add(suite, listing);
     for (const auto& [executable, failure] : listing.failures) {
       excuse({glob_escape(suite.name), executable, "the base does not run " + executable},
              "the base does not run: " + failure);
     }
   }
   for (Benchmark& stand_in : stand_ins(sides_)) {
-    if (scope_.has_suite(stand_in.id.suite)) benchmarks.push_back(std::move(stand_in));
+    if (scope_.has_suite(stand_in.id.suite)) listed.benchmarks.push_back(std::move(stand_in));
   }
-  return benchmarks;
+  return listed;
 }
 
 // One file for both sides is right for an interpreter, but not for something that a build made.
@@ -174,6 +188,7 @@ void Trial::select(std::vector<Benchmark> base, std::vector<Benchmark> head, Pro
     return is_asked_for(benchmark) || is_identified_by_label(benchmark, sides_);
   };
 
+  for (const Benchmark& benchmark : head) listed_by_head_.insert(benchmark.id);
   Strings names;
   const auto note_names = [&] {
     for (const Subject& subject : subjects_) {

@@ -27,9 +27,18 @@ class Trial {
   bool head_lists(const BenchmarkId& id) const { return listed_by_head_.contains(id); }
 
  private:
+  struct Listed {
+    std::vector<Benchmark> benchmarks;
+    /// By suite and executable: how it failed to list them, for want of a GPU.
+    std::map<std::pair<std::string, std::string>, std::string> without_device;
+
+    void add(const Suite& suite, Harness::Listing& listing);
+    std::vector<Benchmark> with_unlisted(const Listed& other, const Side& own) const;
+  };
+
   void check_out(Report& report);
-  std::vector<Benchmark> list_head();
-  std::vector<Benchmark> list_base(Report& report, Progress& progress);
+  Listed list_head(Report& report);
+  Listed list_base(Report& report, Progress& progress);
   void check_executables_differ(Report& report) const;
   void select(std::vector<Benchmark> base, std::vector<Benchmark> head, Progress& progress);
 

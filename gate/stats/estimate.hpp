@@ -23,6 +23,7 @@ struct Band {
     return (fails_above && ratio > high) || (fails_below && ratio < low);
   }
   bool holds(double ratio) const { return ratio >= low && ratio <= high; }
+  int failing_ends() const { return fails_above && fails_below ? 2 : 1; }
 };
 
 enum class Finding { kSame, kBetter, kWorse, kUndecided };
@@ -39,6 +40,7 @@ inline constexpr double kMissRisk = 0.01;
 struct Risks {
   double false_alarm;  ///< Of failing a change that lies within the band.
   double miss = kMissRisk;
+  bool expects_steady = false;  ///< Stakes half of each on the sides' launches not overlapping.
 };
 
 /// The median; there must be at least one value.

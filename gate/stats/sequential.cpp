@@ -43,9 +43,9 @@ Interval median_interval(std::vector<double> samples, double risk) {
 }
 
 Estimate estimate_paired(const std::vector<double>& ratios, const Band& band, const Risks& risks) {
-  const int ends = band.fails_above && band.fails_below ? 2 : 1;
-  Estimate estimate = decide(median(ratios), median_interval(ratios, risks.false_alarm / ends),
-                             median_interval(ratios, risks.miss), band);
+  Estimate estimate =
+      decide(median(ratios), median_interval(ratios, risks.false_alarm / band.failing_ends()),
+             median_interval(ratios, risks.miss), band);
   const auto [least, most] = std::ranges::minmax(ratios);
   estimate.interval = {std::max(estimate.interval->low, least),
                        std::min(estimate.interval->high, most)};

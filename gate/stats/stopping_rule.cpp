@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "stats/separation.hpp"
 #include "stats/sequential.hpp"
 
 namespace flopgate {
@@ -10,6 +11,7 @@ namespace {
 // A pair is calm if its two figures are, on average, within 10% of the quickest quarter so far.
 constexpr double kCalmProduct = 1.1 * 1.1;
 constexpr double kCalmShareOfRisk = 0.25;
+constexpr double kSteadyShareOfRisk = 0.5;
 
 constexpr std::size_t kConfirmingPairs = 5;
 
@@ -42,10 +44,16 @@ Estimate Pairs::estimate(const Band& band, const Risks& risks) const {
   const auto part = [&](double share) {
     return Risks{risks.false_alarm * share, risks.miss * share};
   };
-  const Estimate all = estimate_paired(ratios_, band, part(1 - kCalmShareOfRisk));
+  const double rest = risks.expects_steady ? 1 - kSteadyShareOfRisk : 1;
+  const Estimate all = estimate_paired(ratios_, band, part(rest * (1 - kCalmShareOfRisk)));
+  if (all.finding == Finding::kUndecided && risks.expects_steady) {
+    const Estimate steady =
+        estimate_by_separation(bases_, heads_, all.ratio, band, part(kSteadyShareOfRisk));
+    if (steady.finding != Finding::kUndecided) return steady;
+  }
   if (all.finding != Finding::kUndecided || calm_ratios_.empty()) return all;
   // The rest must lean the same way, or a side that is slow in most launches could hide in them.
-  const Estimate calm = estimate_paired(calm_ratios_, band, part(kCalmShareOfRisk));
+  const Estimate calm = estimate_paired(calm_ratios_, band, part(rest * kCalmShareOfRisk));
   const bool agrees = band.fails(calm.ratio) == band.fails(all.ratio);
   return calm.finding != Finding::kUndecided && agrees ? calm : all;
 }

@@ -7,9 +7,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "system/cgroup.hpp"
 #include "system/files.hpp"
+#include "system/process.hpp"
+#include "text/printable.hpp"
 #include "text/strings.hpp"
 
 namespace flopgate {
@@ -29,6 +32,23 @@ std::string processor() {
     }
   }
   return join(parts, ", ");
+}
+
+// Empty where nvidia-smi is missing or finds none.
+std::string gpus() {
+  const Finished finished =
+      run({.arguments = {"nvidia-smi", "--query-gpu=name,driver_version", "--format=csv,noheader"},
+           .time_limit = 30});
+  std::map<std::string, int> kinds;
+  for (const std::string_view line : split(finished.ok() ? finished.out : "", '\n')) {
+    const std::size_t comma = line.rfind(',');
+    if (comma == std::string_view::npos) continue;
+    ++kinds[fmt::format("{} (driver {})", trim(line.substr(0, comma)),
+                        trim(line.substr(comma + 1)))];
+  }
+  std::string text;
+  for (const auto& [kind, count] : kinds) text += fmt::format(", {} x {}", count, printable(kind));
+  return text;
 }
 
 }  // namespace
@@ -54,8 +74,8 @@ std::string machine_fingerprint() {
   utsname system{};
   uname(&system);
   const auto memory = static_cast<double>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
-  return fmt::format("{}, {}, {}, {} GiB", processor(), std::string(system.machine),
-                     counted(usable_cores(), "core"), std::lround(memory / 0x1p30));
+  return fmt::format("{}, {}, {}, {} GiB{}", processor(), std::string(system.machine),
+                     counted(usable_cores(), "core"), std::lround(memory / 0x1p30), gpus());
 }
 
 }  // namespace flopgate

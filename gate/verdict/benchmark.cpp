@@ -19,9 +19,12 @@ void number_occurrences(std::vector<Benchmark>& benchmarks) {
 }
 
 bool uses_real_time(std::string_view listed_name) {
-  return std::ranges::any_of(split(listed_name, '/'), [](const std::string& segment) {
-    return segment == "real_time" || segment == "manual_time";
-  });
+  return std::ranges::count(split(listed_name, '/'), "real_time") > 0 ||
+         uses_manual_time(listed_name);
+}
+
+bool uses_manual_time(std::string_view listed_name) {
+  return std::ranges::count(split(listed_name, '/'), "manual_time") > 0;
 }
 
 }  // namespace flopgate

@@ -34,6 +34,7 @@ enum class Outcome {
   kRan,
   kSkipped,      ///< It called SkipWithMessage.
   kErrored,      ///< It called SkipWithError.
+  kNoDevice,     ///< It did one of those, or ended, saying that its GPU is missing.
   kFailed,       ///< It crashed, hung or left no usable result.
   kUnavailable,  ///< It was not launched: its commit does not build, say.
 };
@@ -72,5 +73,8 @@ void number_occurrences(std::vector<Benchmark>& benchmarks);
 
 /// Whether Google Benchmark runs this benchmark on `real_time` rather than `cpu_time`.
 bool uses_real_time(std::string_view listed_name);
+
+/// Whether it reports its own time, as those do that run on a GPU.
+bool uses_manual_time(std::string_view listed_name);
 
 }  // namespace flopgate

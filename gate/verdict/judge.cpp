@@ -38,7 +38,32 @@ Check judge_not_run(const Subject& subject, const Sides& sides) {
   if (base_is_silent || is_skipped(subject.base->result, subject.policy)) {
     return {.status = Status::kSkipped, .detail = head.message};
   }
-  return {.detail = "it is skipped at the head but not at the base: " + head.message};
+  return {.detail = fmt::format(
+              "{} at the head but not at the base: {}",
+              head.outcome == Outcome::kNoDevice ? "its GPU is missing" : "it is skipped",
+              head.message)};
+}
+
+// Skipped checks are otherwise listed only on request, and a runner may have lost its GPU.
+void note_missing_device(const std::vector<Subject>& subjects, const Sides& sides, Report& report) {
+  Strings reasons;
+  for (const Subject& subject : subjects) {
+    if (subject.head && subject.head->result.outcome == Outcome::kNoDevice &&
+        judge_not_run(subject, sides).status == Status::kSkipped) {
+      reasons.push_back(subject.head->result.message);
+    }
+  }
+  if (reasons.empty()) return;
+  report.notes.push_back(fmt::format("{} skipped, as the GPU is missing here: {}",
+                                     counted(reasons.size(), "benchmark"), reasons.front()));
+}
+
+std::string why_nothing_was_compared(const std::vector<Check>& checks) {
+  if (checks.empty()) return "no benchmark is selected; see the suites' include and exclude";
+  if (std::ranges::all_of(checks, [](const Check& c) { return c.status == Status::kSkipped; })) {
+    return "every benchmark was skipped; the first says: " + checks.front().detail;
+  }
+  return "no benchmark ran on both sides; if they were renamed, give them a rule with an alias";
 }
 
 }  // namespace
@@ -69,16 +94,13 @@ void judge_all(const std::vector<Subject>& subjects, const Sides& sides, Report&
   for (const Subject& subject : subjects) {
     std::ranges::move(judge(subject, sides), std::back_inserter(report.checks));
   }
+  note_missing_device(subjects, sides, report);
   const auto compares_nothing = [](const Check& check) {
     const bool is_gone = check.status == Status::kAccepted && check.head == Value();
     return is_gone || check.status == Status::kAdded || check.status == Status::kSkipped;
   };
   if (!std::ranges::all_of(report.checks, compares_nothing)) return;
-  report.errors.emplace_back(
-      report.checks.empty()
-          ? "nothing was compared: no benchmark is selected; see the suites' include and exclude"
-          : "nothing was compared: no benchmark ran on both sides; if they were renamed, give them "
-            "a rule with an alias");
+  report.errors.push_back("nothing was compared: " + why_nothing_was_compared(report.checks));
 }
 
 }  // namespace flopgate

@@ -91,6 +91,8 @@ void explain_absence(Check& check, const Gauge& gauge, const Subject& subject, c
     check.status = Status::kInconclusive;
     check.base_broken = true;
     check.detail = breakage->reason;
+  } else if (base && base->result.outcome == Outcome::kNoDevice) {
+    check.detail = "its GPU is missing at the base but not at the head: " + base->result.message;
   } else if (base && !base->ran() && !is_skipped(base->result, subject.policy)) {
     check.status = Status::kInconclusive;
     check.base_broken = true;
@@ -105,7 +107,7 @@ void explain_absence(Check& check, const Gauge& gauge, const Subject& subject, c
 }  // namespace
 
 bool is_skipped(const Result& result, const Policy& policy) {
-  return result.outcome == Outcome::kSkipped ||
+  return result.outcome == Outcome::kSkipped || result.outcome == Outcome::kNoDevice ||
          (result.outcome == Outcome::kErrored &&
           any_glob_matches(policy.allow_errors, result.message));
 }

@@ -11,7 +11,7 @@ namespace flopgate {
 /// could have been read and was not is an error.
 std::vector<Check> judge_gauges(const Subject& subject, const Sides& sides);
 
-/// Whether it called SkipWithMessage, or gave an error that the policy allows.
+/// Whether it called SkipWithMessage, lacks its GPU, or gave an error that the policy allows.
 bool is_skipped(const Result& result, const Policy& policy);
 
 }  // namespace flopgate

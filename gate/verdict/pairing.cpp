@@ -106,6 +106,20 @@ std::vector<Benchmark> stand_ins(const Sides& sides) {
   return benchmarks;
 }
 
+void add_unlisted(std::vector<Benchmark>& listed, const std::string& suite,
+                  const std::string& executable, const std::vector<Benchmark>& other_side,
+                  const Baselines& baselines) {
+  const auto is_its_own = [&](const BenchmarkId& id) {
+    return id.suite == suite && id.executable == executable;
+  };
+  const std::size_t before = listed.size();
+  std::ranges::copy_if(other_side, std::back_inserter(listed), is_its_own, &Benchmark::id);
+  if (listed.size() > before || !baselines.benchmarks) return;
+  for (const auto& [id, counts] : *baselines.benchmarks) {
+    if (is_its_own(id)) listed.push_back({id, id.name});
+  }
+}
+
 bool is_identified_by_label(const Benchmark& benchmark, const Sides& sides) {
   return description_for(sides.head.config, target_of(benchmark)).identify_by_label;
 }

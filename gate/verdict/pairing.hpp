@@ -15,6 +15,12 @@ std::vector<Subject> pair_up(std::vector<Benchmark> base, std::vector<Benchmark>
 /// Stand-ins for the benchmarks that the base cannot list: those that the baselines record.
 std::vector<Benchmark> stand_ins(const Sides& sides);
 
+/// Adds the benchmarks of an executable that cannot list them without its GPU: those that the other
+/// side lists for it, or else those that its own side's baselines record.
+void add_unlisted(std::vector<Benchmark>& listed, const std::string& suite,
+                  const std::string& executable, const std::vector<Benchmark>& other_side,
+                  const Baselines& baselines);
+
 /// Whether the head identifies this benchmark by its label, which only running it reveals.
 bool is_identified_by_label(const Benchmark& benchmark, const Sides& sides);
 

@@ -80,6 +80,12 @@ struct Subject {
   const BenchmarkId& id() const { return head ? head->id : base->id; }
   bool both_ran() const { return base && head && base->ran() && head->ran(); }
 
+  /// Whether either side has manual time, which is taken to be a GPU's.
+  bool is_on_device() const {
+    return (base && uses_manual_time(base->listed_name)) ||
+           (head && uses_manual_time(head->listed_name));
+  }
+
   /// Its entry in `stored`, under the head's name or else the base's; or null.
   const Counts* stored_in(const Baselines& stored) const {
     const Counts* found = stored.find(id());

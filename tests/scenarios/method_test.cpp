@@ -100,7 +100,8 @@ TEST_CASE("identical executables get a shorter sample") {
 
 TEST_CASE("out of budget is inconclusive with its interval, and never sampled is an error") {
   const Project project;
-  project.start("a;ms=1;sleep_us=20000\nb;ms=1", "[time]\nbudget = '200 ms'");
+  project.start("a;ms=1;sleep_us=20000\nb;ms=1",
+                "[time]\nbudget = '200 ms'\n[[rule]]\nmatch = '*'\nwarm_up = '0s'");
   project.cases("a;ms=2;sleep_us=20000\nb;ms=1");
   const Answer one = project.check({"--filter", "a/*"}).exits(0);
   CHECK(one.status_of("a") == "inconclusive");

@@ -35,13 +35,14 @@ class SimulatedMachine {
 constexpr Band kFivePercent{1 / 1.05, 1.05};
 
 // Samples as the gate does: in turn, swapping the order, and looking after every pair.
-Finding simulate(SimulatedMachine& machine, double ratio, double risk, int most_pairs) {
+Finding simulate(SimulatedMachine& machine, double ratio, double risk, int most_pairs,
+                 bool steady = false) {
   Evidence evidence;
   for (int pair = 1;; ++pair) {
     const double first = machine.launch(pair % 2 == 0 ? 1 : ratio);
     const double second = machine.launch(pair % 2 == 0 ? ratio : 1);
     evidence.alone.add(pair % 2 == 0 ? first : second, pair % 2 == 0 ? second : first);
-    const Conclusion conclusion = conclude(evidence, kFivePercent, {risk});
+    const Conclusion conclusion = conclude(evidence, kFivePercent, {risk, kMissRisk, steady});
     if (!conclusion.next || pair == most_pairs) return conclusion.estimate.finding;
   }
 }
@@ -135,4 +136,32 @@ TEST_CASE("a calibrated tolerance follows the noise and clears fresh clean chang
   }
   CHECK(cleared >= 85);
   CHECK(tolerance <= 0.08);  // twice the noise of one pair
+}
+
+TEST_CASE("expecting steady launches keeps to both risks at the edge of the tolerance") {
+  const Noise noise = GENERATE(Noise::kHeavyTails, Noise::kDrift, Noise::kBursts);
+  CAPTURE(noise);
+  SimulatedMachine machine(noise, 3);
+  int false_alarms = 0;
+  int misses = 0;
+  for (int check = 0; check < 1000; ++check) {
+    const Finding finding = simulate(machine, 1.05, 0.01, 16, true);
+    false_alarms += finding == Finding::kWorse ? 1 : 0;
+    misses += finding == Finding::kSame ? 1 : 0;
+  }
+  CHECK(false_alarms <= 15);
+  CHECK(misses <= 15);
+}
+
+TEST_CASE("launches that do not overlap are cleared by five pairs and failed by seven") {
+  const auto finding = [](const Pairs& pairs) {
+    return pairs.estimate(kFivePercent, {0.001, kMissRisk, true}).finding;
+  };
+  CHECK(finding(pairs_of(4, 1)) == Finding::kUndecided);
+  CHECK(finding(pairs_of(5, 1)) == Finding::kSame);
+  CHECK(finding(pairs_of(6, 1.1)) == Finding::kUndecided);
+  CHECK(finding(pairs_of(7, 1.1)) == Finding::kWorse);
+  Pairs overlapping = pairs_of(6, 1.1);
+  overlapping.add(1.2, 1.32);
+  CHECK(finding(overlapping) == Finding::kUndecided);
 }

@@ -68,10 +68,15 @@ void misbehave(const Case& c) {
     std::fputs("about to crash\n", stderr);
     std::abort();
   }
+  if (c.has("die")) {
+    std::fprintf(stderr, "%s\n", c.text("die"));
+    std::exit(1);
+  }
   if (c.has("quit")) std::_Exit(0);
   if (c.has("lock")) {
     static const int locked =
         flock(open(c.text("lock"), O_RDWR | O_CREAT, 0600), LOCK_EX | LOCK_NB);
+    if (locked != 0 && c.has("clash")) std::ofstream(c.text("clash")) << "two at once\n";
     if (locked != 0) std::_Exit(1);
   }
   while (c.has("hang")) pause();
@@ -100,6 +105,8 @@ void run_case(benchmark::State& state, const Case& c) {
   const std::int64_t bytes = c.whole("bytes");
   const double seconds = c.number("ms") / 1000;
   static thread_local std::int64_t first_work = c.whole("first_work");
+  // A GPU that runs at half speed until it has worked for this long.
+  static double cold_seconds = c.number("cold_ms") / 1000;
   std::int64_t iteration = 0;
   while (state.KeepRunning()) {
     std::jthread helper = helper_work > 0 ? std::jthread(spin, helper_work) : std::jthread();
@@ -107,7 +114,8 @@ void run_case(benchmark::State& state, const Case& c) {
     spin(work + first_work + (++iteration % 8 == 0 ? every_eighth : 0));
     first_work = 0;
     if (sleep > 0) nap(sleep);
-    if (seconds > 0) state.SetIterationTime(seconds);
+    if (seconds > 0) state.SetIterationTime(cold_seconds > 0 ? 2 * seconds : seconds);
+    cold_seconds -= seconds;
     if (paused_work == 0) continue;
     state.PauseTiming();
     spin(paused_work);
