@@ -40,10 +40,11 @@ if(FLOPGATE_KERNELS_CPU)
   add_library(flopgate::attention ALIAS attention)
   target_include_directories(attention PRIVATE src)
   target_link_libraries(attention PUBLIC attention_core PRIVATE hwy::hwy OpenMP::OpenMP_CXX)
-  # Masking needs infinities, and exp2 needs its additions rounded as written.
-  target_compile_options(attention PRIVATE -fno-fast-math -ffp-contract=off)
+  # The micro-kernel needs its loops unrolled, masking needs infinities, and exp2 needs its additions
+  # rounded as written.
+  target_compile_options(attention PRIVATE -O3 -fno-fast-math -ffp-contract=off)
 
-  add_executable(attention_bench bench/attention_bench.cpp bench/registry.cpp)
+  add_executable(attention_bench bench/attention_bench.cpp bench/registry.cpp bench/workloads.cpp)
   target_link_libraries(attention_bench PRIVATE attention attention_cases benchmark::benchmark)
 
   list(APPEND own_targets attention attention_bench)

@@ -1,12 +1,56 @@
 #include <benchmark/benchmark.h>
 
+#include "bench/registry.hpp"
 #include "src/dispatch.hpp"
 
+namespace flopgate::attention::bench {
+namespace {
+
+constexpr Mask kCausal = Mask::causal();
+
+// Each case is: pass, dtype, mask, batch, heads, KV heads, length, head size.
+
+/// The size at which speed is quoted.
+std::vector<Case> quoted_cases(Pass pass) {
+  return {{pass, DType::f32, kCausal, 1, 8, 8, 2048, 128},
+          {pass, DType::bf16, kCausal, 1, 8, 8, 2048, 128},
+          {pass, DType::fp16, kCausal, 1, 8, 8, 2048, 128},
+          {pass, DType::f32, Mask::none(), 1, 8, 8, 2048, 128},
+          {pass, DType::bf16, Mask::none(), 1, 8, 8, 2048, 128},
+          {pass, DType::f32, Mask::window(512), 1, 8, 8, 2048, 128},
+          {pass, DType::f32, Mask::chunked(512), 1, 8, 8, 2048, 128},
+          {pass, DType::f32, kCausal, 1, 8, 8, 2048, 64},
+          {pass, DType::f32, kCausal, 1, 8, 8, 2048, 80},
+          {pass, DType::f32, kCausal, 1, 4, 4, 2048, 256},
+          {pass, DType::f32, kCausal, 1, 8, 1, 2048, 128},
+          {.pass = pass,
+           .dtype = DType::f32,
+           .mask = kCausal,
+           .batch = 1,
+           .heads = 8,
+           .kv_heads = 8,
+           .length = 2048,
+           .head_dim = 128,
+           .packed = true}};
+}
+
+void add_dense_cases() {
+  for (const Pass pass : {Pass::forward, Pass::backward}) add_cases(quoted_cases(pass));
+  add_cases({{Pass::prefill, DType::bf16, kCausal, 1, 8, 8, 2048, 128}});
+}
+
+}  // namespace
+}  // namespace flopgate::attention::bench
+
 int main(int argc, char** argv) {
+  namespace attention = flopgate::attention;
   benchmark::Initialize(&argc, argv);
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 1;
-  benchmark::AddCustomContext("instruction_set",
-                              flopgate::attention::detail::best_kernels().target_name);
+  const attention::detail::Kernels kernels =
+      attention::detail::best_kernels(attention::DType::bf16);
+  benchmark::AddCustomContext("instruction_set", kernels.target_name);
+  benchmark::AddCustomContext("bf16_products", kernels.pairs ? "native" : "widened");
+  attention::bench::add_dense_cases();
   benchmark::RunSpecifiedBenchmarks();
   benchmark::Shutdown();
 }

@@ -1,10 +1,10 @@
 // Highway includes this file once per instruction set.
 #include "dispatch.hpp"
 
-// Each target costs compile time. Those above AVX3 add nothing for f32, SSSE3 is too old to tune
-// for, and vectors of unknown size cannot form the micro-kernel's arrays.
-#define HWY_DISABLED_TARGETS \
-  ((HWY_AVX3 - 1) | HWY_SSSE3 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
+#include <cstdlib>
+#include <string_view>
+
+#include "targets.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "dispatch.cpp"
@@ -12,14 +12,18 @@
 
 #include <hwy/highway.h>
 
-#include "attend-inl.hpp"
-#include "exp2-inl.hpp"
+#include "kernels-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace flopgate::attention::detail::HWY_NAMESPACE {
 
-void describe_kernels(Kernels* kernels) {
-  *kernels = {HWY_TARGET, hwy::TargetName(HWY_TARGET), &attend, &exp2_in_place};
+void choose_kernels([[maybe_unused]] bool pairs_wanted, Kernels* kernels) {
+  *kernels = kernels_for<FloatProducts<NativeGeometry>>();
+#if HWY_TARGET == HWY_AVX3
+  if (pairs_wanted && __builtin_cpu_supports("avx512bf16")) {
+    *kernels = kernels_for<PairProducts<NativeGeometry, NativePairDot>>();
+  }
+#endif
 }
 
 }  // namespace flopgate::attention::detail::HWY_NAMESPACE
@@ -28,11 +32,15 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace flopgate::attention::detail {
 
-HWY_EXPORT(describe_kernels);
+HWY_EXPORT(choose_kernels);
 
-Kernels best_kernels() {
+Kernels best_kernels(DType dtype) {
+  static const bool pairs_allowed = [] {
+    const char* const setting = std::getenv("FLOPGATE_NATIVE_BF16");
+    return setting == nullptr || std::string_view(setting) != "0";
+  }();
   Kernels kernels{};
-  HWY_DYNAMIC_DISPATCH(describe_kernels)(&kernels);
+  HWY_DYNAMIC_DISPATCH(choose_kernels)(pairs_allowed && dtype == DType::bf16, &kernels);
   return kernels;
 }
 

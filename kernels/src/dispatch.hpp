@@ -6,26 +6,33 @@
 #include <vector>
 
 #include "problem.hpp"
+#include "relay.hpp"
 
 namespace flopgate::attention::detail {
-
-/// The floats of scratch memory that `Kernels::attend` needs.
-inline std::int64_t scratch_floats(const Shape& shape) {
-  return kBlockRows * (shape.head_dim + shape.value_dim);
-}
 
 struct Kernels {
   /// Highway's bit for the instruction set.
   std::int64_t target;
   const char* target_name;
-  /// Writes the block's rows of the output, using vector-aligned `scratch`.
-  void (*attend)(const Problem& problem, const Block& block, float* scratch);
+  /// Whether products are of pairs of bf16, which serves that dtype alone.
+  bool pairs;
+
+  /// The floats of scratch memory, aligned to a cache line, for a block of up to `rows`.
+  std::int64_t (*forward_floats)(const Shape& shape, std::int64_t rows);
+  std::int64_t (*backward_floats)(const Shape& shape, std::int64_t rows);
+
+  /// Writes the block's rows of `out` and `lse`.
+  void (*forward)(const CheckedForward& call, const Block& block, float* scratch);
+  /// Writes the block's rows of `d_q`, and adds its share to `d_k` and `d_v`.
+  void (*backward)(const CheckedBackward& call, const Block& block, const Relay::Leg& leg,
+                   float* scratch);
+
   /// Applies the softmax's exp2 in place, so that its error can be measured.
   void (*exp2)(std::span<float> values);
 };
 
 /// The kernels for the best instruction set that Highway allows at this moment.
-Kernels best_kernels();
+Kernels best_kernels(DType dtype);
 
 /// Highway's bits for the instruction sets that are both compiled in and present, best first.
 std::vector<std::int64_t> usable_targets();

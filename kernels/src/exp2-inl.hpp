@@ -8,15 +8,17 @@
 
 #include <hwy/highway.h>
 
-#include <span>
-
-#include "panel-inl.hpp"
+#include "vector-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace flopgate::attention::detail::HWY_NAMESPACE {
 
-/// 2^x for x <= 0, with a relative error below 2.5e-7; exactly 1 at 0, 0 below -125, NaN for NaN.
-HWY_INLINE Vector exp2_nonpositive(Vector x) {
+/// 2^x for x < 127; exactly 1 at 0, 0 below -115, NaN for NaN. The relative error is below 2.5e-7
+/// with degree 5, and below 1.02e-4 with degree 3. Cutting off early keeps products with the result
+/// clear of subnormals, which are slow.
+template <int kDegree>
+HWY_INLINE Vector exp2_polynomial(Vector x) {
+  static_assert(kDegree == 3 || kDegree == 5);
   const Floats d;
   // Adding 1.5 * 2^23 rounds x to an integer n in the low bits; 127 is the exponent's bias.
   const Vector rounder = hn::Set(d, 0x1.8p23F + 127);
@@ -25,20 +27,23 @@ HWY_INLINE Vector exp2_nonpositive(Vector x) {
   const Vector two_to_n =
       hn::BitCast(d, hn::ShiftLeft<23>(hn::BitCast(hn::RebindToUnsigned<Floats>(), rounded)));
 
-  // Minimax fit of 2^fraction on [-1/2, 1/2], with the constant term held at 1.
-  Vector power = hn::Set(d, 0.00132647426F);
-  power = hn::MulAdd(power, fraction, hn::Set(d, 0.00967151802F));
-  power = hn::MulAdd(power, fraction, hn::Set(d, 0.0555073376F));
-  power = hn::MulAdd(power, fraction, hn::Set(d, 0.24022242F));
-  power = hn::MulAdd(power, fraction, hn::Set(d, 0.693146978F));
+  // Minimax fits of 2^fraction on [-1/2, 1/2], with the constant term held at 1.
+  Vector power = hn::Set(d, kDegree == 5 ? 0.00132647426F : 0.0550089512F);
+  if constexpr (kDegree == 5) {
+    power = hn::MulAdd(power, fraction, hn::Set(d, 0.00967151802F));
+    power = hn::MulAdd(power, fraction, hn::Set(d, 0.0555073376F));
+  }
+  power = hn::MulAdd(power, fraction, hn::Set(d, kDegree == 5 ? 0.24022242F : 0.24221101F));
+  power = hn::MulAdd(power, fraction, hn::Set(d, kDegree == 5 ? 0.693146978F : 0.69328293F));
   power = hn::MulAdd(power, fraction, hn::Set(d, 1.0F));
-  return hn::IfThenZeroElse(hn::Lt(x, hn::Set(d, -125.0F)), hn::Mul(power, two_to_n));
+  return hn::IfThenZeroElse(hn::Lt(x, hn::Set(d, -115.0F)), hn::Mul(power, two_to_n));
 }
 
-/// Replaces each value by its `exp2_nonpositive`.
-inline void exp2_in_place(std::span<float> values) {
-  const Floats d;
-  for (float& value : values) value = hn::GetLane(exp2_nonpositive(hn::Set(d, value)));
+/// e^(x - offset). Subtracting first keeps large scores accurate.
+template <int kDegree>
+HWY_INLINE Vector exp_above(Vector x, Vector offset) {
+  constexpr float kLog2E = 1.44269504F;
+  return exp2_polynomial<kDegree>(hn::Mul(hn::Sub(x, offset), hn::Set(Floats(), kLog2E)));
 }
 
 }  // namespace flopgate::attention::detail::HWY_NAMESPACE

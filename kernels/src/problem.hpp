@@ -1,72 +1,102 @@
-// A checked call, and the pieces it is cut into.
+// The pieces that a checked call is cut into.
 //
 // The queries that share a KV head form the rows of one matrix, ordered by token and then by head.
 // So one pass over K and V serves the whole group, and neighbouring rows see nearly the same keys.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
-#include "flopgate/attention.hpp"
+#include "core/checked.hpp"
 #include "core/key_range.hpp"
 
 namespace flopgate::attention::detail {
 
-/// Rows that one thread takes at a time; they reuse a tile of K and V while it is in L2.
-inline constexpr std::int64_t kBlockRows = 192;
-
 /// Keys per step of the online softmax; a multiple of every micro-kernel's height.
-inline constexpr std::int64_t kTileKeys = 64;
+inline constexpr std::int64_t kTileKeys = 96;
 
-template <typename Element>
-struct Tensor {
-  Element* data = nullptr;
-  Strides strides;
+/// The widest panel of rows on any instruction set. Blocks hold a multiple of it.
+inline constexpr std::int64_t kWidestPanel = 32;
 
-  Element* at(std::int64_t batch, std::int64_t head, std::int64_t token) const {
-    return data + batch * strides.batch + head * strides.head + token * strides.token;
-  }
-};
+/// The most rows that one thread takes at a time. What it keeps for them should fit in L2.
+inline constexpr std::int64_t kForwardRows = 256;
+inline constexpr std::int64_t kBackwardRows = 192;
 
-/// The rows [begin, end) of one KV head.
-struct Block {
+constexpr std::int64_t divide_up(std::int64_t value, std::int64_t divisor) {
+  return (value + divisor - 1) / divisor;
+}
+
+constexpr std::int64_t round_up(std::int64_t value, std::int64_t multiple) {
+  return divide_up(value, multiple) * multiple;
+}
+
+/// One KV head of one sequence, which counts its rows and keys from 0.
+struct Head {
+  const Operation* operation = nullptr;
   std::int64_t batch = 0;
   std::int64_t kv_head = 0;
-  std::int64_t begin = 0;
-  std::int64_t end = 0;
+  std::int64_t first_query = 0;
+  std::int64_t query_len = 0;
+  std::int64_t first_key = 0;
+  std::int64_t key_len = 0;
+  const std::int32_t* pages = nullptr;  ///< Null unless the keys lie in pages.
+  std::int64_t page_tokens = 0;
+
+  std::int64_t group() const { return operation->shape.heads / operation->shape.kv_heads; }
+  std::int64_t rows() const { return query_len * group(); }
+
+  KeyRange keys_of(std::int64_t row) const {
+    return visible_keys(operation->mask, {.query_len = query_len, .key_len = key_len},
+                        row / group());
+  }
+
+  /// Where a row lies in a tensor shaped like `q` or `out`.
+  template <typename Void>
+  Void* row_in(const Placed<Void>& tensor, std::int64_t row) const {
+    return at(tensor, batch, kv_head * group() + row % group(), first_query + row / group());
+  }
+
+  std::int64_t row_in_lse(std::int64_t row) const {
+    const Shape& shape = operation->shape;
+    const std::int64_t head = batch * shape.heads + kv_head * group() + row % group();
+    return head * shape.query_len + first_query + row / group();
+  }
+
+  /// Where a key lies in a tensor shaped like `k` or `v`.
+  template <typename Void>
+  Void* key_in(const Placed<Void>& tensor, std::int64_t key) const {
+    return pages == nullptr ? at(tensor, batch, kv_head, first_key + key)
+                            : at(tensor, pages[key / page_tokens], kv_head, key % page_tokens);
+  }
+
+ private:
+  template <typename Void>
+  Void* at(const Placed<Void>& tensor, std::int64_t outer, std::int64_t head,
+           std::int64_t token) const {
+    using Byte = std::conditional_t<std::is_const_v<Void>, const std::byte, std::byte>;
+    const Strides& by = tensor.strides;
+    return static_cast<Byte*>(tensor.data) +
+           (outer * by.batch + head * by.head + token * by.token) * size_of(operation->dtype);
+  }
 };
 
-struct Problem {
-  Shape shape;
-  Mask mask;
-  float scale = 1;
-  Tensor<const float> q;
-  Tensor<const float> k;
-  Tensor<const float> v;
-  Tensor<float> out;
+/// The rows [begin, end) of a head.
+struct Block {
+  const Head* head = nullptr;
+  std::int64_t begin = 0;
+  std::int64_t end = 0;
 
-  std::int64_t group_size() const { return shape.heads / shape.kv_heads; }
-  std::int64_t rows_per_kv_head() const { return shape.query_len * group_size(); }
+  std::int64_t size() const { return end - begin; }
 
-  KeyRange keys_of_row(std::int64_t row) const {
-    return visible_keys(mask, shape, row / group_size());
+  /// The keys that at least one row sees.
+  KeyRange seen_by_any() const {
+    if (size() == 0) return {};
+    return {head->keys_of(begin).begin, head->keys_of(end - 1).end};
   }
 
-  /// The keys that at least one row of `block` sees.
-  KeyRange keys_of_any_row(const Block& block) const {
-    return {keys_of_row(block.begin).begin, keys_of_row(block.end - 1).end};
-  }
-
-  /// The keys that every row of `block` sees.
-  KeyRange keys_of_every_row(const Block& block) const {
-    return intersect(keys_of_row(block.begin), keys_of_row(block.end - 1));
-  }
-
-  /// Where `row` of the block's KV head lies in `q` or `out`.
-  template <typename Element>
-  Element* row_in(const Tensor<Element>& tensor, const Block& block, std::int64_t row) const {
-    const std::int64_t group = group_size();
-    return tensor.at(block.batch, block.kv_head * group + row % group, row / group);
-  }
+  /// The keys that all rows see; there must be a row.
+  KeyRange seen_by_all() const { return intersect(head->keys_of(begin), head->keys_of(end - 1)); }
 };
 
 }  // namespace flopgate::attention::detail

@@ -1,36 +1,97 @@
 #include "schedule.hpp"
 
 #include <algorithm>
+#include <functional>
 
 namespace flopgate::attention::detail {
 namespace {
 
-std::vector<Block> blocks_of_one_head(const Problem& problem) {
-  std::vector<Block> blocks;
-  const std::int64_t rows = problem.rows_per_kv_head();
-  for (std::int64_t row = 0; row < rows; row += kBlockRows) {
-    blocks.push_back({.begin = row, .end = std::min(row + kBlockRows, rows)});
+constexpr std::int64_t kBlocksPerThread = 2;
+
+std::int64_t work_of(const Block& block) {
+  return block.size() * block.seen_by_any().size();
+}
+
+std::vector<Head> for_each_kv_head(std::vector<Head> sequences, std::int64_t kv_heads) {
+  std::ranges::stable_sort(sequences, std::greater(),
+                           [](const Head& head) { return head.query_len * head.key_len; });
+  std::vector<Head> heads;
+  heads.reserve(sequences.size() * kv_heads);
+  for (Head head : sequences) {
+    for (head.kv_head = 0; head.kv_head < kv_heads; ++head.kv_head) heads.push_back(head);
   }
-  const auto work = [&](const Block& block) {
-    return (block.end - block.begin) * problem.keys_of_any_row(block).size();
-  };
-  std::sort(blocks.begin(), blocks.end(),
-            [&](const Block& a, const Block& b) { return work(a) > work(b); });
-  return blocks;
+  return heads;
+}
+
+void add_blocks(const Head& head, std::int64_t rows, std::vector<Block>& blocks) {
+  for (std::int64_t begin = round_up(head.rows(), rows) - rows; begin >= 0; begin -= rows) {
+    blocks.push_back({&head, begin, std::min(begin + rows, head.rows())});
+  }
+}
+
+std::int64_t count_blocks(std::span<const Head> heads, std::int64_t rows) {
+  std::int64_t count = 0;
+  for (const Head& head : heads) count += divide_up(head.rows(), rows);
+  return count;
 }
 
 }  // namespace
 
-std::vector<Block> schedule(const Problem& problem) {
-  const Shape& shape = problem.shape;
-  if (shape.batch == 0 || shape.query_len == 0) return {};
-  const std::vector<Block> pattern = blocks_of_one_head(problem);
-  std::vector<Block> blocks;
-  blocks.reserve(shape.batch * shape.kv_heads * pattern.size());
-  for (std::int64_t batch = 0; batch < shape.batch; ++batch) {
-    for (std::int64_t kv_head = 0; kv_head < shape.kv_heads; ++kv_head) {
-      for (const Block& rows : pattern) blocks.push_back({batch, kv_head, rows.begin, rows.end});
+std::vector<Head> heads_of(const Operation& operation) {
+  const Shape& shape = operation.shape;
+  const auto& [queries, keys] = operation.packing;
+  std::vector<Head> sequences;
+  if (queries.empty() && shape.query_len + shape.key_len > 0) {
+    for (std::int64_t batch = 0; batch < shape.batch; ++batch) {
+      sequences.push_back({.operation = &operation,
+                           .batch = batch,
+                           .query_len = shape.query_len,
+                           .key_len = shape.key_len});
     }
+  }
+  for (std::size_t i = 1; i < queries.size(); ++i) {
+    sequences.push_back({.operation = &operation,
+                         .first_query = queries[i - 1],
+                         .query_len = queries[i] - queries[i - 1],
+                         .first_key = keys[i - 1],
+                         .key_len = keys[i] - keys[i - 1]});
+  }
+  return for_each_kv_head(std::move(sequences), shape.kv_heads);
+}
+
+std::vector<Head> heads_of(const CheckedPaged& paged) {
+  const Operation& operation = paged.call.operation;
+  std::vector<Head> sequences;
+  for (std::int64_t request = 0; request < operation.shape.batch; ++request) {
+    sequences.push_back({.operation = &operation,
+                         .batch = request,
+                         .query_len = operation.shape.query_len,
+                         .key_len = paged.key_len(request),
+                         .pages = paged.table.indices.data() + paged.table.indptr[request],
+                         .page_tokens = paged.page_tokens});
+  }
+  return for_each_kv_head(std::move(sequences), operation.shape.kv_heads);
+}
+
+std::vector<Block> forward_blocks(std::span<const Head> heads, int threads) {
+  std::int64_t rows = kForwardRows;
+  const std::int64_t wanted = threads > 1 ? kBlocksPerThread * threads : 1;
+  while (rows > kWidestPanel && count_blocks(heads, rows) < wanted) rows /= 2;
+
+  std::vector<Block> blocks;
+  for (const Head& head : heads) {
+    const std::int64_t first = std::ssize(blocks);
+    add_blocks(head, rows, blocks);
+    std::ranges::sort(blocks.begin() + first, blocks.end(), std::greater(), work_of);
+  }
+  return blocks;
+}
+
+std::vector<Block> backward_blocks(std::span<const Head> heads) {
+  std::vector<Block> blocks;
+  for (const Head& head : heads) {
+    if (head.rows() == 0) blocks.push_back({&head});
+    add_blocks(head, kBackwardRows, blocks);
   }
   return blocks;
 }

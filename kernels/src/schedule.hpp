@@ -1,13 +1,23 @@
+// Cuts a call into blocks, in the order to hand them out: head by head, which keeps K and V in
+// cache, and the longest first, so that threads finish together.
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "problem.hpp"
 
 namespace flopgate::attention::detail {
 
-/// Cuts the problem into blocks in the order to hand them out: KV head by KV head, which keeps K
-/// and V in cache, and longest first within each, so that threads finish together.
-std::vector<Block> schedule(const Problem& problem);
+/// They point into the argument.
+std::vector<Head> heads_of(const Operation& operation);
+std::vector<Head> heads_of(const CheckedPaged& paged);
+
+/// Blocks shrink until each thread can have some, which changes no bit.
+std::vector<Block> forward_blocks(std::span<const Head> heads, int threads);
+
+/// Blocks decide the order of the sums in `d_k` and `d_v`, so their size is fixed. Each head's go
+/// from its last rows to its first, and a head without rows has one empty block.
+std::vector<Block> backward_blocks(std::span<const Head> heads);
 
 }  // namespace flopgate::attention::detail

@@ -1,4 +1,4 @@
-// The online softmax of a panel, in base 2.
+// The online softmax of a panel.
 #if defined(FLOPGATE_SOFTMAX_INL) == defined(HWY_TARGET_TOGGLE)  // Once per instruction set.
 #ifdef FLOPGATE_SOFTMAX_INL
 #undef FLOPGATE_SOFTMAX_INL
@@ -9,66 +9,89 @@
 #include <hwy/highway.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <limits>
+#include <numbers>
 
 #include "exp2-inl.hpp"
-#include "panel-inl.hpp"
+#include "multiply-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace flopgate::attention::detail::HWY_NAMESPACE {
 
+template <typename P>
 class OnlineSoftmax {
  public:
-  OnlineSoftmax() {
+  using Line = typename P::Line;
+
+  void reset() {
     // Finite, so that a row whose scores are all masked never computes inf - inf.
-    std::fill_n(max_.lanes, kPanelWidth, std::numeric_limits<float>::lowest());
+    std::fill_n(offset_.lanes, P::kWidth, std::numeric_limits<float>::lowest());
+    sum_ = {};
   }
 
-  /// Turns `keys` lines of scores into weights, and returns the factors that bring sums of earlier
-  /// weights to the same scale.
-  Line absorb(float* scores, std::int64_t keys) {
-    const Floats d;
+  /// Turns an even number of lines of scores into weights, and brings the `channels` lines of
+  /// earlier weighted values to the same scale.
+  void absorb(float* scores, std::int64_t keys, float* values, std::int64_t channels) {
     Line factors;
-    for (std::int64_t lane = 0; lane < kPanelWidth; lane += kLanes) {
-      const Vector old_max = hn::Load(d, max_.lanes + lane);
-      Vector max = old_max;
-      for (std::int64_t key = 0; key < keys; ++key) {
-        max = hn::Max(max, hn::Load(d, scores + key * kPanelWidth + lane));
-      }
+    if (raise_offsets(scores, keys, factors)) scale_lines<P>(values, channels, factors);
+    const Floats d;
+    for (std::int64_t lane = 0; lane < P::kWidth; lane += kLanes) {
+      const Vector offset = hn::Load(d, offset_.lanes + lane);
       Vector sum = hn::Zero(d);
-      for (std::int64_t key = 0; key < keys; ++key) {
-        float* const score = scores + key * kPanelWidth + lane;
-        const Vector weight = exp2_nonpositive(hn::Sub(hn::Load(d, score), max));
-        hn::Store(weight, d, score);
+#pragma GCC unroll 2
+      for (float* at = scores + lane; at < scores + keys * P::kWidth; at += P::kWidth) {
+        const Vector weight = exp_above<P::kExpDegree>(hn::Load(d, at), offset);
+        hn::Store(weight, d, at);
         sum = hn::Add(sum, weight);
       }
-      const Vector factor = exp2_nonpositive(hn::Sub(old_max, max));
-      hn::Store(factor, d, factors.lanes + lane);
-      hn::Store(max, d, max_.lanes + lane);
+      const Vector factor = hn::Load(d, factors.lanes + lane);
       hn::Store(hn::MulAdd(hn::Load(d, sum_.lanes + lane), factor, sum), d, sum_.lanes + lane);
     }
-    return factors;
   }
 
-  /// Divides `channels` lines of weighted values by the sum of weights; rows with none become 0.
+  /// Divides the weighted values by the sum of weights; rows with none become 0.
   void normalise(float* values, std::int64_t channels) const {
-    const Floats d;
-    for (std::int64_t lane = 0; lane < kPanelWidth; lane += kLanes) {
-      const Vector sum = hn::Load(d, sum_.lanes + lane);
-      const auto saw_nothing = hn::Eq(sum, hn::Zero(d));
-      const Vector one = hn::Set(d, 1.0F);
-      const Vector inverse = hn::Div(one, hn::IfThenElse(saw_nothing, one, sum));
-      for (std::int64_t channel = 0; channel < channels; ++channel) {
-        float* const value = values + channel * kPanelWidth + lane;
-        hn::Store(hn::IfThenZeroElse(saw_nothing, hn::Mul(hn::Load(d, value), inverse)), d, value);
-      }
+    Line inverses;
+    for (std::int64_t lane = 0; lane < P::kWidth; ++lane) {
+      inverses.lanes[lane] = sum_.lanes[lane] == 0 ? 0 : 1 / sum_.lanes[lane];
     }
+    scale_lines<P>(values, channels, inverses);
+  }
+
+  float log_sum_exp(std::int64_t lane) const {
+    return static_cast<float>(offset_.lanes[lane] +
+                              std::log(static_cast<double>(sum_.lanes[lane])));
   }
 
  private:
-  Line max_{};
-  Line sum_{};
+  /// A row's offset follows its largest score only once a weight would pass 2^8. Each row decides
+  /// for itself, and its factor is otherwise exactly 1. Returns whether any did.
+  bool raise_offsets(const float* scores, std::int64_t keys, Line& factors) {
+    constexpr float kHeadroom = 8 * std::numbers::ln2_v<float>;
+    const Floats d;
+    bool any = false;
+    for (std::int64_t lane = 0; lane < P::kWidth; lane += kLanes) {
+      const Vector old = hn::Load(d, offset_.lanes + lane);
+      Vector even = old;
+      Vector odd = old;
+      for (std::int64_t key = 0; key < keys; key += 2) {
+        even = hn::Max(even, hn::Load(d, scores + key * P::kWidth + lane));
+        odd = hn::Max(odd, hn::Load(d, scores + (key + 1) * P::kWidth + lane));
+      }
+      const Vector largest = hn::Max(even, odd);
+      const auto raised = hn::Gt(hn::Sub(largest, old), hn::Set(d, kHeadroom));
+      const Vector offset = hn::IfThenElse(raised, largest, old);
+      hn::Store(offset, d, offset_.lanes + lane);
+      hn::Store(exp_above<5>(old, offset), d, factors.lanes + lane);
+      any = any || !hn::AllFalse(d, raised);
+    }
+    return any;
+  }
+
+  Line offset_;
+  Line sum_;
 };
 
 }  // namespace flopgate::attention::detail::HWY_NAMESPACE

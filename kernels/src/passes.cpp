@@ -1,0 +1,82 @@
+#include "passes.hpp"
+
+#include <hwy/aligned_allocator.h>
+#include <omp.h>
+
+#include <algorithm>
+#include <atomic>
+#include <new>
+
+#include "relay.hpp"
+#include "schedule.hpp"
+
+namespace flopgate::attention::detail {
+namespace {
+
+int resolved(int threads) {
+  return threads > 0 ? threads : omp_get_max_threads();
+}
+
+int threads_for(std::span<const Block> blocks, int threads) {
+  return static_cast<int>(std::min<std::int64_t>(resolved(threads), std::ssize(blocks)));
+}
+
+std::int64_t most_rows(std::span<const Block> blocks) {
+  return std::ranges::max(blocks, {}, &Block::size).size();
+}
+
+/// Calls `run(block, own, shared)` with the blocks' numbers in order. `own` is the thread's memory.
+template <typename Run>
+void hand_out(std::int64_t blocks, int threads, std::int64_t own_floats, std::int64_t shared_floats,
+              const Run& run) {
+  // Allocated here because an exception cannot leave a parallel region, and in one piece because
+  // malloc then keeps it from call to call.
+  const auto memory = hwy::AllocateAligned<float>(threads * own_floats + shared_floats);
+  if (!memory) throw std::bad_alloc();
+  float* const shared = memory.get() + threads * own_floats;
+
+  // OpenMP's dynamic schedule promises no order, and the relay needs one.
+  std::atomic<std::int64_t> next = 0;
+#pragma omp parallel num_threads(threads)
+  {
+    float* const own = memory.get() + omp_get_thread_num() * own_floats;
+    for (std::int64_t block = next++; block < blocks; block = next++) run(block, own, shared);
+  }
+}
+
+void attend(const CheckedForward& call, std::span<const Head> heads, int threads,
+            const Kernels& kernels) {
+  const std::vector<Block> blocks = forward_blocks(heads, resolved(threads));
+  if (blocks.empty()) return;
+  hand_out(std::ssize(blocks), threads_for(blocks, threads),
+           kernels.forward_floats(call.operation.shape, most_rows(blocks)), 0,
+           [&](std::int64_t i, float* own, float*) { kernels.forward(call, blocks[i], own); });
+}
+
+}  // namespace
+
+void run_forward(const CheckedForward& call, int threads, const Kernels& kernels) {
+  if (call.operation.shape.query_len == 0) return;
+  attend(call, heads_of(call.operation), threads, kernels);
+}
+
+void run_prefill(const CheckedPaged& paged, int threads, const Kernels& kernels) {
+  if (paged.call.operation.shape.query_len == 0) return;
+  attend(paged.call, heads_of(paged), threads, kernels);
+}
+
+void run_backward(const CheckedBackward& call, int threads, const Kernels& kernels) {
+  const std::vector<Head> heads = heads_of(call.operation);
+  const std::vector<Block> blocks = backward_blocks(heads);
+  if (blocks.empty()) return;
+  threads = threads_for(blocks, threads);
+  Relay relay(heads, blocks, threads);
+  hand_out(std::ssize(blocks), threads,
+           kernels.backward_floats(call.operation.shape, most_rows(blocks)), relay.floats(),
+           [&](std::int64_t i, float* own, float* shared) {
+             kernels.backward(call, blocks[i], relay.start(i, shared), own);
+             relay.finish(i);
+           });
+}
+
+}  // namespace flopgate::attention::detail
