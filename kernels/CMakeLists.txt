@@ -44,8 +44,10 @@ if(FLOPGATE_KERNELS_CPU)
   # rounded as written.
   target_compile_options(attention PRIVATE -O3 -fno-fast-math -ffp-contract=off)
 
-  add_executable(attention_bench bench/attention_bench.cpp bench/registry.cpp bench/workloads.cpp)
-  target_link_libraries(attention_bench PRIVATE attention attention_cases benchmark::benchmark)
+  add_executable(attention_bench
+    bench/attention_bench.cpp bench/ceilings.cpp bench/registry.cpp bench/workloads.cpp)
+  target_link_libraries(attention_bench PRIVATE
+    attention attention_cases benchmark::benchmark hwy::hwy OpenMP::OpenMP_CXX)
 
   list(APPEND own_targets attention attention_bench)
   include(paged/paged.cmake OPTIONAL)

@@ -20,9 +20,9 @@
 #include <cstdint>
 #include <limits>
 
-#include "exp2-inl.hpp"
 #include "key_gradients-inl.hpp"
 #include "scores-inl.hpp"
+#include "softmax-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace flopgate::attention::detail::HWY_NAMESPACE {
@@ -57,13 +57,20 @@ class BackwardBlock {
       keys_.load_keys_along(call.k, head, staged, seen, k_);
       values_.load_keys_along(call.v, head, staged, seen, v_);
       if (P::kDepth > 1) keys_.load_keys_across(call.k, head, staged, seen, k_across_);
+      const KeyRange keys = intersect(tile, seen);
+      const KeyRange next = intersect(tile_of(tile.end), seen);
+      ahead_.clear();
+      ahead_.add_keys(call.k, head, next, keys_.channels());
+      ahead_.add_keys(call.v, head, next, values_.channels());
+      d_k_.announce(keys, leg, 0, head, call.d_k, ahead_);
+      d_v_.announce(keys, leg, keys_.channels(), head, call.d_v, ahead_);
+
       for (std::int64_t i = 0; i < count_; ++i) {
         computed_[i] = keys_to_compute<P>(tile, panels_[i].seen_by_any);
         if (computed_[i].size() > 0) differentiate(i, computed_[i].begin - staged.begin);
       }
       sum_key_gradients(staged, call.operation.scale);
 
-      const KeyRange keys = intersect(tile, seen);
       leg.wait_until(keys.end);
       d_k_.hand_on(k_.from(keys.begin - staged.begin), keys, leg, 0, head, call.d_k);
       d_v_.hand_on(v_.from(keys.begin - staged.begin), keys, leg, keys_.channels(), head, call.d_v);
@@ -111,29 +118,28 @@ class BackwardBlock {
   /// Takes panel `i` through its keys of the tile, which are staged from row `first` on.
   void differentiate(std::int64_t i, std::int64_t first) {
     const std::int64_t keys = computed_[i].size();
-    panels_[i].score(computed_[i], k_.from(first), queries_.row(i), keys_.words(), weights_);
-    multiply<P>(v_.from(first), keys, {d_outputs_.row(i), P::kWidth}, values_.words(), 1,
-                {d_scores_, P::kWidth});
-    undo_softmax(lse_[i], means_[i], keys, weights_, d_scores_);
+    panels_[i].score(computed_[i], k_.from(first), queries_.row(i), keys_.words(), weights_,
+                     ahead_);
+    exponentiate<P>(weights_, keys, lse_[i]);
     d_v_.keep(weights_, keys, first, i);
+    multiply<P>(v_.from(first), keys, {d_outputs_.row(i), P::kWidth}, values_.words(), 1,
+                {d_scores_, P::kWidth}, ahead_);
+    undo_softmax(weights_, means_[i], keys, d_scores_);
     d_k_.keep(d_scores_, keys, first, i);
     pack_lines<P>(d_scores_, keys);
     add_transposed_product<P>(k_across_.from(first / P::kDepth), keys_.channels(), d_scores_,
-                              keys / P::kDepth, d_queries_.row(i));
+                              keys / P::kDepth, d_queries_.row(i), ahead_);
   }
 
-  /// Turns scores into weights, and the gradients of weights into those of scores.
-  static void undo_softmax(const Line& lse, const Line& means, std::int64_t keys, float* scores,
+  /// Turns the gradients of weights into those of scores.
+  static void undo_softmax(const float* weights, const Line& means, std::int64_t keys,
                            float* gradients) {
     const Floats d;
-    for (std::int64_t lane = 0; lane < P::kWidth; lane += kLanes) {
-      const Vector offset = hn::Load(d, lse.lanes + lane);
-      const Vector mean = hn::Load(d, means.lanes + lane);
-#pragma GCC unroll 2
-      for (std::int64_t at = lane; at < keys * P::kWidth; at += P::kWidth) {
-        const Vector weight = exp_above<P::kExpDegree>(hn::Load(d, scores + at), offset);
-        hn::Store(weight, d, scores + at);
-        hn::Store(hn::Mul(weight, hn::Sub(hn::Load(d, gradients + at), mean)), d, gradients + at);
+    for (std::int64_t line = 0; line < keys * P::kWidth; line += P::kWidth) {
+      for (std::int64_t lane = 0; lane < P::kWidth; lane += kLanes) {
+        const Vector excess =
+            hn::Sub(hn::Load(d, gradients + line + lane), hn::Load(d, means.lanes + lane));
+        hn::Store(hn::Mul(hn::Load(d, weights + line + lane), excess), d, gradients + line + lane);
       }
     }
   }
@@ -149,8 +155,8 @@ class BackwardBlock {
       while (end < count_ && computed_[end].size() > 0 && computed_[end].begin <= key) ++end;
       std::int64_t next = computed_[begin].end;
       if (end < count_ && computed_[end].size() > 0) next = std::min(next, computed_[end].begin);
-      d_k_.sum(key - staged.begin, next - key, begin, end, scale, k_);
-      d_v_.sum(key - staged.begin, next - key, begin, end, 1, v_);
+      d_k_.sum(key - staged.begin, next - key, begin, end, scale, k_, ahead_);
+      d_v_.sum(key - staged.begin, next - key, begin, end, 1, v_, ahead_);
       key = next;
     }
   }
@@ -182,6 +188,7 @@ class BackwardBlock {
   float* output_;     ///< [value_dim][kWidth]
   KeyGradient<P> d_k_;
   KeyGradient<P> d_v_;
+  Lookahead ahead_;
 };
 
 }  // namespace flopgate::attention::detail::HWY_NAMESPACE

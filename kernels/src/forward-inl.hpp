@@ -49,6 +49,10 @@ class ForwardBlock {
       const KeyRange staged = keys_to_compute<P>(tile, seen);
       keys_.load_keys_along(call.k, *block.head, staged, seen, k_);
       values_.load_keys_across(call.v, *block.head, staged, seen, v_);
+      const KeyRange next = intersect(tile_of(tile.end), seen);
+      ahead_.clear();
+      ahead_.add_keys(call.k, *block.head, next, keys_.channels());
+      ahead_.add_keys(call.v, *block.head, next, values_.channels());
       for (std::int64_t i = 0; i < count_; ++i) {
         const KeyRange keys = keys_to_compute<P>(tile, panels_[i].seen_by_any);
         if (keys.size() > 0) attend(i, keys, keys.begin - staged.begin);
@@ -60,11 +64,11 @@ class ForwardBlock {
  private:
   /// Folds `keys`, which are staged from row `first` on, into panel `i`.
   void attend(std::int64_t i, KeyRange keys, std::int64_t first) {
-    panels_[i].score(keys, k_.from(first), queries_.row(i), keys_.words(), scores_);
+    panels_[i].score(keys, k_.from(first), queries_.row(i), keys_.words(), scores_, ahead_);
     softmaxes_[i].absorb(scores_, keys.size(), outputs_.row(i), values_.channels());
     pack_lines<P>(scores_, keys.size());
     add_transposed_product<P>(v_.from(first / P::kDepth), values_.channels(), scores_,
-                              keys.size() / P::kDepth, outputs_.row(i));
+                              keys.size() / P::kDepth, outputs_.row(i), ahead_);
   }
 
   void finish(const CheckedForward& call, std::int64_t i) {
@@ -89,6 +93,7 @@ class ForwardBlock {
   Matrix k_;        ///< [key][head_dim], words along the channels.
   Matrix v_;        ///< [key][value_dim], words across the keys.
   float* scores_;   ///< [key][kWidth]
+  Lookahead ahead_;
 };
 
 }  // namespace flopgate::attention::detail::HWY_NAMESPACE

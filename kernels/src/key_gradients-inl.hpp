@@ -39,11 +39,11 @@ class KeyGradient {
   /// Writes `scale` times the sums over the panels [begin, end) to `count` rows of `share`, for the
   /// staged keys from `first` on.
   void sum(std::int64_t first, std::int64_t count, std::int64_t begin, std::int64_t end,
-           float scale, Matrix share) const {
+           float scale, Matrix share, Lookahead& ahead) const {
     for (std::int64_t channel = 0; channel < stage_.channels(); channel += P::kWidth) {
       multiply<P>(factors_.from(first, begin * kPanelWords), count,
                   rows_.from(begin * kPanelWords, channel), (end - begin) * kPanelWords, scale,
-                  share.from(first, channel));
+                  share.from(first, channel), ahead);
     }
   }
 
@@ -60,6 +60,17 @@ class KeyGradient {
       } else {
         narrow(row, channels, head.operation->dtype, head.key_in(gradient, key));
       }
+    }
+  }
+
+  /// Lists the rows that `hand_on` will read and write.
+  void announce(KeyRange keys, const Relay::Leg& leg, std::int64_t offset, const Head& head,
+                const Placed<void>& gradient, Lookahead& ahead) const {
+    const std::int64_t channels = stage_.channels();
+    for (std::int64_t key = keys.begin; key < keys.end; ++key) {
+      if (leg.follows(key) || leg.precedes(key))
+        ahead.add(leg.sums(key) + offset, channels * size_of(DType::f32));
+      if (!leg.precedes(key)) ahead.add_keys(gradient, head, {key, key + 1}, channels);
     }
   }
 

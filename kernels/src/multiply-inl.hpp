@@ -11,6 +11,7 @@
 
 #include <cstdint>
 
+#include "lookahead.hpp"
 #include "products-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -51,9 +52,10 @@ HWY_INLINE void sum_products(const float* words, std::int64_t row_step, std::int
 /// a multiple of the micro-kernel's height.
 template <typename P>
 HWY_NOINLINE void multiply(Matrix matrix, std::int64_t rows, Matrix lines, std::int64_t count,
-                           float factor, Matrix result) {
+                           float factor, Matrix result, Lookahead& ahead) {
   const Floats d;
   for (std::int64_t row = 0; row < rows; row += P::kHeight) {
+    ahead.step();
     Vector sums[P::kHeight * P::kVectors];
     sum_products<P, P::kHeight>(matrix.row(row), matrix.pitch, 1, lines, count, sums);
 #pragma GCC unroll 32
@@ -81,12 +83,13 @@ HWY_INLINE void add_columns(Matrix matrix, std::int64_t column, float* lines, st
 /// each column. An odd number of columns is rounded up.
 template <typename P>
 HWY_NOINLINE void add_transposed_product(Matrix matrix, std::int64_t columns, float* lines,
-                                         std::int64_t count, float* panel) {
+                                         std::int64_t count, float* panel, Lookahead& ahead) {
   columns = round_up(columns, 2);
   // Two columns are too few sums to hide the latency, so a last eight go as two fours.
   const std::int64_t kept = P::kHeight == 6 && columns % 6 == 2 ? 8 : 0;
   std::int64_t column = 0;
   for (; column + P::kHeight + kept <= columns; column += P::kHeight) {
+    ahead.step();
     add_columns<P, P::kHeight>(matrix, column, lines, count, panel);
   }
   for (; column + 4 <= columns; column += 4) add_columns<P, 4>(matrix, column, lines, count, panel);

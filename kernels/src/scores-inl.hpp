@@ -48,9 +48,10 @@ struct Panel {
         seen_by_all(rows.seen_by_all()) {}
 
   /// Writes a line of scaled scores for each of `keys`: minus infinity where the mask hides it.
-  void score(KeyRange keys, Matrix k, float* queries, std::int64_t words, float* scores) const {
+  void score(KeyRange keys, Matrix k, float* queries, std::int64_t words, float* scores,
+             Lookahead& ahead) const {
     multiply<P>(k, keys.size(), {queries, P::kWidth}, words, rows.head->operation->scale,
-                {scores, P::kWidth});
+                {scores, P::kWidth}, ahead);
     if (intersect(keys, seen_by_all).size() < keys.size()) mask(keys, scores);
   }
 

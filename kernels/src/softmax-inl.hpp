@@ -20,6 +20,31 @@
 HWY_BEFORE_NAMESPACE();
 namespace flopgate::attention::detail::HWY_NAMESPACE {
 
+/// Replaces each score in an even number of lines by e^(score - offset), and returns their sums.
+template <typename P>
+HWY_INLINE typename P::Line exponentiate(float* scores, std::int64_t keys,
+                                         const typename P::Line& offsets) {
+  constexpr int kAtOnce = 2 * P::kVectors;
+  const Floats d;
+  Vector sums[P::kVectors];
+  for (Vector& sum : sums) sum = hn::Zero(d);
+  for (float* at = scores; at < scores + keys * P::kWidth; at += kAtOnce * kLanes) {
+    Vector weights[kAtOnce];
+    for (int i = 0; i < kAtOnce; ++i) {
+      weights[i] = exponent_of(hn::Load(d, at + i * kLanes),
+                               hn::Load(d, offsets.lanes + i % P::kVectors * kLanes));
+    }
+    exp2_polynomial<P::kExpDegree>(weights);
+    for (int i = 0; i < kAtOnce; ++i) {
+      hn::Store(weights[i], d, at + i * kLanes);
+      sums[i % P::kVectors] = hn::Add(sums[i % P::kVectors], weights[i]);
+    }
+  }
+  typename P::Line line;
+  for (int i = 0; i < P::kVectors; ++i) hn::Store(sums[i], d, line.lanes + i * kLanes);
+  return line;
+}
+
 template <typename P>
 class OnlineSoftmax {
  public:
@@ -36,18 +61,13 @@ class OnlineSoftmax {
   void absorb(float* scores, std::int64_t keys, float* values, std::int64_t channels) {
     Line factors;
     if (raise_offsets(scores, keys, factors)) scale_lines<P>(values, channels, factors);
+    const Line sums = exponentiate<P>(scores, keys, offset_);
     const Floats d;
     for (std::int64_t lane = 0; lane < P::kWidth; lane += kLanes) {
-      const Vector offset = hn::Load(d, offset_.lanes + lane);
-      Vector sum = hn::Zero(d);
-#pragma GCC unroll 2
-      for (float* at = scores + lane; at < scores + keys * P::kWidth; at += P::kWidth) {
-        const Vector weight = exp_above<P::kExpDegree>(hn::Load(d, at), offset);
-        hn::Store(weight, d, at);
-        sum = hn::Add(sum, weight);
-      }
-      const Vector factor = hn::Load(d, factors.lanes + lane);
-      hn::Store(hn::MulAdd(hn::Load(d, sum_.lanes + lane), factor, sum), d, sum_.lanes + lane);
+      const Vector total =
+          hn::MulAdd(hn::Load(d, sum_.lanes + lane), hn::Load(d, factors.lanes + lane),
+                     hn::Load(d, sums.lanes + lane));
+      hn::Store(total, d, sum_.lanes + lane);
     }
   }
 
@@ -84,7 +104,7 @@ class OnlineSoftmax {
       const auto raised = hn::Gt(hn::Sub(largest, old), hn::Set(d, kHeadroom));
       const Vector offset = hn::IfThenElse(raised, largest, old);
       hn::Store(offset, d, offset_.lanes + lane);
-      hn::Store(exp_above<5>(old, offset), d, factors.lanes + lane);
+      hn::Store(exp2_polynomial<5>(exponent_of(old, offset)), d, factors.lanes + lane);
       any = any || !hn::AllFalse(d, raised);
     }
     return any;
