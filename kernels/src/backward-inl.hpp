@@ -5,7 +5,7 @@
 //
 // where a row's mean is out . d_out. The block owns its rows of `d_q`; `Relay` orders its sums into
 // `d_k` and `d_v`. In f32 a key costs it 12 (dk + dv) bytes from beyond L2 for about
-// 5 (dk + dv) kBackwardRows FLOPs, or 80 FLOPs a byte.
+// 5 (dk + dv) kBlockRows FLOPs, or 107 FLOPs a byte.
 #if defined(FLOPGATE_BACKWARD_INL) == defined(HWY_TARGET_TOGGLE)  // Once per instruction set.
 #ifdef FLOPGATE_BACKWARD_INL
 #undef FLOPGATE_BACKWARD_INL
@@ -85,7 +85,7 @@ class BackwardBlock {
 
  private:
   using Line = typename P::Line;
-  static constexpr std::int64_t kMostPanels = kBackwardRows / P::kWidth;
+  static constexpr std::int64_t kMostPanels = kBlockRows / P::kWidth;
   static constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
   void start(const CheckedBackward& call, const Block& block, std::int64_t i) {

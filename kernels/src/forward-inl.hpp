@@ -1,7 +1,7 @@
 // The forward pass for one block of rows.
 //
 // A block reads its queries and writes its output once, and each visible key and value once from
-// beyond L2: in f32, 4 (dk + dv) bytes for 2 (dk + dv) kForwardRows FLOPs, or 128 FLOPs a byte.
+// beyond L2: in f32, 4 (dk + dv) bytes for 2 (dk + dv) kBlockRows FLOPs, or 128 FLOPs a byte.
 // The scores exist only for one panel and one tile at a time.
 #if defined(FLOPGATE_FORWARD_INL) == defined(HWY_TARGET_TOGGLE)  // Once per instruction set.
 #ifdef FLOPGATE_FORWARD_INL
@@ -83,8 +83,8 @@ class ForwardBlock {
 
   static_assert(kTileKeys / P::kDepth >= P::kWidth, "a tile's room serves to transpose a panel");
 
-  std::array<OnlineSoftmax<P>, kForwardRows / P::kWidth> softmaxes_;
-  std::array<Panel<P>, kForwardRows / P::kWidth> panels_;
+  std::array<OnlineSoftmax<P>, kBlockRows / P::kWidth> softmaxes_;
+  std::array<Panel<P>, kBlockRows / P::kWidth> panels_;
   Stage<P> keys_;
   Stage<P> values_;
   std::int64_t count_;

@@ -19,9 +19,8 @@ inline constexpr std::int64_t kTileKeys = 96;
 /// The widest panel of rows on any instruction set. Blocks hold a multiple of it.
 inline constexpr std::int64_t kWidestPanel = 32;
 
-/// The most rows that one thread takes at a time. What it keeps for them should fit in L2.
-inline constexpr std::int64_t kForwardRows = 256;
-inline constexpr std::int64_t kBackwardRows = 192;
+/// The most rows that one thread takes at a time. They share each tile of K and V that it stages.
+inline constexpr std::int64_t kBlockRows = 256;
 
 constexpr std::int64_t divide_up(std::int64_t value, std::int64_t divisor) {
   return (value + divisor - 1) / divisor;

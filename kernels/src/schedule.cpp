@@ -74,7 +74,7 @@ std::vector<Head> heads_of(const CheckedPaged& paged) {
 }
 
 std::vector<Block> forward_blocks(std::span<const Head> heads, int threads) {
-  std::int64_t rows = kForwardRows;
+  std::int64_t rows = kBlockRows;
   const std::int64_t wanted = threads > 1 ? kBlocksPerThread * threads : 1;
   while (rows > kWidestPanel && count_blocks(heads, rows) < wanted) rows /= 2;
 
@@ -91,7 +91,7 @@ std::vector<Block> backward_blocks(std::span<const Head> heads) {
   std::vector<Block> blocks;
   for (const Head& head : heads) {
     if (head.rows() == 0) blocks.push_back({&head});
-    add_blocks(head, kBackwardRows, blocks);
+    add_blocks(head, kBlockRows, blocks);
   }
   return blocks;
 }

@@ -14,7 +14,7 @@ Places block_order(const Shape& shape, int threads = 1) {
   const std::vector<detail::Head> heads = detail::heads_of(operation);
   Places order;
   for (const detail::Block& block : detail::forward_blocks(heads, threads)) {
-    order.push_back(block.begin / detail::kForwardRows);
+    order.push_back(block.begin / detail::kBlockRows);
   }
   return order;
 }
@@ -30,7 +30,7 @@ std::int64_t relay_floats(const Shape& shape, int threads) {
 }  // namespace
 
 TEST_CASE("the longest blocks of each head go first") {
-  constexpr std::int64_t kLength = 3 * detail::kForwardRows;
+  constexpr std::int64_t kLength = 3 * detail::kBlockRows;
   CHECK(block_order({1, 2, 2, kLength, kLength, 1, 1}) == Places{2, 1, 0, 2, 1, 0});
   CHECK(block_order({1, 1, 1, kLength + 1, kLength + 1, 1, 1}) == Places{2, 1, 0, 3});
 }
