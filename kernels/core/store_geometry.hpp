@@ -30,6 +30,9 @@ class StoreGeometry {
 
   CheckedWrite check_write(std::span<const std::int64_t> slots, const InputView& k,
                            const InputView& v) const;
+  /// `k` and `v` as [batch][kv_heads][tokens][channels].
+  CheckedWrite check_tokens(std::int64_t batch, std::int64_t tokens, const InputView& k,
+                            const InputView& v) const;
   void check_pages(std::span<const std::int32_t> pages) const;
 
  private:

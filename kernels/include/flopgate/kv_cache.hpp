@@ -1,0 +1,89 @@
+// The keys and values of many requests in one pool of pages, on whichever processor the store is.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "flopgate/page_store.hpp"
+#include "flopgate/paged.hpp"
+
+namespace flopgate::attention {
+
+using Token = std::int32_t;
+
+/// Never reused by a cache, and never 0.
+enum class RequestId : std::int64_t {};
+
+struct Admission {
+  RequestId request = {};
+  /// Leading tokens whose keys and values are there already. The last token is never among them.
+  std::int64_t cached_tokens = 0;
+};
+
+/// A page table with memory of its own. It holds until one of its requests leaves the pool.
+struct PageLists {
+  std::vector<std::int32_t> indptr = {0};
+  std::vector<std::int32_t> indices = {};
+  std::vector<std::int32_t> last_page_len = {};
+
+  PageTable table() const { return {indptr, indices, last_page_len}; }
+};
+
+/// The first three add up to the pool.
+struct CacheUsage {
+  std::int64_t held_pages = 0;    ///< Held by at least one request.
+  std::int64_t cached_pages = 0;  ///< Held by none, and kept for their prefix until room is needed.
+  std::int64_t free_pages = 0;
+  std::int64_t host_pages = 0;  ///< Copies in the host tier.
+
+  bool operator==(const CacheUsage&) const = default;
+};
+
+/// A full pool is an answer, nullopt or false. A call that does not fit the cache's state throws
+/// std::invalid_argument. Neither changes anything. One thread at a time may use a cache.
+class KvCache {
+ public:
+  explicit KvCache(std::unique_ptr<PageStore> store);
+  KvCache(KvCache&&) noexcept;
+  KvCache& operator=(KvCache&&) noexcept;
+  ~KvCache();
+
+  /// Starts a request with room for `prompt`. It shares pages only with requests of its `scope`,
+  /// which stands for whatever besides the tokens shapes the keys, such as an adapter.
+  [[nodiscard]] std::optional<Admission> admit(std::span<const Token> prompt,
+                                               std::uint64_t scope = 0);
+
+  /// Adds `tokens` to the request, and makes room for them.
+  [[nodiscard]] bool extend(RequestId request, std::span<const Token> tokens);
+
+  /// Writes one layer's keys and values for the next `tokens` tokens of each request, which must
+  /// have room for them. `k` and `v` are [requests][kv_heads][tokens][channels].
+  void append(std::int64_t layer, std::span<const RequestId> requests, std::int64_t tokens,
+              const InputView& k, const InputView& v);
+
+  /// The `pool` for `forward_paged`.
+  PagePool pool(std::int64_t layer) const;
+
+  /// The `table` for `forward_paged`: the tokens of each request that this layer has.
+  PageLists pages(std::int64_t layer, std::span<const RequestId> requests) const;
+
+  /// Copies the request to the host tier and gives up its pages; others that share one keep it.
+  void offload(RequestId request);
+
+  /// Brings an offloaded request back, bit for bit.
+  [[nodiscard]] bool restore(RequestId request);
+
+  /// Ends a request, offloaded or not. Its full pages stay cached.
+  void release(RequestId request);
+
+  CacheUsage usage() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace flopgate::attention
