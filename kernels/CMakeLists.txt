@@ -45,7 +45,11 @@ if(FLOPGATE_KERNELS_CPU)
   target_compile_options(attention PRIVATE -O3 -fno-fast-math -ffp-contract=off)
 
   add_executable(attention_bench
-    bench/attention_bench.cpp bench/ceilings.cpp bench/registry.cpp bench/workloads.cpp)
+    bench/allocations.cpp
+    bench/attention_bench.cpp
+    bench/ceilings.cpp
+    bench/registry.cpp
+    bench/workloads.cpp)
   target_link_libraries(attention_bench PRIVATE
     attention attention_cases benchmark::benchmark hwy::hwy OpenMP::OpenMP_CXX)
 

@@ -5,6 +5,7 @@
 #include <chrono>
 #include <utility>
 
+#include "bench/allocations.hpp"
 #include "flopgate/attention.hpp"
 
 namespace flopgate::attention::bench {
@@ -32,9 +33,11 @@ Workload& workload_of(const Benchmark& benchmark) {
 void measure(benchmark::State& state, const Benchmark& benchmark) {
   Workload& workload = workload_of(benchmark);
 
-  const auto start = std::chrono::steady_clock::now();
+  const std::int64_t allocated_before = allocated_bytes();
+const auto start = std::chrono::steady_clock::now();
   for ([[maybe_unused]] auto _ : state) workload.run();
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+const auto allocated = static_cast<double>(allocated_bytes() - allocated_before);
 
   const std::string fault = workload.consume_output();
   if (!fault.empty()) {
@@ -43,7 +46,8 @@ void measure(benchmark::State& state, const Benchmark& benchmark) {
   }
   // A kIsRate counter divides by one thread's CPU time, and UseRealTime() renames the case.
   const double runs_per_second = static_cast<double>(state.iterations()) / elapsed.count();
-  state.counters["bytes"] = static_cast<double>(benchmark.bytes);
+  state.counters["allocated_bytes"] = allocated / static_cast<double>(state.iterations());
+state.counters["bytes"] = static_cast<double>(benchmark.bytes);
   state.counters["bytes_per_second"] = static_cast<double>(benchmark.bytes) * runs_per_second;
   if (benchmark.flops == 0) return;
   state.counters["flops"] = static_cast<double>(benchmark.flops);

@@ -1,12 +1,12 @@
 #include "passes.hpp"
 
-#include <hwy/aligned_allocator.h>
 #include <omp.h>
 
 #include <algorithm>
 #include <atomic>
-#include <new>
+#include <memory>
 
+#include "arena.hpp"
 #include "relay.hpp"
 #include "schedule.hpp"
 
@@ -25,21 +25,27 @@ std::int64_t most_rows(std::span<const Block> blocks) {
   return std::ranges::max(blocks, {}, &Block::size).size();
 }
 
+float* first_cache_line(float* floats) {
+const std::uintptr_t place = reinterpret_cast<std::uintptr_t>(floats) / sizeof(float);
+return floats + (kCacheLineFloats - place % kCacheLineFloats);
+}
+
 /// Calls `run(block, own, shared)` with the blocks' numbers in order. `own` is the thread's memory.
 template <typename Run>
 void hand_out(std::int64_t blocks, int threads, std::int64_t own_floats, std::int64_t shared_floats,
               const Run& run) {
   // Allocated here because an exception cannot leave a parallel region, and in one piece because
   // malloc then keeps it from call to call.
-  const auto memory = hwy::AllocateAligned<float>(threads * own_floats + shared_floats);
-  if (!memory) throw std::bad_alloc();
-  float* const shared = memory.get() + threads * own_floats;
+  const std::int64_t floats = threads * own_floats + shared_floats;
+const auto memory = std::make_unique_for_overwrite<float[]>(floats + kCacheLineFloats);
+float* const first = first_cache_line(memory.get());
+float* const shared = first + threads * own_floats;
 
   // OpenMP's dynamic schedule promises no order, and the relay needs one.
   std::atomic<std::int64_t> next = 0;
 #pragma omp parallel num_threads(threads)
   {
-    float* const own = memory.get() + omp_get_thread_num() * own_floats;
+    float* const own = first + omp_get_thread_num() * own_floats;
     for (std::int64_t block = next++; block < blocks; block = next++) run(block, own, shared);
   }
 }
