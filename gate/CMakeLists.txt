@@ -6,6 +6,7 @@ find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_path(RAPIDJSON_HEADERS rapidjson/reader.h REQUIRED)
+pkg_check_modules(capstone REQUIRED IMPORTED_TARGET capstone)
 pkg_check_modules(libgit2 REQUIRED IMPORTED_TARGET libgit2)
 
 # The gate spends its time waiting for other programs, so compile time matters more than -O3.
@@ -35,7 +36,7 @@ gate_folder(report USES verdict PRIVATE JsonCpp::JsonCpp)
 gate_folder(system USES text)
 gate_folder(store USES system verdict)
 gate_folder(repo USES config system PRIVATE PkgConfig::libgit2)
-gate_folder(measure USES repo verdict)
+gate_folder(measure USES repo verdict PRIVATE PkgConfig::capstone)
 target_include_directories(gate_measure SYSTEM PRIVATE ${RAPIDJSON_HEADERS})
 gate_folder(pipeline USES measure store PRIVATE Threads::Threads)
 

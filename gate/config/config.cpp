@@ -110,10 +110,23 @@ std::optional<ClaimSource> read_claim(const TomlTable& table) {
   return std::nullopt;
 }
 
+std::optional<ExecutedRule> read_executed(const TomlTable& table) {
+  if (!table.has("executed")) return std::nullopt;
+  if (table.is_flag("executed")) return ExecutedRule{*table.flag("executed")};
+  const std::vector<double> ends = table.numbers("executed").value_or(std::vector<double>());
+  if (ends.size() != 2 || !(0 <= ends[0] && ends[0] <= ends[1])) {
+    table.fail("executed",
+               "expected the least and the most times the formula's count, such as [1.0, 1.1]; or "
+               "true or false");
+  }
+  return ExecutedRule{true, {{ends[0], ends[1]}}};
+}
+
 Rule read_rule(const TomlTable& table) {
   table.allow_only({"match", "suite", "tolerance", "floor", "advisory", "method", "warm_up",
                     "counters", "flops", "flops_counter", "flops_rate", "claim_tolerance",
-                    "name_pattern", "label_pattern", "alias", "identity"});
+                    "name_pattern", "label_pattern", "alias", "identity", "executed",
+                    "instruction_tolerance"});
   const auto captures = [](const std::string& text) { return Captures(text); };
   Rule rule{.where = table.where("match"),
             .match = std::string(trim(table.required(&TomlTable::text, "match"))),
@@ -124,6 +137,8 @@ Rule read_rule(const TomlTable& table) {
             .advisory = table.flag("advisory"),
             .method = read_choice<Method>(table, "method", kMethods),
             .warm_up_seconds = table.parsed("warm_up", parse_seconds),
+            .executed = read_executed(table),
+            .instruction_tolerance = table.parsed("instruction_tolerance", parse_percent),
             .flops = table.parsed("flops", [](const std::string& text) { return Formula(text); }),
             .claim = read_claim(table),
             .name_pattern = table.parsed("name_pattern", captures),

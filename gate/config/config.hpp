@@ -50,6 +50,17 @@ struct CounterRule {
   double floor = 0;
 };
 
+/// Whether executed FLOPs are counted, and what they may be as a multiple of the formula's count.
+struct ExecutedRule {
+  struct Range {
+    double low;
+    double high;
+  };
+
+  bool counts = false;
+  std::optional<Range> range;
+};
+
 /// The counter that holds a benchmark's own FLOP count.
 struct ClaimSource {
   std::string counter = "flops";  ///< Empty if none does.
@@ -69,6 +80,8 @@ struct Rule {
   std::optional<bool> advisory;
   std::optional<Method> method;
   std::optional<double> warm_up_seconds;
+  std::optional<ExecutedRule> executed;
+  std::optional<double> instruction_tolerance;
   std::map<std::string, CounterRule> counters;
 
   std::optional<Formula> flops;

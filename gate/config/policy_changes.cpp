@@ -19,6 +19,14 @@ Settings settings_of(const Rule& rule) {
   if (rule.advisory) settings["advisory"] = *rule.advisory ? "true" : "false";
   if (rule.method) settings["method"] = name_of(*rule.method);
   if (rule.warm_up_seconds) settings["warm_up"] = fmt::format("{:g} s", *rule.warm_up_seconds);
+  if (rule.executed) {
+    const auto& [counts, range] = *rule.executed;
+    settings["executed"] =
+        range ? fmt::format("[{}, {}]", range->low, range->high) : fmt::format("{}", counts);
+  }
+  if (rule.instruction_tolerance) {
+    settings["instruction_tolerance"] = format_percent(*rule.instruction_tolerance);
+  }
   for (const auto& [name, counter] : rule.counters) {
     std::string& text = settings["counter " + name] = name_of(counter.direction);
     if (counter.tolerance) text += ", tolerance " + format_percent(*counter.tolerance);

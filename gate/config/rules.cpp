@@ -33,6 +33,8 @@ Policy policy_for(const Config& config, const RuleTarget& target) {
     policy.advisory = rule.advisory.value_or(policy.advisory);
     policy.method = rule.method.value_or(policy.method);
     if (rule.warm_up_seconds) policy.warm_up_seconds = rule.warm_up_seconds;
+    policy.executed = rule.executed.value_or(policy.executed);
+    if (rule.instruction_tolerance) policy.instruction_tolerance = rule.instruction_tolerance;
     for (const auto& [name, counter] : rule.counters) policy.counters[name] = counter;
   }
   return policy;

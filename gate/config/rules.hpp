@@ -26,6 +26,8 @@ struct Policy {
   bool advisory = false;
   Method method = Method::kAuto;
   std::optional<double> warm_up_seconds;
+  ExecutedRule executed;
+  std::optional<double> instruction_tolerance;
   std::map<std::string, CounterRule> counters;
 };
 

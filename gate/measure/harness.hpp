@@ -37,6 +37,9 @@ class Harness {
   /// Where a launch writes its results.
   fs::path result_file() const { return workspace_.folder() / "result.json"; }
 
+  /// Where one under callgrind writes its counts.
+  fs::path profile_folder() const { return workspace_.folder() / "profile"; }
+
  private:
   const Workspace& workspace_;
   std::map<std::pair<std::string, std::string>, Command> commands_;

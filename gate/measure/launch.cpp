@@ -19,6 +19,8 @@ Command prepare_launch(const Harness& harness, const Benchmark& benchmark,
        // A bare number: versions before 1.8 take no unit.
        fmt::format("--benchmark_min_time={:.9f}", options.min_seconds),
        "--benchmark_repetitions=1"});
+  command.arguments.insert(command.arguments.begin(), options.wrapper.begin(),
+                           options.wrapper.end());
   // As a variable, because versions before 1.6.2 would refuse the flag.
   command.environment["BENCHMARK_MIN_WARMUP_TIME"] = fmt::format("{:.9f}", options.warm_up_seconds);
   command.environment["FLOPGATE_PADDING"] = std::string(options.padding, '.');
@@ -42,14 +44,15 @@ std::string without_greeting(const std::string& err) {
   return join(lines, "\n");
 }
 
-Result read_own_result(const Benchmark& benchmark, const fs::path& file) {
+Launched read_own_result(const Benchmark& benchmark, const fs::path& file, const Usage& usage) {
   if (!fs::exists(file) || fs::is_empty(file)) {
     throw Error("the executable lists it, but wrote no result for it");
   }
-  for (Benchmark& found : parse_results(read_file(file), "its result file")) {
+  std::vector<Benchmark> all = parse_results(read_file(file), "its result file");
+  for (Benchmark& found : all) {
     if (found.listed_name == benchmark.listed_name &&
         found.id.occurrence == benchmark.listed_occurrence) {
-      return std::move(found.result);
+      return {std::move(found.result), usage, all.size()};
     }
   }
   throw Error("the executable lists it, but its result file lacks it");
@@ -65,7 +68,7 @@ Launch::Launch(const Harness& harness, const Benchmark& benchmark, const LaunchO
 Launched Launch::finish() {
   Finished finished = process_.wait();
   try {
-    if (finished.ok()) return {read_own_result(benchmark_, result_file_), finished.usage};
+    if (finished.ok()) return read_own_result(benchmark_, result_file_, finished.usage);
     finished.err = without_greeting(finished.err);
     throw Error("it {}", explain_failure(finished));
   } catch (const Error& error) {

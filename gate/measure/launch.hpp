@@ -19,6 +19,7 @@ struct LaunchOptions {
   /// Shifts the program's stack, as recent versions of Google Benchmark turn address
   /// randomisation off. Give both sides of a pair the same.
   std::size_t padding = 0;
+  Strings wrapper;  ///< A program, with its arguments, under which the executable runs.
 };
 
 /// A padding for each sample, spread over one page.
@@ -29,6 +30,7 @@ inline std::size_t padding_for(std::size_t sample) {
 struct Launched {
   Result result;
   Usage usage;
+  std::size_t namesakes = 0;  ///< The cases of its name, which all ran: itself, and any others.
 };
 
 /// One running launch of one benchmark. A harness has room for one at a time.

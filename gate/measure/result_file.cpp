@@ -45,6 +45,7 @@ Run run_in(const ResultRow& row) {
       "threads",      "iterations",
       "real_time",    "cpu_time"};
   Run run{nanoseconds_in(row, "real_time"), nanoseconds_in(row, "cpu_time")};
+  if (row.text("run_type") != "aggregate") run.iterations = row.get("iterations", 0.0);
   for (const auto& [name, field] : row.fields) {
     if (std::holds_alternative<double>(field) && !not_counters.contains(name)) {
       run.counters.emplace(name, std::get<double>(field));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "measure/executed_counts.hpp"
 #include "measure/stored_timing.hpp"
 #include "store/baseline_files.hpp"
 #include "system/interrupt.hpp"
@@ -52,6 +53,7 @@ Accepted run_accept(const AcceptOptions& options) {
 
   // From the user's tree, as the checkout lacks whatever git ignores.
   const Baselines old = sides.head.baselines = read_baselines(trial.root());
+  accepted.report.add_notes(count_executed(subjects, sides, trial.harnesses(), progress));
   Baselines baselines = accept_counts(
       subjects, sides, [&](const BenchmarkId& id) { return stays(id, options.scope, trial); });
   if (options.slower) {
@@ -66,8 +68,7 @@ Accepted run_accept(const AcceptOptions& options) {
   sides.head.baselines = baselines;
   for (const Subject& subject : subjects) {
     for (Check& check : judge(subject, sides)) {
-      const bool is_count = std::ranges::count(kCountedMetrics, check.metric) > 0;
-      if (is_count || !subject.head) accepted.report.checks.push_back(std::move(check));
+      if (!is_gauge(check) || !subject.head) accepted.report.checks.push_back(std::move(check));
     }
   }
   return accepted;

@@ -1,5 +1,6 @@
 #include "pipeline/check.hpp"
 
+#include "measure/executed_counts.hpp"
 #include "measure/paired_timing.hpp"
 #include "measure/stored_timing.hpp"
 #include "system/interrupt.hpp"
@@ -36,13 +37,13 @@ void run_check(const CheckOptions& options, Report& report) {
   } else {
     time_against_stored(trial.subjects(), sides, trial.harnesses().head, progress);
   }
+  report.add_notes(count_executed(trial.subjects(), sides, trial.harnesses(), progress));
   throw_if_interrupted();
 
   judge_all(trial.subjects(), sides, report);
   add_next_steps(report, commands_for(options));
   if (options.scope.suites.empty() && options.scope.filters.empty()) {
-    std::ranges::move(idle_settings(trial.subjects(), sides.head.config),
-                      std::back_inserter(report.notes));
+    report.add_notes(idle_settings(trial.subjects(), sides.head.config));
   }
 }
 

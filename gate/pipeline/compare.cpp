@@ -30,6 +30,18 @@ std::string suite_for(const CompareOptions& options, const Config& config) {
   return *options.suite;
 }
 
+// Files hold nothing to count.
+void drop_executed_counts(Config& config, Report& report) {
+  bool was_asked = false;
+  for (Rule& rule : config.rules) {
+    was_asked = was_asked || rule.executed || rule.instruction_tolerance;
+    rule.executed.reset();
+    rule.instruction_tolerance.reset();
+  }
+  if (was_asked)
+    report.notes.emplace_back("executed counts need the executables: run flopgate check");
+}
+
 }  // namespace
 
 void run_compare(const CompareOptions& options, Report& report) {
@@ -38,6 +50,7 @@ void run_compare(const CompareOptions& options, Report& report) {
   Config config = options.config ? read_config(*options.config, *options.config) : Config{};
   config.time.tolerance = options.tolerance.value_or(config.time.tolerance);
   config.time.floor_nanoseconds = options.floor_nanoseconds.value_or(config.time.floor_nanoseconds);
+  drop_executed_counts(config, report);
   const Sides sides{{config}, {config}};
   const std::string suite = suite_for(options, config);
 

@@ -41,6 +41,14 @@ Json::Value to_json(const NextStep& step) {
   return json;
 }
 
+Json::Value to_json(const FunctionChange& change) {
+  Json::Value json;
+  json["name"] = printable(change.name);
+  json["base"] = change.base.digits();
+  json["head"] = change.head.digits();
+  return json;
+}
+
 template <typename Item>
 Json::Value to_json(const std::vector<Item>& items) {
   Json::Value json(Json::arrayValue);
@@ -75,6 +83,7 @@ Json::Value to_json(const Check& check) {
   if (check.advisory) json["advisory"] = true;
   if (check.base_broken) json["base_broken"] = true;
   if (!check.detail.empty()) json["detail"] = to_json(check.detail);
+  if (!check.functions.empty()) json["functions"] = to_json(check.functions);
   if (!check.next.empty()) json["next"] = to_json(check.next);
   return json;
 }

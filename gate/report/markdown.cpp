@@ -56,15 +56,19 @@ std::string urgent_item(const Row& row) {
   Strings commands;
   for (const NextStep& step : row.next)
     commands.push_back("# " + step.purpose + "\n" + step.command);
-  return fmt::format("- **{}** {} of {}\\\n  {}\n{}{}", row.status, code(row.metric),
+  return fmt::format("- **{}** {} of {}\\\n  {}\n{}{}{}", row.status, code(row.metric),
                      code(row.name), join(facts, ", "), code_block(row.log),
-                     code_block(join(commands, "\n")));
+                     code_block(join(row.functions, "\n")), code_block(join(commands, "\n")));
 }
 
 std::string table_row(const Row& row) {
+  std::string detail = cell(row.detail.empty() ? row.method : row.detail);
+  for (const std::string& function : row.functions) {
+    detail += (detail.empty() ? "" : "<br>") + cell(function);
+  }
   return fmt::format("| {} | {} | {} | {} | {} | {} | {} | {} |\n", cell(row.name),
                      cell(row.metric), row.status, row.base, row.head, row.change, row.tolerance,
-                     cell(row.detail.empty() ? row.method : row.detail));
+                     detail);
 }
 
 std::string policy_item(const PolicyChange& change) {

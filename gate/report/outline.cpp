@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <set>
 
 #include "text/printable.hpp"
 #include "text/quantity.hpp"
@@ -86,6 +87,19 @@ Row row_of(const Check& check, const Homes& homes) {
   return row;
 }
 
+Strings function_lines(const Check& check) {
+  // The name of a template's instance can run to thousands of characters.
+  constexpr std::size_t kLongestName = 120;
+  Strings lines;
+  for (const auto& [name, base, head] : check.functions) {
+    lines.push_back(fmt::format("{:+.0f} instructions ({} -> {}) in {}{}",
+                                head.to_double() - base.to_double(), base.digits(), head.digits(),
+                                printable(name.substr(0, kLongestName)),
+                                name.size() > kLongestName ? "..." : ""));
+  }
+  return lines;
+}
+
 std::string summary_of(const Report& report, const Outline& outline) {
   const auto size = [&](Section section) {
     return outline.sections.contains(section) ? outline.sections.at(section).size() : 0;
@@ -119,9 +133,13 @@ Outline outline_of(const Report& report) {
   Outline outline{.base = describe_source(report.base), .head = describe_source(report.head)};
   const Homes homes = homes_of(report);
   std::map<Status, std::size_t> rest;
+  std::set<std::pair<Section, BenchmarkId>> explained;
   for (const Check& check : report.checks) {
     const Section section = section_of(check, report.strict);
-    outline.sections[section].push_back(row_of(check, homes));
+    Row& row = outline.sections[section].emplace_back(row_of(check, homes));
+    if (!check.functions.empty() && explained.emplace(section, check.id).second) {
+      row.functions = function_lines(check);
+    }
     if (section == Section::kRest) ++rest[check.status];
   }
   Strings parts;

@@ -24,6 +24,7 @@ struct Row {
   std::string method;
   std::string detail;
   std::string log;
+  Strings functions;  ///< Those whose instructions moved most, once for a benchmark in a section.
   std::vector<NextStep> next;
 };
 

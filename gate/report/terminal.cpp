@@ -49,7 +49,7 @@ class TerminalWriter {
     for (const auto& [section, rows] : outline_of(report).sections) {
       if (section == Section::kAccepted) list(title_of(section), rows, false);
       if (section == Section::kFailures) {
-        list("A check will still fail these: correct the counter or the formula", rows, true);
+        list("A check will still fail these: correct the count or its formula", rows, true);
       }
     }
     messages("Notes", report.notes);
@@ -100,6 +100,7 @@ class TerminalWriter {
     if (!facts.empty()) line("    {}", join(facts, "   "));
     if (!row.detail.empty()) line("    {}", row.detail);
     quote(row.log);
+    for (const std::string& function : row.functions) line("      {}", function);
     for (const NextStep& step : row.next) {
       line("    {}: {}", step.purpose, paint(step.command, fg(fmt::terminal_color::cyan)));
     }

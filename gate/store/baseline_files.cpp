@@ -42,6 +42,12 @@ BenchmarkId read_id(const TomlTable& table, Strings other_keys) {
           static_cast<int>(occurrence)};
 }
 
+Count read_count(const TomlTable& table, std::string_view key) {
+  const auto count = Count::parse(trim(table.required(&TomlTable::text_or_number, key)));
+  if (!count) table.fail(key, "expected a whole number, in digits alone");
+  return *count;
+}
+
 void read_benchmarks(const TomlTable& top, Baselines& baselines) {
   Strings metrics;
   for (const Metric metric : kCountedMetrics) metrics.emplace_back(name_of(metric));
@@ -50,22 +56,17 @@ void read_benchmarks(const TomlTable& top, Baselines& baselines) {
     const auto [entry, is_new] = benchmarks.try_emplace(read_id(table, metrics));
     if (!is_new) table.fail("name", "this benchmark is listed twice; delete one of the entries");
     for (const Metric metric : kCountedMetrics) {
-      const auto digits = table.text_or_number(name_of(metric));
-      if (!digits) continue;
-      const auto count = Count::parse(trim(*digits));
-      if (!count) table.fail(name_of(metric), "expected a whole number, in digits alone");
-      entry->second.emplace(metric, *count);
+      if (table.has(name_of(metric)))
+        entry->second.emplace(metric, read_count(table, name_of(metric)));
     }
   }
 }
 
-Metric read_removed_metric(const TomlTable& table) {
-  const auto name = table.text("metric");
-  if (!name) return Metric::kTime;
-  for (const Metric metric : kCountedMetrics) {
-    if (lower_case(*name) == name_of(metric)) return metric;
+Metric read_metric(const TomlTable& table) {
+  const std::string name = lower_case(trim(table.required(&TomlTable::text, "metric")));
+  for (const Metric metric : kMetrics) {
+    if (name == name_of(metric)) return metric;
   }
-  if (lower_case(*name) == name_of(Metric::kCounter)) return Metric::kCounter;
   table.fail("metric", "no metric has this name");
 }
 
@@ -80,8 +81,14 @@ void read_accepted(const TomlTable& top, Baselines& baselines) {
                           printable(table.text("base").value_or(""))}] = reason;
   }
   for (const TomlTable& table : top.tables("removed")) {
-    baselines.removals.insert({read_id(table, {"metric", "base"}), read_removed_metric(table),
+    baselines.removals.insert({read_id(table, {"metric", "base"}),
+                               table.has("metric") ? read_metric(table) : Metric::kTime,
                                needed_text(table, "base")});
+  }
+  for (const TomlTable& table : top.tables("risen")) {
+    baselines.rises.insert({read_id(table, {"metric", "from", "to", "base"}), read_metric(table),
+                            needed_text(table, "base"), read_count(table, "from").to_double(),
+                            read_count(table, "to").to_double()});
   }
 }
 
@@ -134,6 +141,11 @@ std::string accepted_text(const Baselines& baselines) {
     if (removal.metric != Metric::kTime) text += line("metric", name_of(removal.metric));
     text += line("base", removal.base_commit);
   }
+  for (const Rise& rise : baselines.rises) {
+    text += entry("risen", rise.id) + line("metric", name_of(rise.metric)) +
+            line("from", fmt::format("{:.0f}", rise.from)) +
+            line("to", fmt::format("{:.0f}", rise.to)) + line("base", rise.base_commit);
+  }
   return text;
 }
 
@@ -158,7 +170,7 @@ Baselines read_baselines(const fs::path& root) {
   if (const auto top = open_versioned(root, kBenchmarksFile, {"benchmark"})) {
     read_benchmarks(*top, baselines);
   }
-  if (const auto top = open_versioned(root, kAcceptedFile, {"slower", "removed"})) {
+  if (const auto top = open_versioned(root, kAcceptedFile, {"slower", "removed", "risen"})) {
     read_accepted(*top, baselines);
   }
   if (const auto top = open_versioned(root, kTimingsFile, {"machine"})) {
@@ -177,7 +189,8 @@ Strings write_baselines(const fs::path& root, const Baselines& baselines, const 
   if (baselines.benchmarks && baselines.benchmarks != old.benchmarks) {
     write(kBenchmarksFile, benchmarks_text(*baselines.benchmarks));
   }
-  if (baselines.allowances != old.allowances || baselines.removals != old.removals) {
+  if (baselines.allowances != old.allowances || baselines.removals != old.removals ||
+      baselines.rises != old.rises) {
     write(kAcceptedFile, accepted_text(baselines));
   }
   if (baselines.timings != old.timings) write(kTimingsFile, timings_text(baselines));

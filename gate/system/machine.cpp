@@ -70,6 +70,10 @@ std::size_t usable_cores() {
   return std::clamp<std::size_t>(static_cast<std::size_t>(quota), 1, allowed);
 }
 
+bool has_avx512() {
+  return contains(try_read_file("/proc/cpuinfo").value_or(""), " avx512f");
+}
+
 std::string machine_fingerprint() {
   utsname system{};
   uname(&system);

@@ -11,6 +11,9 @@ std::vector<int> allowed_cores();
 /// How many of them it can keep busy, given its control groups' quota.
 std::size_t usable_cores();
 
+/// Whether the processor has AVX-512.
+bool has_avx512();
+
 /// What makes times comparable, as one line: processor, architecture, usable cores and memory, and
 /// the GPUs that nvidia-smi lists, with their driver.
 std::string machine_fingerprint();

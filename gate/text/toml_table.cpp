@@ -75,6 +75,10 @@ bool TomlTable::has(std::string_view key) const {
   return node_->table->contains(key);
 }
 
+bool TomlTable::is_flag(std::string_view key) const {
+  return (*node_->table)[key].is_boolean();
+}
+
 bool TomlTable::is_false(std::string_view key) const {
   return (*node_->table)[key].value_exact<bool>() == false;
 }
@@ -110,6 +114,18 @@ Strings TomlTable::texts(std::string_view key) const {
   Strings values;
   for (const toml::node& item : *array) {
     values.push_back(*typed_value<std::string>(*this, &item, key, "a list of strings in quotes"));
+  }
+  return values;
+}
+
+std::optional<std::vector<double>> TomlTable::numbers(std::string_view key) const {
+  const toml::array* array = (*node_->table)[key].as_array();
+  if (array == nullptr) return std::nullopt;
+  std::vector<double> values;
+  for (const toml::node& item : *array) {
+    const std::optional<double> value = item.value<double>();
+    if (!value) return std::nullopt;
+    values.push_back(*value);
   }
   return values;
 }

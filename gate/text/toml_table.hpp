@@ -24,6 +24,7 @@ class TomlTable {
 
   Strings keys() const;
   bool has(std::string_view key) const;
+  bool is_flag(std::string_view key) const;
   bool is_false(std::string_view key) const;
 
   std::optional<std::string> text(std::string_view key) const;
@@ -37,6 +38,9 @@ class TomlTable {
 
   /// A list of strings; a single string is a list of one.
   Strings texts(std::string_view key) const;
+
+  /// A list of numbers; nothing if the value is anything else.
+  std::optional<std::vector<double>> numbers(std::string_view key) const;
 
   /// The tables written `[[key]]`.
   std::vector<TomlTable> tables(std::string_view key) const;

@@ -5,6 +5,7 @@
 #include "text/error.hpp"
 #include "text/quantity.hpp"
 #include "verdict/judge.hpp"
+#include "verdict/judge_executed.hpp"
 #include "verdict/work.hpp"
 
 namespace flopgate {
@@ -24,6 +25,9 @@ Counts counts_to_store(const Subject& subject, const Sides& sides) {
   }
   Work work = works_of(subject, sides).head;
   if (!work.errors.empty()) refuse(subject, work.errors.begin()->second);
+  for (const Check& check : judge_executed(subject, sides)) {
+    if (check.status == Status::kError) refuse(subject, check.detail);
+  }
   for (auto& [metric, count] : work.counts) {
     // A claim within its tolerance must not rewrite the file on every run.
     for (const auto& steady : {count_in(stored, metric), count_in(&work.counts, Metric::kFlops)}) {
@@ -46,6 +50,17 @@ void follow_rename(Baselines& baselines, const Subject& subject) {
   }
 }
 
+// In place of any that this change has already.
+void accept_rise(Baselines& head, const Check& check, const Sides& sides) {
+  std::erase_if(head.rises, [&](const Rise& old) {
+    return old.id == check.id && old.metric == check.metric &&
+           !sides.base.baselines.rises.contains(old);
+  });
+  head.rises.insert({check.id, check.metric, sides.base_commit,
+                     std::get<Count>(check.base).to_double(),
+                     std::get<Count>(check.head).to_double()});
+}
+
 }  // namespace
 
 Baselines accept_counts(const std::vector<Subject>& subjects, const Sides& sides,
@@ -64,8 +79,12 @@ Baselines accept_counts(const std::vector<Subject>& subjects, const Sides& sides
   for (const Subject& subject : subjects) {
     follow_rename(baselines, subject);
     for (const Check& check : judge(subject, accepted)) {
-      if (check.status != Status::kRemoved) continue;
-      baselines.removals.insert({check.id, check.metric, sides.base_commit});
+      if (check.status == Status::kRemoved) {
+        baselines.removals.insert({check.id, check.metric, sides.base_commit});
+      } else if (check.status == Status::kWorse && !check.expected &&
+                 std::ranges::count(kExecutedMetrics, check.metric) > 0) {
+        accept_rise(baselines, check, sides);
+      }
     }
   }
   return baselines;

@@ -8,8 +8,9 @@
 
 namespace flopgate {
 
-/// The head's baselines with the counts of `subjects`, and without the benchmarks that are gone.
-/// An entry that is no subject stays if `keep` says so. Throws Error if a benchmark did not run.
+/// The head's baselines with the counts of `subjects` and their rises, and without the benchmarks
+/// that are gone. An entry that is no subject stays if `keep` says so. Throws Error if a benchmark
+/// did not run.
 Baselines accept_counts(const std::vector<Subject>& subjects, const Sides& sides,
                         const std::function<bool(const BenchmarkId&)>& keep);
 

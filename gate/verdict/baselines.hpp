@@ -13,6 +13,9 @@ namespace flopgate {
 
 inline constexpr std::array kCountedMetrics = {Metric::kFlops, Metric::kClaimedFlops};
 
+/// These depend on compiler and processor, so they are held against the base and never stored.
+inline constexpr std::array kExecutedMetrics = {Metric::kExecutedFlops, Metric::kInstructions};
+
 using Counts = std::map<Metric, Count>;
 
 /// Permission for the matching benchmarks to be worse by up to `by`. It counts only where the head
@@ -37,6 +40,18 @@ struct Removal {
   auto operator<=>(const Removal&) const = default;
 };
 
+/// Permission for an executed count to rise in proportion to these two. It counts as an Allowance
+/// does.
+struct Rise {
+  BenchmarkId id;
+  Metric metric;
+  std::string base_commit;
+  double from;
+  double to;
+
+  auto operator<=>(const Rise&) const = default;
+};
+
 struct StoredTiming {
   double median;
   double low;
@@ -54,6 +69,7 @@ struct Baselines {
   /// Each with its reason. Spent ones stay: reverting the change that cleared one would revive it.
   std::map<Allowance, std::string> allowances;
   std::set<Removal> removals;
+  std::set<Rise> rises;
   std::map<std::string, StoredTimings> timings;  ///< By machine fingerprint.
 
   /// The stored counts of a benchmark, or null.

@@ -28,6 +28,7 @@ struct Run {
   double real_nanoseconds = 0;
   double cpu_nanoseconds = 0;
   std::map<std::string, double> counters;
+  double iterations = 0;  ///< Of all its threads; zero where only aggregates were reported.
 };
 
 enum class Outcome {
@@ -53,6 +54,13 @@ struct Result {
   LibraryVersion library{};
 };
 
+/// What one iteration of the timed loop executed, on all threads.
+struct Execution {
+  double flops = 0;
+  double instructions = 0;
+  std::map<std::string, double> by_function;  ///< Instructions, without those of its callees.
+};
+
 struct Benchmark {
   BenchmarkId id;
   std::string listed_name;  ///< The executable's own bytes for it.
@@ -62,6 +70,9 @@ struct Benchmark {
 
   std::size_t most_threads = 0;
   double survey_seconds = 0;
+
+  std::vector<Execution> executions;  ///< One for each time that it was counted.
+  std::string uncountable;            ///< Why it could not be, with the remedy.
 
   bool ran() const { return result.outcome == Outcome::kRan; }
 };

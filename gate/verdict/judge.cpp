@@ -5,7 +5,9 @@
 #include <algorithm>
 
 #include "verdict/judge_counts.hpp"
+#include "verdict/judge_executed.hpp"
 #include "verdict/judge_gauges.hpp"
+#include "verdict/moved_functions.hpp"
 
 namespace flopgate {
 namespace {
@@ -77,14 +79,15 @@ std::vector<Check> judge(const Subject& subject, const Sides& sides) {
   } else {
     checks = judge_gauges(subject, sides);
     std::ranges::move(judge_counts(subject, sides), std::back_inserter(checks));
+    std::ranges::move(judge_executed(subject, sides), std::back_inserter(checks));
+    explain_moves(subject, checks);
   }
   for (Check& check : checks) {
     check.id = subject.id();
     check.advisory = subject.policy.advisory && subject.head;
   }
   if (subject.base && subject.base->id.name != subject.id().name) {
-    std::string& detail = checks.front().detail;
-    detail += fmt::format("{}renamed from {}", detail.empty() ? "" : "; ", subject.base->id.name);
+    checks.front().add_detail("renamed from " + subject.base->id.name);
   }
   return checks;
 }

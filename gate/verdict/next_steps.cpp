@@ -23,10 +23,6 @@ std::string room_for(const Check& check) {
   return fmt::format("{:.0f}%", std::ceil((change * (1 + check.tolerance.value_or(0)) - 1) * 100));
 }
 
-bool is_gauge(const Check& check) {
-  return check.metric == Metric::kTime || check.metric == Metric::kCounter;
-}
-
 bool needs_advice(const Check& check) {
   Check binding = check;
   binding.advisory = false;
@@ -36,9 +32,12 @@ bool needs_advice(const Check& check) {
 std::vector<NextStep> steps_for(const Check& check, const Commands& commands) {
   const std::string again = fmt::format("{} --filter {}", commands.check, only(check));
   if (check.status == Status::kError) return {{"mend it, then run", again}};
+  if (check.expected && check.metric == Metric::kExecutedFlops) {
+    return {{"correct the kernel or the formula, then run", again}};
+  }
   if (check.expected) return {{"correct the counter or the formula, then run", commands.accept}};
   if (check.status == Status::kInconclusive) {
-    if (commands.against_stored && check.samples == 0) {
+    if (commands.against_stored && is_gauge(check) && check.samples == 0) {
       return {{"to store timings here", commands.accept + " --timings"}};
     }
     return {{"to measure it by itself", again}};

@@ -22,7 +22,8 @@ Verdict verdict_of(const Report& report) {
 }
 
 std::string_view name_of(Metric metric) {
-  constexpr std::array kNames = {"time", "flops", "claimed_flops", "counter"};
+  constexpr std::array kNames = {"time",    "flops",          "claimed_flops",
+                                 "counter", "executed_flops", "instructions"};
   return kNames.at(static_cast<std::size_t>(metric));
 }
 

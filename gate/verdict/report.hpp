@@ -1,6 +1,7 @@
 // The one value from which every output is made.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <variant>
@@ -13,7 +14,11 @@
 
 namespace flopgate {
 
-enum class Metric { kTime, kFlops, kClaimedFlops, kCounter };
+enum class Metric { kTime, kFlops, kClaimedFlops, kCounter, kExecutedFlops, kInstructions };
+
+inline constexpr std::array kMetrics = {Metric::kTime,          Metric::kFlops,
+                                        Metric::kClaimedFlops,  Metric::kCounter,
+                                        Metric::kExecutedFlops, Metric::kInstructions};
 
 enum class Status {
   kSame,
@@ -39,6 +44,13 @@ struct NextStep {
   std::string command;
 };
 
+/// The instructions that one function executes in an iteration.
+struct FunctionChange {
+  std::string name;
+  Count base;
+  Count head;
+};
+
 struct Check {
   BenchmarkId id;
   Metric metric = Metric::kTime;
@@ -46,7 +58,7 @@ struct Check {
   Status status = Status::kError;
   Value base;
   Value head;
-  std::optional<Count> expected;  ///< The formula's count, where a claim contradicts it.
+  std::optional<Count> expected;  ///< The formula's count, where the head's contradicts it.
   std::optional<double> ratio;
   std::optional<Interval> interval;
   std::optional<double> tolerance;
@@ -56,7 +68,10 @@ struct Check {
   bool advisory = false;
   bool base_broken = false;  ///< Inconclusive only because the base does not build or run.
   std::string detail;
+  std::vector<FunctionChange> functions;  ///< Those that moved most, where this check moved.
   std::vector<NextStep> next;
+
+  void add_detail(const std::string& more) { detail += (detail.empty() ? "" : "; ") + more; }
 };
 
 /// What was checked on one side: a commit, the working tree or a file.
@@ -73,7 +88,14 @@ struct Report {
   Strings notes;
   std::vector<PolicyChange> policy_changes;
   std::vector<Check> checks;
+
+  void add_notes(const Strings& more) { notes.insert(notes.end(), more.begin(), more.end()); }
 };
+
+/// Whether it is a noisy figure, and no count.
+inline bool is_gauge(const Check& check) {
+  return check.metric == Metric::kTime || check.metric == Metric::kCounter;
+}
 
 /// Whether this check fails the gate. An error is no failure: it stops the gate from judging.
 bool fails_gate(const Check& check, bool strict);

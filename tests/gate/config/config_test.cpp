@@ -26,6 +26,10 @@ TEST_CASE("a bad config is refused with its file, line and key") {
       {rule + "advisory = 'yes'", "f:3: advisory: expected true or false"},
       {rule + "method = 'fast'", "none of auto, shared-core, alternating"},
       {rule + "counters.x.tolerance = '1%'", "direction: say which way is good"},
+      {rule + "executed = 1.1", "f:3: executed: expected the least and the most"},
+      {rule + "executed = [1.1, 1]", "such as [1.0, 1.1]"},
+      {rule + "executed = [nan, 1]", "such as [1.0, 1.1]"},
+      {rule + "executed = ['100%', '110%']", "such as [1.0, 1.1]"},
       {rule + "flops_rate = 'a'\nflops_counter = 'b'", "not both"},
       {std::string("\xff\xfe[\0t\0", 6), "save it as UTF-8"},
       {deep_key + " = 1", "limit of 1000 dots"}};

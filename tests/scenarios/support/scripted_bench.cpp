@@ -1,6 +1,6 @@
 // A real Google Benchmark program whose cases come from cases.txt in the current folder, so that a
-// scenario can change them without compiling. A line is a name, then `;key=value` settings. A line
-// named `main` sets what the program does around its benchmarks.
+// scenario can change them without compiling. A line named `main` sets what the program does around
+// its benchmarks.
 #include <benchmark/benchmark.h>
 #include <fcntl.h>
 #include <sys/file.h>
@@ -11,36 +11,13 @@
 #include <cstdio>
 #include <cstdlib>
 #include <fstream>
-#include <map>
-#include <sstream>
 #include <string>
 #include <thread>
 #include <vector>
 
+#include "case_line.hpp"
+
 namespace {
-
-struct Case {
-  std::string name;
-  std::map<std::string, std::string> settings;
-
-  bool has(const std::string& key) const { return settings.contains(key); }
-  const char* text(const std::string& key) const { return settings.at(key).c_str(); }
-  double number(const std::string& key) const { return has(key) ? std::stod(text(key)) : 0; }
-  std::int64_t whole(const std::string& key) const {
-    return static_cast<std::int64_t>(number(key));
-  }
-};
-
-Case parse(const std::string& line) {
-  std::istringstream fields(line);
-  Case parsed;
-  std::getline(fields, parsed.name, ';');
-  for (std::string field; std::getline(fields, field, ';');) {
-    const std::size_t equals = field.find('=');
-    parsed.settings[field.substr(0, equals)] = field.substr(equals + 1);
-  }
-  return parsed;
-}
 
 [[gnu::noinline]] void spin(std::int64_t steps) {
   std::uint64_t state = 1;
