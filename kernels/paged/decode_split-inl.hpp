@@ -1,0 +1,226 @@
+// Attention of a group's queries over one split: all scores, their softmax, then the values. Each
+// key and value comes from memory once, for 4 x group FLOPs an element.
+#if defined(FLOPGATE_DECODE_SPLIT_INL) == defined(HWY_TARGET_TOGGLE)  // Once per instruction set.
+#ifdef FLOPGATE_DECODE_SPLIT_INL
+#undef FLOPGATE_DECODE_SPLIT_INL
+#else
+#define FLOPGATE_DECODE_SPLIT_INL
+#endif
+
+#include <hwy/highway.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <limits>
+#include <span>
+
+#include "paged/decode_products-inl.hpp"
+#include "src/convert-inl.hpp"
+#include "src/exp2-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace flopgate::attention::detail::HWY_NAMESPACE {
+
+/// Whether rows of this many channels can be read where they lie, by `load_pair`.
+inline bool loads_in_place(DType dtype, std::int64_t channels) {
+  return channels % kPairChannels == 0 && (dtype != DType::fp16 || kHasF16c);
+}
+
+/// Gives a step's rows: where they lie, or else as floats that zeros pad to whole pairs.
+class StepRows {
+ public:
+  StepRows(DType dtype, std::int64_t channels, float* staged)
+      : dtype_(dtype),
+        channels_(channels),
+        staged_(loads_in_place(dtype, channels) ? nullptr : staged) {}
+
+  /// The dtype of the rows that it gives.
+  DType dtype() const { return staged_ == nullptr ? dtype_ : DType::f32; }
+
+  std::int64_t row_bytes() const { return round_up(channels_, kPairChannels) * size_of(dtype()); }
+
+  const Row* of(const Row* rows) { return staged_ == nullptr ? rows : stage(rows); }
+
+ private:
+  HWY_NOINLINE const Row* stage(const Row* rows) {
+    for (std::int64_t i = 0; i < kStepKeys; ++i) {
+      float* const copy = staged_ + i * padded(channels_);
+      widen(dtype_, rows[i], channels_, copy);
+      std::fill(copy + channels_, copy + round_up(channels_, kPairChannels), 0.0F);
+      copies_[i] = reinterpret_cast<Row>(copy);
+    }
+    return copies_.data();
+  }
+
+  DType dtype_;
+  std::int64_t channels_;
+  float* staged_;
+  std::array<Row, kStepKeys> copies_{};
+};
+
+/// Leaves each head's largest or total in the first `heads` lanes; lane i is of head i % heads.
+template <typename Combine>
+HWY_INLINE void fold_lanes(Vector vector, std::int64_t heads, float* results, Combine combine) {
+  HWY_ALIGN float lanes[kLanes];
+  hn::Store(vector, Floats(), lanes);
+  for (std::int64_t i = kLanes - 1; i >= heads; --i) {
+    lanes[i - heads] = combine(lanes[i - heads], lanes[i]);
+  }
+  std::copy_n(lanes, heads, results);
+}
+
+/// Turns whole steps of scores, [key][heads], into weights, and gives each head's max and sum.
+inline void softmax(std::span<float> scores, std::int64_t heads, float* max, float* sum) {
+  const Floats d;
+  Vector largest = hn::Set(d, std::numeric_limits<float>::lowest());
+  for (std::size_t at = 0; at < scores.size(); at += kLanes) {
+    largest = hn::Max(largest, hn::Load(d, &scores[at]));
+  }
+  fold_lanes(largest, heads, max, [](float a, float b) { return std::max(a, b); });
+  HWY_ALIGN float offsets[kLanes];
+  for (std::int64_t i = 0; i < kLanes; ++i) offsets[i] = max[i % heads];
+
+  constexpr std::size_t kAbreast = std::min<std::size_t>(kStepKeys / kLanes, 4);
+  Vector total = hn::Zero(d);
+  for (std::size_t at = 0; at < scores.size(); at += kAbreast * kLanes) {
+    Vector weights[kAbreast];
+    for (std::size_t i = 0; i < kAbreast; ++i) {
+      weights[i] = exponent_of(hn::Load(d, &scores[at + i * kLanes]), hn::Load(d, offsets));
+    }
+    exp2_polynomial<5>(weights);
+    for (std::size_t i = 0; i < kAbreast; ++i) hn::Store(weights[i], d, &scores[at + i * kLanes]);
+    for (std::size_t i = 1; i < kAbreast; ++i) weights[0] = hn::Add(weights[0], weights[i]);
+    total = hn::Add(total, weights[0]);
+  }
+  fold_lanes(total, heads, sum, std::plus());
+}
+
+class SplitAttention {
+ public:
+  SplitAttention(const CheckedForward& call, const Split& split, const DecodeScratch& scratch,
+                 const Partial* partials)
+      : call_(call),
+        shape_(call.operation.shape),
+        split_(split),
+        scratch_(scratch),
+        partials_(partials),
+        pass_(pass_heads(shape_)),
+        rows_(round_up(shape_.heads / shape_.kv_heads, pass_)),
+        steps_(split.steps()),
+        walk_(call, split),
+        ahead_(call, split) {
+    for (int i = 0; i < kStepsAhead; ++i) ahead_.advance_prefetching(0);
+  }
+
+  void score() {
+    StepRows source(call_.operation.dtype, shape_.head_dim, scratch_.staged);
+    const auto product = products_for(source.dtype(), pass_, shape_.head_dim).score;
+    for (std::int64_t head = 0; head < std::ssize(split_.heads); ++head) {
+      load_queries(head, source.dtype());
+    }
+    for (; walk_.in_keys(); walk_.advance()) {
+      Prefetch prefetch = ahead_.advance_prefetching(rows_ / pass_ * source.row_bytes());
+      const Row* const keys = source.of(walk_.rows());
+      for (std::int64_t row = 0; row < rows_; row += pass_) {
+        product(keys, shape_.head_dim, queries(walk_.head(), row), call_.operation.scale,
+                scores(walk_.head(), row, walk_.key()), prefetch);
+      }
+    }
+  }
+
+  void find_weights() const {
+    constexpr float kHidden = -std::numeric_limits<float>::infinity();
+    for (std::int64_t head = 0; head < std::ssize(split_.heads); ++head) {
+      for (std::int64_t row = 0; row < rows_; row += pass_) {
+        const auto at = [&](std::int64_t key) { return scores(head, row, key); };
+        std::fill(at(steps_.begin), at(split_.keys.begin), kHidden);
+        std::fill(at(split_.keys.end), at(steps_.end), kHidden);
+        softmax({at(steps_.begin), at(steps_.end)}, pass_, partials_[head].max + row,
+                partials_[head].sum + row);
+      }
+    }
+  }
+
+  void weigh() {
+    StepRows source(call_.operation.dtype, shape_.value_dim, scratch_.staged);
+    const auto product = products_for(source.dtype(), pass_, shape_.value_dim).weigh;
+    const std::int64_t stride = padded(shape_.value_dim);
+    const std::span partials(partials_, split_.heads.size());
+    for (const Partial& partial : partials) std::fill_n(partial.values, rows_ * stride, 0.0F);
+    for (; walk_.in_values(); walk_.advance()) {
+      Prefetch prefetch = ahead_.advance_prefetching(rows_ / pass_ * source.row_bytes());
+      const Row* const values = source.of(walk_.rows());
+      for (std::int64_t row = 0; row < rows_; row += pass_) {
+        product(values, shape_.value_dim, scores(walk_.head(), row, walk_.key()),
+                partials[walk_.head()].values + row * stride, prefetch);
+      }
+    }
+    if (source.dtype() != DType::bf16) return;
+    for (const Partial& partial : partials) interleave(partial.values, rows_ * stride);
+  }
+
+ private:
+  float* queries(std::int64_t head, std::int64_t row) const {
+    return scratch_.queries + (head * rows_ + row) * padded(shape_.head_dim);
+  }
+
+  /// The scores or weights of the pass that starts at `row`, from `key` on.
+  float* scores(std::int64_t head, std::int64_t row, std::int64_t key) const {
+    return scratch_.scores + (head * rows_ + row) * DecodeScratch::kScoreKeys +
+           (key - steps_.begin) * pass_;
+  }
+
+  /// Orders the queries' channels as `load_pair` orders those of keys of `key_dtype`.
+  void load_queries(std::int64_t head, DType key_dtype) const {
+    std::fill(queries(head, 0), queries(head, rows_), 0.0F);
+    for (std::int64_t row = 0; row < split_.heads[head].group(); ++row) {
+      const auto query = static_cast<Row>(split_.heads[head].row_in(call_.q, row));
+      float* const floats = queries(head, row);
+      if (key_dtype != DType::bf16) {
+        widen(call_.operation.dtype, query, shape_.head_dim, floats);
+        continue;
+      }
+      for (std::int64_t channel = 0; channel < shape_.head_dim; channel += kPairChannels) {
+        Vector even, odd;
+        load_pair<DType::bf16>(query, channel, even, odd);
+        hn::Store(even, Floats(), floats + channel);
+        hn::Store(odd, Floats(), floats + channel + kLanes);
+      }
+    }
+  }
+
+  /// Puts even and odd channels back in order.
+  static void interleave(float* floats, std::int64_t count) {
+    const Floats d;
+    for (float* at = floats; at < floats + count; at += kPairChannels) {
+      hn::StoreInterleaved2(hn::Load(d, at), hn::Load(d, at + kLanes), d, at);
+    }
+  }
+
+  const CheckedForward& call_;
+  const Shape& shape_;
+  const Split& split_;
+  const DecodeScratch& scratch_;
+  const Partial* partials_;
+  std::int64_t pass_;
+  std::int64_t rows_;  ///< The group, in whole passes.
+  KeyRange steps_;
+  StepWalk walk_;
+  StepWalk ahead_;
+};
+
+/// Writes a partial for each of the split's heads.
+inline void attend_split(const CheckedForward& call, const Split& split,
+                         const DecodeScratch& scratch, const Partial* partials) {
+  SplitAttention attention(call, split, scratch, partials);
+  attention.score();
+  attention.find_weights();
+  attention.weigh();
+}
+
+}  // namespace flopgate::attention::detail::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
