@@ -22,6 +22,7 @@ target_include_directories(attention_core PUBLIC
 # What the tests and the benchmarks hold the kernels against.
 file(GLOB reference_sources CONFIGURE_DEPENDS reference/*.cpp)
 add_library(attention_reference STATIC ${reference_sources})
+set_target_properties(attention_reference PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_link_libraries(attention_reference PUBLIC attention_core)
 # Unoptimised, it would take most of a debug build's test time.
 target_compile_options(attention_reference PRIVATE -O3 -ffp-contract=off)
@@ -52,6 +53,13 @@ if(FLOPGATE_KERNELS_CPU)
     bench/workloads.cpp)
   target_link_libraries(attention_bench PRIVATE
     attention attention_cases benchmark::benchmark hwy::hwy OpenMP::OpenMP_CXX)
+
+  # Fewer units are quicker to compile and to lint.
+  set_target_properties(attention attention_bench PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  set_source_files_properties(
+    src/attention.cpp src/passes.cpp src/relay.cpp src/schedule.cpp
+    bench/attention_bench.cpp bench/registry.cpp bench/workloads.cpp
+    PROPERTIES UNITY_GROUP plain)
 
   list(APPEND own_targets attention attention_bench)
   include(paged/paged.cmake OPTIONAL)

@@ -3,7 +3,6 @@
 #include <benchmark/benchmark.h>
 
 #include <chrono>
-#include <utility>
 
 #include "bench/allocations.hpp"
 #include "flopgate/attention.hpp"
@@ -34,10 +33,10 @@ void measure(benchmark::State& state, const Benchmark& benchmark) {
   Workload& workload = workload_of(benchmark);
 
   const std::int64_t allocated_before = allocated_bytes();
-const auto start = std::chrono::steady_clock::now();
+  const auto start = std::chrono::steady_clock::now();
   for ([[maybe_unused]] auto _ : state) workload.run();
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-const auto allocated = static_cast<double>(allocated_bytes() - allocated_before);
+  const auto allocated = static_cast<double>(allocated_bytes() - allocated_before);
 
   const std::string fault = workload.consume_output();
   if (!fault.empty()) {
@@ -47,7 +46,7 @@ const auto allocated = static_cast<double>(allocated_bytes() - allocated_before)
   // A kIsRate counter divides by one thread's CPU time, and UseRealTime() renames the case.
   const double runs_per_second = static_cast<double>(state.iterations()) / elapsed.count();
   state.counters["allocated_bytes"] = allocated / static_cast<double>(state.iterations());
-state.counters["bytes"] = static_cast<double>(benchmark.bytes);
+  state.counters["bytes"] = static_cast<double>(benchmark.bytes);
   state.counters["bytes_per_second"] = static_cast<double>(benchmark.bytes) * runs_per_second;
   if (benchmark.flops == 0) return;
   state.counters["flops"] = static_cast<double>(benchmark.flops);
@@ -56,9 +55,8 @@ state.counters["bytes"] = static_cast<double>(benchmark.bytes);
 
 }  // namespace
 
-bool add_benchmark(Benchmark benchmark) {
-  const std::string name = benchmark.name;
-  benchmark::RegisterBenchmark(name.c_str(), measure, std::move(benchmark))
+bool add_benchmark(const Benchmark& benchmark) {
+  benchmark::RegisterBenchmark(benchmark.name.c_str(), measure, benchmark)
       ->Unit(benchmark::kMillisecond);
   return true;
 }

@@ -33,7 +33,7 @@ struct Benchmark {
 };
 
 /// Both return true.
-bool add_benchmark(Benchmark benchmark);
+bool add_benchmark(const Benchmark& benchmark);
 bool add_cases(const std::vector<Case>& cases);
 
 }  // namespace flopgate::attention::bench

@@ -62,6 +62,7 @@ class BackwardBlock {
       ahead_.clear();
       ahead_.add_keys(call.k, head, next, keys_.channels());
       ahead_.add_keys(call.v, head, next, values_.channels());
+      if (next.size() == 0) ahead_.add_rows(call.d_q, block, keys_.channels());
       d_k_.announce(keys, leg, 0, head, call.d_k, ahead_);
       d_v_.announce(keys, leg, keys_.channels(), head, call.d_v, ahead_);
 

@@ -53,6 +53,7 @@ class ForwardBlock {
       ahead_.clear();
       ahead_.add_keys(call.k, *block.head, next, keys_.channels());
       ahead_.add_keys(call.v, *block.head, next, values_.channels());
+      if (next.size() == 0) ahead_.add_rows(call.out, block, values_.channels());
       for (std::int64_t i = 0; i < count_; ++i) {
         const KeyRange keys = keys_to_compute<P>(tile, panels_[i].seen_by_any);
         if (keys.size() > 0) attend(i, keys, keys.begin - staged.begin);

@@ -2,6 +2,7 @@
 // that their latency hides behind arithmetic; all at once, the requests would stall as loads do.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -27,6 +28,13 @@ class Lookahead {
     for (std::int64_t key = keys.begin; key < keys.end; ++key) add(head.key_in(tensor, key), bytes);
   }
 
+  template <typename Void>
+  void add_rows(const Placed<Void>& tensor, const Block& block, std::int64_t channels) {
+    const std::int64_t bytes = channels * size_of(block.head->operation->dtype);
+    for (std::int64_t row = block.begin; row < block.end; ++row)
+      add(block.head->row_in(tensor, row), bytes);
+  }
+
   /// Requests the next row, into L2.
   void step() {
     constexpr std::int64_t kCacheLine = 64;
@@ -42,8 +50,9 @@ class Lookahead {
     std::int64_t bytes;
   };
 
-  /// For each key of a tile: K and V, and the running sums and the final rows of their gradients.
-  std::array<Row, 6 * kTileKeys> rows_;
+  /// The next tile's K and V, or else the block's output; and the running sums and the final rows
+  /// of this tile's gradients.
+  std::array<Row, std::max(2 * kTileKeys, kBlockRows) + 4 * kTileKeys> rows_;
   std::size_t count_ = 0;
   std::size_t next_ = 0;
 };

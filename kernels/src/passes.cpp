@@ -26,8 +26,8 @@ std::int64_t most_rows(std::span<const Block> blocks) {
 }
 
 float* first_cache_line(float* floats) {
-const std::uintptr_t place = reinterpret_cast<std::uintptr_t>(floats) / sizeof(float);
-return floats + (kCacheLineFloats - place % kCacheLineFloats);
+  const std::uintptr_t place = reinterpret_cast<std::uintptr_t>(floats) / sizeof(float);
+  return floats + (kCacheLineFloats - place % kCacheLineFloats);
 }
 
 /// Calls `run(block, own, shared)` with the blocks' numbers in order. `own` is the thread's memory.
@@ -37,9 +37,9 @@ void hand_out(std::int64_t blocks, int threads, std::int64_t own_floats, std::in
   // Allocated here because an exception cannot leave a parallel region, and in one piece because
   // malloc then keeps it from call to call.
   const std::int64_t floats = threads * own_floats + shared_floats;
-const auto memory = std::make_unique_for_overwrite<float[]>(floats + kCacheLineFloats);
-float* const first = first_cache_line(memory.get());
-float* const shared = first + threads * own_floats;
+  const auto memory = std::make_unique_for_overwrite<float[]>(floats + kCacheLineFloats);
+  float* const first = first_cache_line(memory.get());
+  float* const shared = first + threads * own_floats;
 
   // OpenMP's dynamic schedule promises no order, and the relay needs one.
   std::atomic<std::int64_t> next = 0;
@@ -76,10 +76,12 @@ void run_backward(const CheckedBackward& call, int threads, const Kernels& kerne
   const std::vector<Block> blocks = backward_blocks(heads);
   if (blocks.empty()) return;
   threads = threads_for(blocks, threads);
+  const std::vector<std::int64_t> order = backward_order(blocks, threads);
   Relay relay(heads, blocks, threads);
   hand_out(std::ssize(blocks), threads,
            kernels.backward_floats(call.operation.shape, most_rows(blocks)), relay.floats(),
-           [&](std::int64_t i, float* own, float* shared) {
+           [&](std::int64_t turn, float* own, float* shared) {
+             const std::int64_t i = order[turn];
              kernels.backward(call, blocks[i], relay.start(i, shared), own);
              relay.finish(i);
            });

@@ -37,6 +37,7 @@ Relay::Relay(std::span<const Head> heads, std::span<const Block> blocks, int thr
   for (std::size_t head = 0; head < heads.size(); ++head) {
     if (tenancies_[head].blocks_left > 1) tenants.push_back(head);
   }
+  // More than the heads that take turns, so a stretch's previous tenant has been handed out whole.
   const std::size_t stretches = threads == 1 ? 1 : threads + 1;
   for (std::size_t stretch = 0; stretch < stretches; ++stretch) {
     const std::int64_t offset = floats_;

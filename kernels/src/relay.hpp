@@ -51,7 +51,7 @@ class Relay {
   /// The memory that the running sums need.
   std::int64_t floats() const { return floats_; }
 
-  /// Blocks must start in their order.
+  /// Blocks must start in the order of `backward_order`.
   Leg start(std::int64_t block, float* memory);
   void finish(std::int64_t block);
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <functional>
+#include <numeric>
+#include <utility>
 
 namespace flopgate::attention::detail {
 namespace {
@@ -94,6 +96,17 @@ std::vector<Block> backward_blocks(std::span<const Head> heads) {
     add_blocks(head, kBlockRows, blocks);
   }
   return blocks;
+}
+
+std::vector<std::int64_t> backward_order(std::span<const Block> blocks, int threads) {
+  std::vector<std::int64_t> order(blocks.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](std::int64_t i) {
+    const Block& block = blocks[i];
+    const std::int64_t wave = (block.head - blocks.front().head) / threads;
+    return std::pair(wave, divide_up(block.head->rows() - block.end, kBlockRows));
+  });
+  return order;
 }
 
 }  // namespace flopgate::attention::detail

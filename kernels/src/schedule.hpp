@@ -20,4 +20,8 @@ std::vector<Block> forward_blocks(std::span<const Head> heads, int threads);
 /// from its last rows to its first, and a head without rows has one empty block.
 std::vector<Block> backward_blocks(std::span<const Head> heads);
 
+/// The numbers of those blocks in the order to hand them out. A block cannot overtake the one
+/// before it in its head, so as many heads as threads take turns.
+std::vector<std::int64_t> backward_order(std::span<const Block> blocks, int threads);
+
 }  // namespace flopgate::attention::detail

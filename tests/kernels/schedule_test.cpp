@@ -52,6 +52,14 @@ TEST_CASE("one short head still gives every thread work") {
   CHECK(block_order({1, 1, 1, 256, 256, 1, 1}, 8).size() == 8);
 }
 
+TEST_CASE("in the backward pass, as many heads as threads take turns") {
+  constexpr std::int64_t kLength = 2 * detail::kBlockRows + 1;
+  const detail::Operation operation{.shape = {1, 3, 3, kLength, kLength, 1, 1}};
+  const std::vector<detail::Head> heads = detail::heads_of(operation);
+  CHECK(detail::backward_order(detail::backward_blocks(heads), 2) ==
+        Places{0, 3, 1, 4, 2, 5, 6, 7, 8});
+}
+
 TEST_CASE("the backward pass's memory follows the keys and the threads, not the heads") {
   CHECK(relay_floats({4, 64, 64, 4096, 4096, 64, 64}, 2) == 3 * 4096 * 128);
   CHECK(relay_floats({1, 64, 1, 8192, 8192, 64, 64}, 16) == 8192 * 128);
