@@ -14,7 +14,8 @@ std::atomic<std::int64_t> total_bytes = 0;
 void* allocate(std::size_t bytes, std::size_t alignment) noexcept {
   total_bytes.fetch_add(static_cast<std::int64_t>(bytes), std::memory_order_relaxed);
   void* memory = nullptr;
-  return posix_memalign(&memory, alignment, std::max<std::size_t>(bytes, 1)) == 0 ? memory : nullptr;
+  return posix_memalign(&memory, alignment, std::max<std::size_t>(bytes, 1)) == 0 ? memory
+                                                                                  : nullptr;
 }
 
 }  // namespace
@@ -30,7 +31,7 @@ void* operator new(std::size_t bytes, std::align_val_t alignment) {
 }
 
 void* operator new(std::size_t bytes) {
-  return operator new(bytes, std::align_val_t{alignof(std::max_align_t)});
+  return operator new (bytes, std::align_val_t{alignof(std::max_align_t)});
 }
 
 void* operator new(std::size_t bytes, const std::nothrow_t& /*tag*/) noexcept {

@@ -29,27 +29,28 @@ std::vector<Case> quoted_cases(Pass pass) {
 
 /// Short enough for the gate to time many times over.
 std::vector<Case> timed_cases(Pass pass) {
-return {{pass, DType::f32, kCausal, 1, 4, 4, 512, 128},
-{pass, DType::bf16, kCausal, 1, 8, 1, 512, 64},
-{pass, DType::fp16, Mask::window(128), 2, 4, 2, 512, 64}};
+  return {{pass, DType::f32, kCausal, 1, 4, 4, 512, 128},
+          {pass, DType::bf16, kCausal, 1, 8, 1, 512, 64},
+          {pass, DType::fp16, Mask::window(128), 2, 4, 2, 512, 64}};
 }
 
 /// Small enough for the gate to count their instructions, and still of several blocks and tiles.
 std::vector<Case> counted_cases(Pass pass) {
-return {{pass, DType::f32, Mask::none(), 1, 2, 1, 192, 16},
-{pass, DType::bf16, kCausal, 1, 2, 1, 192, 32},
-{pass, DType::fp16, Mask::window(64), 1, 2, 1, 192, 32},
-{pass, DType::f32, Mask::chunked(64), 1, 2, 1, 192, 32},
-{pass, DType::f32, kCausal, 1, 4, 2, 192, 32, kPacked}};
+  return {{pass, DType::f32, Mask::none(), 1, 2, 1, 192, 16},
+          {pass, DType::bf16, kCausal, 1, 2, 1, 192, 32},
+          {pass, DType::fp16, Mask::window(64), 1, 2, 1, 192, 32},
+          {pass, DType::f32, Mask::chunked(64), 1, 2, 1, 192, 32},
+          {pass, DType::f32, kCausal, 1, 4, 2, 192, 32, kPacked}};
 }
 
 void add_dense_cases() {
-for (const Pass pass : {Pass::forward, Pass::backward}) {
-add_cases(counted_cases(pass));
-add_cases(timed_cases(pass));
-add_cases(quoted_cases(pass));
-}
-add_cases({{Pass::prefill, DType::bf16, kCausal, 1, 2, 1, 192, 32}, {Pass::prefill, DType::bf16, kCausal, 1, 8, 8, 2048, 128}});
+  for (const Pass pass : {Pass::forward, Pass::backward}) {
+    add_cases(counted_cases(pass));
+    add_cases(timed_cases(pass));
+    add_cases(quoted_cases(pass));
+  }
+  add_cases({{Pass::prefill, DType::bf16, kCausal, 1, 2, 1, 192, 32},
+             {Pass::prefill, DType::bf16, kCausal, 1, 8, 8, 2048, 128}});
 }
 
 }  // namespace

@@ -97,16 +97,18 @@ struct Group {
     }
     for (double& value : out) value = total == 0 ? 0 : value / total;
     const std::string fault = sample.lse.empty() ? "" : check_lse(row, std::log(total));
-return fault.empty() ? compare("out", sample.out, row, out) : fault;
-}
+    return fault.empty() ? compare("out", sample.out, row, out) : fault;
+  }
 
-std::string check_lse(std::int64_t row, double expected) const {
-const double limit = sample.dtype() == DType::f32 ? 1e-4 : 5e-3;
-const double lse = sample.lse[row];
-if (lse == expected || std::abs(lse - expected) <= limit) return {};
-return "row " + std::to_string(row) + " of lse is " + std::to_string(lse) + ", not " + std::to_string(expected) +
- (std::isinf(lse) && lse < 0 ? ": the query saw no key, so check the mask" : ": its scores are wrong, so check the scale and the mask");
-}
+  std::string check_lse(std::int64_t row, double expected) const {
+    const double limit = sample.dtype() == DType::f32 ? 1e-4 : 5e-3;
+    const double lse = sample.lse[row];
+    if (lse == expected || std::abs(lse - expected) <= limit) return {};
+    return "row " + std::to_string(row) + " of lse is " + std::to_string(lse) + ", not " +
+           std::to_string(expected) +
+           (std::isinf(lse) && lse < 0 ? ": the query saw no key, so check the mask"
+                                       : ": its scores are wrong, so check the scale and the mask");
+  }
 
   std::string check_d_q(std::int64_t step) const {
     const std::int64_t query = spot(step, shape.query_len);

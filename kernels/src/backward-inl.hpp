@@ -53,29 +53,9 @@ class BackwardBlock {
     const Head& head = *block.head;
     const KeyRange seen = block.seen_by_any();
     for (KeyRange tile = tile_of(seen.begin); tile.begin < seen.end; tile = tile_of(tile.end)) {
-      const KeyRange staged = keys_to_compute<P>(tile, seen);
-      keys_.load_keys_along(call.k, head, staged, seen, k_);
-      values_.load_keys_along(call.v, head, staged, seen, v_);
-      if (P::kDepth > 1) keys_.load_keys_across(call.k, head, staged, seen, k_across_);
-      const KeyRange keys = intersect(tile, seen);
       const KeyRange next = intersect(tile_of(tile.end), seen);
-      ahead_.clear();
-      ahead_.add_keys(call.k, head, next, keys_.channels());
-      ahead_.add_keys(call.v, head, next, values_.channels());
-      if (next.size() == 0) ahead_.add_rows(call.d_q, block, keys_.channels());
-      d_k_.announce(keys, leg, 0, head, call.d_k, ahead_);
-      d_v_.announce(keys, leg, keys_.channels(), head, call.d_v, ahead_);
-
-      for (std::int64_t i = 0; i < count_; ++i) {
-        computed_[i] = keys_to_compute<P>(tile, panels_[i].seen_by_any);
-        if (computed_[i].size() > 0) differentiate(i, computed_[i].begin - staged.begin);
-      }
-      sum_key_gradients(staged, call.operation.scale);
-
-      leg.wait_until(keys.end);
-      d_k_.hand_on(k_.from(keys.begin - staged.begin), keys, leg, 0, head, call.d_k);
-      d_v_.hand_on(v_.from(keys.begin - staged.begin), keys, leg, keys_.channels(), head, call.d_v);
-      leg.pass(keys.end);
+      ahead_.restart(block, next, call.k, call.v, call.d_q, keys_.channels());
+      take_tile(call, head, intersect(tile, seen), leg);
     }
     for (std::int64_t i = 0; i < count_; ++i) finish(call, i);
     if (block.begin > 0) return;
@@ -114,6 +94,29 @@ class BackwardBlock {
       const float lse = call.lse[rows.head->row_in_lse(rows.begin + lane)];
       if (lse != -kInfinity) lse_[i].lanes[lane] = lse;
     }
+  }
+
+  /// `keys` are those of one tile that the block sees.
+  void take_tile(const CheckedBackward& call, const Head& head, KeyRange keys,
+                 const Relay::Leg& leg) {
+    const std::int64_t d_v_offset = keys_.channels();
+    d_k_.announce(keys, leg, 0, head, call.d_k, ahead_);
+    d_v_.announce(keys, leg, d_v_offset, head, call.d_v, ahead_);
+
+    const KeyRange staged = keys_to_compute<P>(keys);
+    keys_.load_keys_along(call.k, head, staged, keys, k_);
+    values_.load_keys_along(call.v, head, staged, keys, v_);
+    if (P::kDepth > 1) keys_.load_keys_across(call.k, head, staged, keys, k_across_);
+    for (std::int64_t i = 0; i < count_; ++i) {
+      computed_[i] = keys_to_compute<P>(intersect(keys, panels_[i].seen_by_any));
+      if (computed_[i].size() > 0) differentiate(i, computed_[i].begin - staged.begin);
+    }
+    sum_key_gradients(staged, call.operation.scale);
+
+    leg.wait_until(keys.end);
+    d_k_.hand_on(k_.from(keys.begin - staged.begin), keys, leg, 0, head, call.d_k);
+    d_v_.hand_on(v_.from(keys.begin - staged.begin), keys, leg, d_v_offset, head, call.d_v);
+    leg.pass(keys.end);
   }
 
   /// Takes panel `i` through its keys of the tile, which are staged from row `first` on.

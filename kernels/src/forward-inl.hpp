@@ -46,16 +46,13 @@ class ForwardBlock {
 
     const KeyRange seen = block.seen_by_any();
     for (KeyRange tile = tile_of(seen.begin); tile.begin < seen.end; tile = tile_of(tile.end)) {
-      const KeyRange staged = keys_to_compute<P>(tile, seen);
+      const KeyRange staged = keys_to_compute<P>(intersect(tile, seen));
       keys_.load_keys_along(call.k, *block.head, staged, seen, k_);
       values_.load_keys_across(call.v, *block.head, staged, seen, v_);
       const KeyRange next = intersect(tile_of(tile.end), seen);
-      ahead_.clear();
-      ahead_.add_keys(call.k, *block.head, next, keys_.channels());
-      ahead_.add_keys(call.v, *block.head, next, values_.channels());
-      if (next.size() == 0) ahead_.add_rows(call.out, block, values_.channels());
+      ahead_.restart(block, next, call.k, call.v, call.out, values_.channels());
       for (std::int64_t i = 0; i < count_; ++i) {
-        const KeyRange keys = keys_to_compute<P>(tile, panels_[i].seen_by_any);
+        const KeyRange keys = keys_to_compute<P>(intersect(tile, panels_[i].seen_by_any));
         if (keys.size() > 0) attend(i, keys, keys.begin - staged.begin);
       }
     }

@@ -68,9 +68,12 @@ class KeyGradient {
                 const Placed<void>& gradient, Lookahead& ahead) const {
     const std::int64_t channels = stage_.channels();
     for (std::int64_t key = keys.begin; key < keys.end; ++key) {
-      if (leg.follows(key) || leg.precedes(key))
+      if (leg.follows(key) || leg.precedes(key)) {
         ahead.add(leg.sums(key) + offset, channels * size_of(DType::f32));
-      if (!leg.precedes(key)) ahead.add_keys(gradient, head, {key, key + 1}, channels);
+      }
+      if (!leg.precedes(key)) {
+        ahead.add(head.key_in(gradient, key), channels * size_of(head.operation->dtype));
+      }
     }
   }
 

@@ -13,26 +13,26 @@ namespace flopgate::attention::detail {
 
 class Lookahead {
  public:
-  /// Forgets the rows that were not reached.
-  void clear() { next_ = count_ = 0; }
+  /// Starts over with what a block reads after the tile at hand: K and V for the `next` keys, at
+  /// most a tile of them. If there are none, it is the block's `channels` of `result` instead.
+  void restart(const Block& block, KeyRange next, const Placed<const void>& k,
+               const Placed<const void>& v, const Placed<void>& result, std::int64_t channels) {
+    const Head& head = *block.head;
+    const Shape& shape = head.operation->shape;
+    const std::int64_t element = size_of(head.operation->dtype);
+    next_ = count_ = 0;
+    for (std::int64_t key = next.begin; key < next.end; ++key) {
+      add(head.key_in(k, key), shape.head_dim * element);
+      add(head.key_in(v, key), shape.value_dim * element);
+    }
+    if (next.size() > 0) return;
+    for (std::int64_t row = block.begin; row < block.end; ++row)
+      add(head.row_in(result, row), channels * element);
+  }
 
+  /// There is room for four more rows for each key of a tile.
   void add(const void* row, std::int64_t bytes) {
     rows_[count_++] = {static_cast<const std::byte*>(row), bytes};
-  }
-
-  /// The rows of `keys`, at most a tile of them.
-  template <typename Void>
-  void add_keys(const Placed<Void>& tensor, const Head& head, KeyRange keys,
-                std::int64_t channels) {
-    const std::int64_t bytes = channels * size_of(head.operation->dtype);
-    for (std::int64_t key = keys.begin; key < keys.end; ++key) add(head.key_in(tensor, key), bytes);
-  }
-
-  template <typename Void>
-  void add_rows(const Placed<Void>& tensor, const Block& block, std::int64_t channels) {
-    const std::int64_t bytes = channels * size_of(block.head->operation->dtype);
-    for (std::int64_t row = block.begin; row < block.end; ++row)
-      add(block.head->row_in(tensor, row), bytes);
   }
 
   /// Requests the next row, into L2.
@@ -50,8 +50,6 @@ class Lookahead {
     std::int64_t bytes;
   };
 
-  /// The next tile's K and V, or else the block's output; and the running sums and the final rows
-  /// of this tile's gradients.
   std::array<Row, std::max(2 * kTileKeys, kBlockRows) + 4 * kTileKeys> rows_;
   std::size_t count_ = 0;
   std::size_t next_ = 0;

@@ -18,10 +18,9 @@
 HWY_BEFORE_NAMESPACE();
 namespace flopgate::attention::detail::HWY_NAMESPACE {
 
-/// The keys of `tile` to compute with for `seen`: they are rounded out to whole micro-kernels.
+/// Rounds some keys of a tile out to whole micro-kernels.
 template <typename P>
-KeyRange keys_to_compute(KeyRange tile, KeyRange seen) {
-  const KeyRange keys = intersect(tile, seen);
+KeyRange keys_to_compute(KeyRange keys) {
   if (keys.size() == 0) return {};
   return {keys.begin / P::kHeight * P::kHeight, round_up(keys.end, P::kHeight)};
 }
