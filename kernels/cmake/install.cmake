@@ -1,0 +1,27 @@
+# The package flopgate_attention, with the kernels of each processor that this build has.
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+
+set(installed_targets attention_core)
+foreach(target attention attention_cuda)
+  if(TARGET ${target})
+    list(APPEND installed_targets ${target})
+  endif()
+endforeach()
+
+# A folder of their own, as names like libattention.a could be anybody's.
+install(TARGETS ${installed_targets} EXPORT flopgate_attention
+  ARCHIVE DESTINATION ${CMAKE_INSTALL_LIBDIR}/flopgate
+  INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(DIRECTORY include/ TYPE INCLUDE)
+
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/flopgate_attention)
+install(EXPORT flopgate_attention NAMESPACE flopgate:: DESTINATION ${package_dir}
+  FILE flopgate_attention-targets.cmake)
+configure_file(cmake/config.cmake.in flopgate_attention-config.cmake @ONLY)
+write_basic_package_version_file(flopgate_attention-config-version.cmake
+  COMPATIBILITY SameMinorVersion)
+install(FILES
+  ${CMAKE_CURRENT_BINARY_DIR}/flopgate_attention-config.cmake
+  ${CMAKE_CURRENT_BINARY_DIR}/flopgate_attention-config-version.cmake
+  DESTINATION ${package_dir})
