@@ -2,6 +2,7 @@
 #include "flopgate/attention.hpp"
 
 #include "flopgate/paged.hpp"
+#include "paged/decode.hpp"
 #include "passes.hpp"
 
 namespace flopgate::attention {
@@ -16,7 +17,11 @@ void backward(const BackwardArgs& args) {
 
 void forward_paged(const PagedArgs& args) {
   const detail::CheckedPaged paged = detail::check(args);
-  detail::run_prefill(paged, args.threads, detail::best_kernels(args.q.dtype));
+  if (args.query_len == 1) {
+    detail::decode(paged, args.threads);
+  } else {
+    detail::run_prefill(paged, args.threads, detail::best_kernels(args.q.dtype));
+  }
 }
 
 }  // namespace flopgate::attention

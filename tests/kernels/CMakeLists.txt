@@ -26,9 +26,7 @@ if(FLOPGATE_KERNELS_CPU)
   add_test(NAME kernel_tests COMMAND kernel_tests)
   set_tests_properties(kernel_tests PROPERTIES TIMEOUT 600)
 
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/paged/CMakeLists.txt)
-    add_subdirectory(paged)
-  endif()
+  add_subdirectory(paged)
 endif()
 
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/cuda/CMakeLists.txt)
