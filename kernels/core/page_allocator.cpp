@@ -19,7 +19,9 @@ bool PageAllocator::acquire(std::span<const std::int32_t> shared, std::int64_t f
     if (pages_[page].holders++ == 0) cached_.erase(pages_[page].place_in_cached);
   }
   for (std::int64_t i = 0; i < fresh; ++i) {
-    pages.push_back(take_unused());
+    if (free_.empty()) evict(cached_.front());
+    pages.push_back(free_.back());
+    free_.pop_back();
     pages_[pages.back()].holders = 1;
   }
   return true;
@@ -29,7 +31,7 @@ void PageAllocator::release(std::span<const std::int32_t> pages) {
   std::for_each(pages.rbegin(), pages.rend(), [&](std::int32_t page) {
     if (--pages_[page].holders > 0) return;
     if (index_.contains(page)) {
-      pages_[page].place_in_cached = cached_.insert(cached_.end(), page);
+      cache(page);
     } else {
       free_.push_back(page);
     }
@@ -42,15 +44,18 @@ CacheUsage PageAllocator::usage() const {
           .free_pages = std::ssize(free_)};
 }
 
-std::int32_t PageAllocator::take_unused() {
-  if (free_.empty()) {
-    index_.erase(cached_.front());
-    free_.push_back(cached_.front());
-    cached_.pop_front();
+void PageAllocator::cache(std::int32_t page) {
+  // Each repeat of a prompt writes its last page anew; those copies must not fill the pool.
+  for (const std::int32_t twin : index_.twins(page)) {
+    if (twin != page && !is_held(twin)) evict(twin);
   }
-  const std::int32_t page = free_.back();
-  free_.pop_back();
-  return page;
+  pages_[page].place_in_cached = cached_.insert(cached_.end(), page);
+}
+
+void PageAllocator::evict(std::int32_t page) {
+  index_.erase(page);
+  cached_.erase(pages_[page].place_in_cached);
+  free_.push_back(page);
 }
 
 }  // namespace flopgate::attention::detail

@@ -35,7 +35,8 @@ class PageAllocator {
     std::list<std::int32_t>::iterator place_in_cached;
   };
 
-  std::int32_t take_unused();
+  void cache(std::int32_t page);
+  void evict(std::int32_t page);
 
   std::vector<Page> pages_;
   std::vector<std::int32_t> free_;

@@ -25,9 +25,9 @@ std::vector<std::int32_t> PrefixIndex::find(const Prefix& parent,
 }
 
 void PrefixIndex::insert(std::int32_t page, const Prefix& parent, std::span<const Token> tokens) {
-  const std::vector<std::int32_t> twins = find(parent, tokens);
+  const std::vector<std::int32_t> same = find(parent, tokens);
   const Prefix prefix =
-      twins.empty() ? Prefix{hash_(parent.hash, tokens), ++last_id_} : through(twins.front());
+      same.empty() ? Prefix{hash_(parent.hash, tokens), ++last_id_} : through(same.front());
   entries_.emplace(page, Entry{parent, prefix, {tokens.begin(), tokens.end()}});
   pages_by_hash_.emplace(prefix.hash, page);
 }

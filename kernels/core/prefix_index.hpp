@@ -29,6 +29,11 @@ class PrefixIndex {
   /// There are several when requests wrote the same tokens side by side.
   std::vector<std::int32_t> find(const Prefix& parent, std::span<const Token> tokens) const;
 
+  /// The pages with the same prefix as `page`, itself included.
+  std::vector<std::int32_t> twins(std::int32_t page) const {
+    return find(entries_.at(page).parent, entries_.at(page).tokens);
+  }
+
   void insert(std::int32_t page, const Prefix& parent, std::span<const Token> tokens);
   void erase(std::int32_t page);
   bool contains(std::int32_t page) const { return entries_.contains(page); }

@@ -69,7 +69,9 @@ class CacheModel {
     requests.at(id).offloaded = true;
     for (; !pages.empty(); pages.pop_back()) {
       const auto still_held = pages_where([&](auto& page) { return &page == pages.back().get(); });
-      if (still_held.empty() && !pages.back()->prefix.empty()) cached_.push_back(pages.back());
+      if (!still_held.empty() || pages.back()->prefix.empty()) continue;
+      std::erase_if(cached_, [&](auto& page) { return page->prefix == pages.back()->prefix; });
+      cached_.push_back(pages.back());
     }
   }
 

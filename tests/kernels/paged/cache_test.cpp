@@ -133,6 +133,12 @@ TEST_CASE("the least recently used prefix is evicted, from its end") {
   CHECK(rig.probe(counting<Token>(200, 9)) == 4);
 }
 
+TEST_CASE("repeating a prompt does not fill the pool with copies") {
+  Rig rig(8);
+  for (int i = 0; i < 5; ++i) rig.cache.release(rig.prefill(0, 8).request);
+  CHECK(rig.cache.usage() == CacheUsage{.cached_pages = 2, .free_pages = 6});
+}
+
 TEST_CASE("an offload leaves shared pages to the others, and a restore shares them again") {
   Rig rig(4);
   const RequestId first = rig.prefill(0, 9).request, second = rig.prefill(0, 10).request;
