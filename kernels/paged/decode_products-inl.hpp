@@ -91,7 +91,6 @@ HWY_INLINE void score_keys(const Row* keys, std::int64_t channels, const float* 
   const std::int64_t stride = padded(channels);
   Vector sums[kSums];
   for (Vector& sum : sums) sum = hn::Zero(d);
-#pragma GCC unroll 2
   for (std::int64_t channel = 0; channel < channels; channel += kPairChannels) {
     ahead.keep_up<kKeys * kPairChannels * size_of(kType)>();
     Vector halves[2][kKeys];
@@ -121,17 +120,21 @@ HWY_INLINE void add_values(const Row* values, std::int64_t channel, const float*
   const Floats d;
   Vector sums[kHeads * kVectors];
   for (Vector& sum : sums) sum = hn::Zero(d);
-#pragma GCC unroll 16
-  for (std::int64_t key = 0; key < kStepKeys; ++key) {
-    if (key % 2 == 0) ahead.keep_up<2 * kPairs * kPairChannels * size_of(kType)>();
-    Vector value[kVectors];
-    for (int i = 0; i < kVectors; i += 2) {
-      load_pair<kType>(values[key], channel + i * kLanes, value[i], value[i + 1]);
-    }
+    // Unrolled further, the compiler gathers the prefetches into bursts.
+#pragma GCC unroll 1
+  for (std::int64_t first = 0; first < kStepKeys; first += 2) {
+    ahead.keep_up<2 * kPairs * kPairChannels * size_of(kType)>();
+#pragma GCC unroll 2
+    for (std::int64_t key = first; key < first + 2; ++key) {
+      Vector value[kVectors];
+      for (int i = 0; i < kVectors; i += 2) {
+        load_pair<kType>(values[key], channel + i * kLanes, value[i], value[i + 1]);
+      }
 #pragma GCC unroll 8
-    for (int i = 0; i < kHeads * kVectors; ++i) {
-      const Vector weight = hn::Set(d, weights[key * kHeads + i / kVectors]);
-      sums[i] = hn::MulAdd(value[i % kVectors], weight, sums[i]);
+      for (int i = 0; i < kHeads * kVectors; ++i) {
+        const Vector weight = hn::Set(d, weights[key * kHeads + i / kVectors]);
+        sums[i] = hn::MulAdd(value[i % kVectors], weight, sums[i]);
+      }
     }
   }
 #pragma GCC unroll 8

@@ -13,7 +13,7 @@ namespace flopgate::attention::detail {
 using Row = const std::byte*;
 
 inline constexpr std::int64_t kLineBytes = 64;
-inline constexpr int kStepsAhead = 1;
+inline constexpr int kStepsAhead = 2;
 
 /// Asks for a later step's bytes in proportion as a product reads its own. Asking for many at once
 /// would stall the arithmetic until they came.
