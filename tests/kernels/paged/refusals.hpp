@@ -1,21 +1,15 @@
 #pragma once
 
-#include <stdexcept>
+#include <functional>
 #include <string>
 
-#include "support/catch.hpp"
+#include "kernels/refusal_of.hpp"
 
 namespace flopgate::attention::test {
 
 /// Checks that `call` throws std::invalid_argument with `words` in its message.
-template <typename Call>
-void check_refusal(const std::string& words, const Call& call) {
-  std::string message = "nothing was thrown";
-  try {
-    call();
-  } catch (const std::invalid_argument& error) {
-    message = error.what();
-  }
+inline void check_refusal(const std::string& words, const std::function<void()>& call) {
+  const std::string message = refusal_of(call, {});
   INFO("wanted: " << words << "\ngot: " << message);
   CHECK(message.find(words) != std::string::npos);
 }
