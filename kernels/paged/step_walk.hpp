@@ -83,7 +83,8 @@ class StepWalk {
   }
 
  private:
-  void find_rows() {
+  // Inlined, it would be compiled many times for each instruction set.
+  [[gnu::noinline]] void find_rows() {
     const Head& head = split_.heads.front();
     const Shape& shape = call_.operation.shape;
     const KeyRange keys = intersect(split_.keys, {key_, key_ + kStepKeys});
