@@ -28,16 +28,6 @@ std::optional<Choice> read_choice(const TomlTable& table, std::string_view key,
   });
 }
 
-double parse_seconds(const std::string& text) {
-  return parse_nanoseconds(text) / kNanosecondsPerSecond;
-}
-
-double parse_time_limit(const std::string& text) {
-  const double seconds = parse_seconds(text);
-  if (seconds == 0) throw Error("it must be more than zero");
-  return seconds;
-}
-
 double parse_false_alarm_rate(const std::string& text) {
   const double rate = parse_percent(text);
   if (rate < 1e-9 || rate > 0.1) throw Error("it must lie between 0.0000001% and 10%");
@@ -160,10 +150,15 @@ const Suite* Config::find_suite(const std::string& name) const {
   return found == suites.end() ? nullptr : &*found;
 }
 
+const ModelEntry* Config::find_model(const std::string& name) const {
+  const auto found = std::ranges::find(models, name, &ModelEntry::name);
+  return found == models.end() ? nullptr : &*found;
+}
+
 Config parse_config(std::string_view text, const std::string& file) {
   const TomlTable top = TomlTable::parse(text, file);
-  top.allow_only({"build", "suite", "time", "rule"});
-  Config config;
+  top.allow_only({"build", "suite", "time", "rule", "model"});
+  Config config{.models = read_model_entries(top)};
   if (const auto build = top.table("build")) config.build = read_build(*build);
   if (const auto time = top.table("time")) config.time = read_time(*time);
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "config/model_entry.hpp"
 #include "flops/formula.hpp"
 #include "flops/variables.hpp"
 #include "text/strings.hpp"
@@ -97,9 +98,11 @@ struct Config {
   std::vector<Suite> suites;
   TimeConfig time;
   std::vector<Rule> rules;
+  std::vector<ModelEntry> models;
 
-  /// The suite of that name, or null.
+  /// The one of that name, or null.
   const Suite* find_suite(const std::string& name) const;
+  const ModelEntry* find_model(const std::string& name) const;
 };
 
 /// Reads the text of a flopgate.toml. Throws Error with `file`, the line and the key.

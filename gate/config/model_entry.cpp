@@ -25,7 +25,7 @@ auto blaming(const TomlTable& table, std::string_view key, Make make) {
 
 std::vector<Count> read_amounts(const TomlTable& table, std::string_view key) {
   std::vector<Count> amounts;
-  for (const std::string& text : table.texts(key)) {
+  for (const std::string& text : table.texts_or_numbers(key)) {
     amounts.push_back(blaming(table, key, [&] { return parse_amount(text); }));
   }
   if (amounts.empty() && table.has(key)) table.fail(key, "the list is empty");
@@ -53,7 +53,7 @@ std::vector<Workload> read_workloads(const TomlTable& table) {
 
 ModelEntry read_model_entry(const TomlTable& table) {
   table.allow_only({"name", "config", "seq", "batch", "pass", "pairs", "documents", "new_tokens",
-                    "claim", "claim_tolerance"});
+                    "claim", "claim_tolerance", "timeout"});
   ModelEntry entry{.where = table.where("name"),
                    .name = printable(read_words(table, "name")),
                    .config = read_words(table, "config"),
@@ -61,6 +61,7 @@ ModelEntry read_model_entry(const TomlTable& table) {
   if (table.has("claim")) entry.claim = read_words(table, "claim");
   entry.claim_tolerance =
       table.parsed("claim_tolerance", parse_percent).value_or(entry.claim_tolerance);
+  entry.timeout_seconds = table.parsed("timeout", parse_time_limit).value_or(entry.timeout_seconds);
   return entry;
 }
 

@@ -18,6 +18,7 @@ struct ModelEntry {
   std::vector<Workload> workloads;  ///< One for each length; never empty, and no length twice.
   std::optional<std::string> claim;
   double claim_tolerance = 0.001;  ///< The one key here that is policy.
+  double timeout_seconds = 120;    ///< For one run of the claim.
 };
 
 /// The entries below the top table of flopgate.toml; throws Error with the file, line and key.

@@ -68,6 +68,11 @@ Settings settings_of(const Config& config, const Config& other) {
     settings["suite " + suite.name + ": exclude"] = join(suite.exclude, ", ");
     settings["suite " + suite.name + ": allow_errors"] = join(suite.allow_errors, ", ");
   }
+  for (const ModelEntry& model : config.models) {
+    const ModelEntry* counterpart = other.find_model(model.name);
+    if (!model.claim || counterpart == nullptr || !counterpart->claim) continue;
+    settings["model " + model.name + ": claim_tolerance"] = format_percent(model.claim_tolerance);
+  }
   for (const Rule& rule : config.rules) {
     for (const auto& [key, value] : settings_of(rule))
       settings[title_of(rule) + ": " + key] = value;

@@ -27,16 +27,14 @@ class CalibrationSeries : public Series {
 
   bool sample() override {
     PairOfResults pair = launcher_.launch(kind_);
-    if (pair.ran()) {
-      pairs_.add(median(figures_of({}, pair.base.runs, launcher_.clock())),
-                 median(figures_of({}, pair.head.runs, launcher_.clock())));
-    } else if (kind_ == Sampling::kShared) {
-      kind_ = Sampling::kAlone;  // as a check would
-      pairs_ = {};
-    } else {
+    if (!pair.ran()) {
       return give_up(*subject.head,
                      std::move(pair.head.outcome == Outcome::kRan ? pair.base : pair.head));
     }
+    if (pair.kind != kind_) pairs_ = {};
+    kind_ = pair.kind;
+    pairs_.add(median(figures_of({}, pair.base.runs, launcher_.clock())),
+               median(figures_of({}, pair.head.runs, launcher_.clock())));
     if (pairs_.size() < kFewestCalibrationPairs) return true;
     if (subject.seconds < seconds_ && pairs_.size() < kMostCalibrationPairs) return true;
 

@@ -1,6 +1,7 @@
 #include "measure/method.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "system/cgroup.hpp"
 #include "system/machine.hpp"
@@ -72,6 +73,10 @@ Priority priority_for(const Subject& subject) {
   // too slowly, and no quota holds them back.
   const bool fits = threads > 1 && threads <= allowed_cores().size() && !cpu_quota();
   return fits ? Priority::kRealTime : Priority::kHigh;
+}
+
+bool lower_priority(Priority& priority) {
+  return std::exchange(priority, Priority::kHigh) == Priority::kRealTime;
 }
 
 std::string method_name(Sampling kind) {

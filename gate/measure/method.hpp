@@ -17,6 +17,10 @@ bool shares_a_core(const Subject& subject);
 /// The priority that keeps other programs out of a launch that runs by itself.
 Priority priority_for(const Subject& subject);
 
+/// After a launch failed: gives up real-time scheduling, which must never be what fails a
+/// benchmark. Says whether it did, so that the launch deserves another try.
+bool lower_priority(Priority& priority);
+
 /// The report's word for a kind of sample.
 std::string method_name(Sampling kind);
 

@@ -38,16 +38,13 @@ PairOfResults PairLauncher::launch(Sampling kind) {
   if (options.shares_core)
     length_.adapt(std::max(earlier.usage.cpu_seconds, later.usage.cpu_seconds));
   if (!base_first) std::swap(earlier, later);
-  PairOfResults results{std::move(earlier.result), std::move(later.result)};
+  PairOfResults results{std::move(earlier.result), std::move(later.result), kind};
   if (!on_one_core_ && results.ran()) {
     length_.shorten(
         std::max(results.base.runs[0].real_nanoseconds, results.head.runs[0].real_nanoseconds));
   }
-  // Real-time scheduling must never be what fails a benchmark.
-  if (!results.ran() && options.priority == Priority::kRealTime) {
-    priority_ = Priority::kHigh;
-    return launch(kind);
-  }
+  if (!results.ran() && (options.shares_core || lower_priority(priority_)))
+    return launch(Sampling::kAlone);
   return results;
 }
 

@@ -9,6 +9,7 @@ namespace flopgate {
 struct PairOfResults {
   Result base;
   Result head;
+  Sampling kind;
 
   bool ran() const { return base.outcome == Outcome::kRan && head.outcome == Outcome::kRan; }
 };
@@ -27,6 +28,8 @@ class PairLauncher {
     return on_one_core_ ? &Run::cpu_nanoseconds : &Run::real_nanoseconds;
   }
 
+  /// Sides that fail on a shared core may be competing for a port, a lock or memory, and are
+  /// launched again in turn. The result says so, and earlier shared samples are then void.
   PairOfResults launch(Sampling kind);
 
   std::size_t pairs() const { return pairs_; }

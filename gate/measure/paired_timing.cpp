@@ -52,7 +52,8 @@ class PairedSeries : public Series {
   bool sample() override {
     const Sampling kind = *tracks_.front().wants;
     PairOfResults results = launcher_.launch(kind);
-    if (!results.ran()) return bear(kind, std::move(results));
+    if (results.kind != kind) restart(results.kind);
+    if (!results.ran()) return bear(std::move(results));
     // The judge sees these runs too, and so learns whether a claimed count repeats.
     if (launcher_.pairs() <= 3) subject.head->result.runs.push_back(results.head.runs.front());
 
@@ -73,12 +74,7 @@ class PairedSeries : public Series {
     for (const Gauge& gauge : gauges_) tracks_.push_back({gauge, {}, kind});
   }
 
-  bool bear(Sampling kind, PairOfResults failed) {
-    if (kind == Sampling::kShared) {
-      // Each ran by itself, so they may be competing for a port, a lock or memory.
-      restart(Sampling::kAlone);
-      return true;
-    }
+  bool bear(PairOfResults failed) {
     if (failed.head.outcome != Outcome::kRan) return give_up(*subject.head, std::move(failed.head));
     return ++base_failures_ <= kBaseFailuresBorne || give_up(*subject.base, std::move(failed.base));
   }

@@ -19,20 +19,21 @@ using Consumer = std::function<bool(Subject&, const Gauge&, const std::vector<do
 
 class SoloSeries : public Series {
  public:
-  // The base plays no part in how long a launch runs, as it had none in the stored figures.
+  // The base plays no part in how a launch runs, as it had none in the stored figures.
   SoloSeries(Subject& sampled, const std::vector<Gauge>& gauges, const Harness& harness,
              Consumer consume)
       : Series(sampled),
         harness_(harness),
         options_(SampleLength({.head = sampled.head, .policy = sampled.policy}, false).options()),
         consume_(std::move(consume)) {
-    options_.priority = Priority::kHigh;
+    options_.priority = priority_for({.head = sampled.head});
     for (const Gauge& gauge : gauges) open_.push_back({gauge, {}});
   }
 
   bool sample() override {
     options_.padding = padding_for(launches_++);
     Result result = Launch(harness_, *subject.head, options_).finish().result;
+    if (result.outcome != Outcome::kRan && lower_priority(options_.priority)) return true;
     for (auto& [gauge, figures] : open_) {
       const std::vector<double> repetitions = figures_of(gauge, result.runs);
       if (result.outcome != Outcome::kRan || repetitions.empty()) {

@@ -31,7 +31,7 @@ void run_both(Subject& subject, const Harnesses& harnesses) {
 
 void survey(std::vector<Subject>& subjects, const Sides& sides, const Harnesses& harnesses,
             Progress& progress) {
-  progress.stage("running " + counted(subjects.size(), "benchmark"));
+  if (!subjects.empty()) progress.stage("running " + counted(subjects.size(), "benchmark"));
   std::size_t done = 0;
   for (Subject& subject : subjects) {
     progress.update(

@@ -10,6 +10,7 @@
 #include "text/glob.hpp"
 #include "verdict/acceptance.hpp"
 #include "verdict/judge.hpp"
+#include "verdict/judge_models.hpp"
 
 namespace flopgate {
 namespace {
@@ -45,7 +46,10 @@ Accepted run_accept(const AcceptOptions& options) {
   Trial trial(options.scope, accepted.report, progress);
   Sides& sides = trial.sides();
   std::vector<Subject>& subjects = trial.subjects();
-  if (subjects.empty()) throw Error("nothing was accepted: no benchmark is selected");
+  const std::vector<ModelSubject>& models = trial.claimed_models(progress);
+  if (subjects.empty() && models.empty())
+    throw Error("nothing was accepted: no benchmark is selected");
+  if (subjects.empty() && options.timings) throw Error("--timings: no benchmark is selected");
   if (options.slower) require_benchmark(subjects, *options.slower);
   const StoredTimings timings =
       options.timings ? take_timings(subjects, sides, trial.harnesses().head, progress)
@@ -54,8 +58,12 @@ Accepted run_accept(const AcceptOptions& options) {
   // From the user's tree, as the checkout lacks whatever git ignores.
   const Baselines old = sides.head.baselines = read_baselines(trial.root());
   accepted.report.add_notes(count_executed(subjects, sides, trial.harnesses(), progress));
-  Baselines baselines = accept_counts(
-      subjects, sides, [&](const BenchmarkId& id) { return stays(id, options.scope, trial); });
+  Baselines& baselines = sides.head.baselines;
+  if (!models.empty()) baselines = accept_models(models, sides);
+  if (!subjects.empty()) {
+    baselines = accept_counts(
+        subjects, sides, [&](const BenchmarkId& id) { return stays(id, options.scope, trial); });
+  }
   if (options.slower) {
     Allowance allowance = *options.slower;
     allowance.base_commit = sides.base_commit;
@@ -65,7 +73,7 @@ Accepted run_accept(const AcceptOptions& options) {
   throw_if_interrupted();
   accepted.files = write_baselines(trial.root(), baselines, old);
 
-  sides.head.baselines = baselines;
+  accepted.report.checks = judge_models(models, sides);
   for (const Subject& subject : subjects) {
     for (Check& check : judge(subject, sides)) {
       if (!is_gauge(check) || !subject.head) accepted.report.checks.push_back(std::move(check));

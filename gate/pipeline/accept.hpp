@@ -19,7 +19,7 @@ struct Accepted {
 };
 
 /// Rewrites baselines/ to match the working tree. Throws Error, having written nothing, if a
-/// benchmark or a formula is in error.
+/// benchmark, a formula or a claim is in error.
 Accepted run_accept(const AcceptOptions& options);
 
 }  // namespace flopgate

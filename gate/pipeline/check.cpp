@@ -6,6 +6,7 @@
 #include "system/interrupt.hpp"
 #include "verdict/idle_settings.hpp"
 #include "verdict/judge.hpp"
+#include "verdict/judge_models.hpp"
 #include "verdict/next_steps.hpp"
 
 namespace flopgate {
@@ -30,7 +31,8 @@ void run_check(const CheckOptions& options, Report& report) {
   Progress progress;
   Trial trial(options.scope, report, progress);
   const Sides& sides = trial.sides();
-  if (!options.against_stored) {
+  report.checks = judge_models(trial.claimed_models(progress), sides);
+  if (!options.against_stored || trial.subjects().empty()) {
     time_in_pairs(trial.subjects(), sides, trial.harnesses(), progress);
   } else if (sides.head.baselines.timings.empty() && sides.base.baselines.timings.empty()) {
     throw Error("--against stored: no timings are stored; run: flopgate accept --timings");

@@ -51,7 +51,7 @@ void run_compare(const CompareOptions& options, Report& report) {
   config.time.tolerance = options.tolerance.value_or(config.time.tolerance);
   config.time.floor_nanoseconds = options.floor_nanoseconds.value_or(config.time.floor_nanoseconds);
   drop_executed_counts(config, report);
-  const Sides sides{{config}, {config}};
+  const Sides sides{.base = {config}, .head = {config}, .are_files = true};
   const std::string suite = suite_for(options, config);
 
   auto head = std::async(std::launch::async, read_results, options.head, suite);
@@ -62,11 +62,6 @@ void run_compare(const CompareOptions& options, Report& report) {
   read_unpaired(subjects, sides);
 
   judge_all(subjects, sides, report);
-  // With no baselines to fall back on, a base that did not run excuses nothing.
-  for (Check& check : report.checks) check.base_broken = false;
-  if (verdict_of(report) == Verdict::kPass && std::ranges::none_of(subjects, &Subject::both_ran)) {
-    report.errors.emplace_back("nothing was compared: no benchmark ran in both files");
-  }
   add_next_steps_for_files(report,
                            fmt::format("flopgate compare {} {}", shell_word(options.base.string()),
                                        shell_word(options.head.string())));

@@ -24,8 +24,9 @@ Side read_head(const fs::path& checkout) {
         kConfigFile);
   }
   Config config = read_config(checkout / kConfigFile, kConfigFile);
-  if (config.suites.empty())
-    throw Error("{} has no [[suite]], so nothing is compared", kConfigFile);
+  if (config.suites.empty() && config.models.empty()) {
+    throw Error("{} has no [[suite]] and no [[model]], so nothing is compared", kConfigFile);
+  }
   return {std::move(config), read_baselines(checkout)};
 }
 

@@ -11,7 +11,7 @@ namespace flopgate {
 /// Reads a flopgate.toml from disk; messages call it `name`.
 Config read_config(const fs::path& path, const std::string& name);
 
-/// Throws Error if the config is missing, has no suite, or either is damaged.
+/// Throws Error if the config is missing, checks nothing, or either is damaged.
 Side read_head(const fs::path& checkout);
 
 /// A config that is missing or damaged is replaced by the head's, and damaged baselines are left

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "measure/claims.hpp"
+#include "pipeline/read_models.hpp"
 #include "pipeline/read_side.hpp"
 #include "repo/build.hpp"
 #include "text/glob.hpp"
@@ -64,14 +66,22 @@ Trial::Trial(Scope scope, Report& report, Progress& progress)
   Strings suites;
   for (const Side* side : {&sides_.base, &sides_.head}) {
     for (const Suite& suite : side->config.suites) suites.push_back(suite.name);
+    if (!side->config.models.empty()) suites.emplace_back(kModelSuite);
   }
   require_matches("--suite", scope_.suites, suites);
+  Strings names = select_models(report);
 
   build(head_, sides_.head.config, progress);
   const Listed head = list_head(report);
   const Listed base = list_base(report, progress);
   check_executables_differ(report);
-  select(base.with_unlisted(head, sides_.base), head.with_unlisted(base, sides_.head), progress);
+  select(base.with_unlisted(head, sides_.base), head.with_unlisted(base, sides_.head),
+         std::move(names), progress);
+}
+
+const std::vector<ModelSubject>& Trial::claimed_models(Progress& progress) {
+  run_claims(models_, base_, head_, progress);
+  return models_;
 }
 
 void Trial::check_out(Report& report) {
@@ -113,6 +123,23 @@ void Trial::check_out(Report& report) {
     }
   }
   remove_tree(stage);
+}
+
+// Returns the names that a filter may match.
+Strings Trial::select_models(Report& report) {
+  if (!scope_.has_suite(kModelSuite)) return {};
+  models_ =
+      read_models(sides_, revisions_.base.exists() ? std::optional(base_.checkout()) : std::nullopt,
+                  head_.checkout());
+  Strings names;
+  for (const ModelSubject& subject : models_)
+    std::ranges::move(names_of(subject.id), std::back_inserter(names));
+  std::erase_if(models_, [&](const ModelSubject& subject) {
+    return std::ranges::none_of(names_of(subject.id),
+                                [&](const std::string& name) { return scope_.has_name(name); });
+  });
+  report.add_notes(short_length_notes(models_, sides_.head.config));
+  return names;
 }
 
 Trial::Listed Trial::list_head(Report& report) {
@@ -177,7 +204,8 @@ void Trial::check_executables_differ(Report& report) const {
   }
 }
 
-void Trial::select(std::vector<Benchmark> base, std::vector<Benchmark> head, Progress& progress) {
+void Trial::select(std::vector<Benchmark> base, std::vector<Benchmark> head, Strings names,
+                   Progress& progress) {
   const auto on_a_side = [](const Subject& subject, const auto& holds) {
     return (subject.base && holds(*subject.base)) || (subject.head && holds(*subject.head));
   };
@@ -189,7 +217,6 @@ void Trial::select(std::vector<Benchmark> base, std::vector<Benchmark> head, Pro
   };
 
   for (const Benchmark& benchmark : head) listed_by_head_.insert(benchmark.id);
-  Strings names;
   const auto note_names = [&] {
     for (const Subject& subject : subjects_) {
       if (subject.base) names.push_back(subject.base->id.name);

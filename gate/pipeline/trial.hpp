@@ -5,6 +5,7 @@
 
 #include "measure/survey.hpp"
 #include "pipeline/scope.hpp"
+#include "verdict/model_subject.hpp"
 #include "verdict/report.hpp"
 
 namespace flopgate {
@@ -23,6 +24,9 @@ class Trial {
   Sides& sides() { return sides_; }
   std::vector<Subject>& subjects() { return subjects_; }
 
+  /// The selected cases of models, with their claims run.
+  const std::vector<ModelSubject>& claimed_models(Progress& progress);
+
   /// Whether the head has this benchmark, selected or not.
   bool head_lists(const BenchmarkId& id) const { return listed_by_head_.contains(id); }
 
@@ -37,10 +41,12 @@ class Trial {
   };
 
   void check_out(Report& report);
+  Strings select_models(Report& report);
   Listed list_head(Report& report);
   Listed list_base(Report& report, Progress& progress);
   void check_executables_differ(Report& report) const;
-  void select(std::vector<Benchmark> base, std::vector<Benchmark> head, Progress& progress);
+  void select(std::vector<Benchmark> base, std::vector<Benchmark> head, Strings names,
+              Progress& progress);
 
   Scope scope_;
   fs::path root_;
@@ -53,6 +59,7 @@ class Trial {
   Sides sides_;
   std::set<BenchmarkId> listed_by_head_;
   std::vector<Subject> subjects_;
+  std::vector<ModelSubject> models_;
 };
 
 }  // namespace flopgate

@@ -49,7 +49,8 @@ class TerminalWriter {
     for (const auto& [section, rows] : outline_of(report).sections) {
       if (section == Section::kAccepted) list(title_of(section), rows, false);
       if (section == Section::kFailures) {
-        list("A check will still fail these: correct the count or its formula", rows, true);
+        list("A check will still fail these, as they contradict their analytical count", rows,
+             true);
       }
     }
     messages("Notes", report.notes);

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "store/fields.hpp"
+#include "store/model_baselines.hpp"
 #include "text/printable.hpp"
 #include "text/quantity.hpp"
 #include "text/toml_table.hpp"
@@ -13,6 +15,7 @@ constexpr std::int64_t kFormat = 1;
 constexpr std::uint64_t kLargestFile = 256 << 20;
 
 constexpr const char* kBenchmarksFile = "baselines/benchmarks.toml";
+constexpr const char* kModelsFile = "baselines/models.toml";
 constexpr const char* kAcceptedFile = "baselines/accepted.toml";
 constexpr const char* kTimingsFile = "baselines/timings.toml";
 
@@ -29,10 +32,6 @@ std::optional<TomlTable> open_versioned(const fs::path& root, const char* file, 
   return top;
 }
 
-std::string needed_text(const TomlTable& table, std::string_view key) {
-  return printable(table.required(&TomlTable::text, key));
-}
-
 BenchmarkId read_id(const TomlTable& table, Strings other_keys) {
   other_keys.insert(other_keys.end(), {"suite", "executable", "name", "occurrence"});
   table.allow_only(other_keys);
@@ -40,12 +39,6 @@ BenchmarkId read_id(const TomlTable& table, Strings other_keys) {
   if (occurrence < 1 || occurrence > 1'000'000) table.fail("occurrence", "it is out of range");
   return {needed_text(table, "suite"), needed_text(table, "executable"), needed_text(table, "name"),
           static_cast<int>(occurrence)};
-}
-
-Count read_count(const TomlTable& table, std::string_view key) {
-  const auto count = Count::parse(trim(table.required(&TomlTable::text_or_number, key)));
-  if (!count) table.fail(key, "expected a whole number, in digits alone");
-  return *count;
 }
 
 void read_benchmarks(const TomlTable& top, Baselines& baselines) {
@@ -109,13 +102,9 @@ void read_timings(const TomlTable& top, Baselines& baselines) {
   }
 }
 
-std::string line(std::string_view key, std::string_view text) {
-  return fmt::format("{} = {}\n", key, toml_string(text));
-}
-
 std::string entry(std::string_view table, const BenchmarkId& id) {
-  return fmt::format("\n[[{}]]\n{}{}{}{}", table, line("suite", id.suite),
-                     line("executable", id.executable), line("name", id.name),
+  return fmt::format("\n[[{}]]\n{}{}{}{}", table, text_line("suite", id.suite),
+                     text_line("executable", id.executable), text_line("name", id.name),
                      id.occurrence == 1 ? "" : fmt::format("occurrence = {}\n", id.occurrence));
 }
 
@@ -123,7 +112,7 @@ std::string benchmarks_text(const std::map<BenchmarkId, Counts>& benchmarks) {
   std::string text;
   for (const auto& [id, counts] : benchmarks) {
     text += entry("benchmark", id);
-    for (const auto& [metric, count] : counts) text += line(name_of(metric), count.digits());
+    for (const auto& [metric, count] : counts) text += text_line(name_of(metric), count.digits());
   }
   return text;
 }
@@ -131,20 +120,20 @@ std::string benchmarks_text(const std::map<BenchmarkId, Counts>& benchmarks) {
 std::string accepted_text(const Baselines& baselines) {
   std::string text;
   for (const auto& [allowance, reason] : baselines.allowances) {
-    text += "\n[[slower]]\n" + line("match", allowance.match);
-    if (!allowance.counter.empty()) text += line("counter", allowance.counter);
-    text += line("by", format_percent(allowance.by)) + line("reason", reason) +
-            line("base", allowance.base_commit);
+    text += "\n[[slower]]\n" + text_line("match", allowance.match);
+    if (!allowance.counter.empty()) text += text_line("counter", allowance.counter);
+    text += text_line("by", format_percent(allowance.by)) + text_line("reason", reason) +
+            text_line("base", allowance.base_commit);
   }
   for (const Removal& removal : baselines.removals) {
     text += entry("removed", removal.id);
-    if (removal.metric != Metric::kTime) text += line("metric", name_of(removal.metric));
-    text += line("base", removal.base_commit);
+    if (removal.metric != Metric::kTime) text += text_line("metric", name_of(removal.metric));
+    text += text_line("base", removal.base_commit);
   }
   for (const Rise& rise : baselines.rises) {
-    text += entry("risen", rise.id) + line("metric", name_of(rise.metric)) +
-            line("from", fmt::format("{:.0f}", rise.from)) +
-            line("to", fmt::format("{:.0f}", rise.to)) + line("base", rise.base_commit);
+    text += entry("risen", rise.id) + text_line("metric", name_of(rise.metric)) +
+            text_line("from", fmt::format("{:.0f}", rise.from)) +
+            text_line("to", fmt::format("{:.0f}", rise.to)) + text_line("base", rise.base_commit);
   }
   return text;
 }
@@ -152,10 +141,10 @@ std::string accepted_text(const Baselines& baselines) {
 std::string timings_text(const Baselines& baselines) {
   std::string text;
   for (const auto& [fingerprint, timings] : baselines.timings) {
-    text += "\n[[machine]]\n" + line("fingerprint", fingerprint);
+    text += "\n[[machine]]\n" + text_line("fingerprint", fingerprint);
     for (const auto& [key, timing] : timings) {
       text += entry("machine.timing", key.first);
-      if (!key.second.empty()) text += line("counter", key.second);
+      if (!key.second.empty()) text += text_line("counter", key.second);
       text += fmt::format("median = {:.7g}\nlow = {:.7g}\nhigh = {:.7g}\n", timing.median,
                           timing.low, timing.high);
     }
@@ -169,6 +158,9 @@ Baselines read_baselines(const fs::path& root) {
   Baselines baselines;
   if (const auto top = open_versioned(root, kBenchmarksFile, {"benchmark"})) {
     read_benchmarks(*top, baselines);
+  }
+  if (const auto top = open_versioned(root, kModelsFile, {"model"})) {
+    baselines.models = read_model_baselines(*top);
   }
   if (const auto top = open_versioned(root, kAcceptedFile, {"slower", "removed", "risen"})) {
     read_accepted(*top, baselines);
@@ -188,6 +180,9 @@ Strings write_baselines(const fs::path& root, const Baselines& baselines, const 
   };
   if (baselines.benchmarks && baselines.benchmarks != old.benchmarks) {
     write(kBenchmarksFile, benchmarks_text(*baselines.benchmarks));
+  }
+  if (baselines.models && baselines.models != old.models) {
+    write(kModelsFile, model_baselines_text(*baselines.models));
   }
   if (baselines.allowances != old.allowances || baselines.removals != old.removals ||
       baselines.rises != old.rises) {

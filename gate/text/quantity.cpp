@@ -55,6 +55,16 @@ double parse_nanoseconds(std::string_view text) {
                         "a time such as \"90s\" (units: ns, us, ms, s, min, h)");
 }
 
+double parse_seconds(std::string_view text) {
+  return parse_nanoseconds(text) / kNanosecondsPerSecond;
+}
+
+double parse_time_limit(std::string_view text) {
+  const double seconds = parse_seconds(text);
+  if (seconds == 0) throw Error("it must be more than zero");
+  return seconds;
+}
+
 std::uint64_t parse_bytes(std::string_view text) {
   const double bytes = parse_quantity(text,
                                       {{"b", 1},

@@ -14,6 +14,12 @@ double parse_percent(std::string_view text);
 /// "0.5 ns", "90s" or "2 min", in nanoseconds.
 double parse_nanoseconds(std::string_view text);
 
+/// The same in seconds.
+double parse_seconds(std::string_view text);
+
+/// Seconds that must be more than zero.
+double parse_time_limit(std::string_view text);
+
 /// "500 MB" or "10GiB", in bytes.
 std::uint64_t parse_bytes(std::string_view text);
 

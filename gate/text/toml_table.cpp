@@ -37,6 +37,12 @@ std::optional<Value> typed_value(const TomlTable& table, const toml::node* node,
   return node->value<Value>();
 }
 
+std::string spelt(const TomlTable& table, const toml::node& node, std::string_view key) {
+  if (node.is_integer()) return std::to_string(*node.value<std::int64_t>());
+  if (node.is_floating_point()) return fmt::format("{}", *node.value<double>());
+  return *typed_value<std::string>(table, &node, key, "a string in quotes");
+}
+
 }  // namespace
 
 TomlTable::TomlTable(Node node) : node_(std::make_shared<Node>(std::move(node))) {}
@@ -101,10 +107,17 @@ std::optional<double> TomlTable::number(std::string_view key) const {
 }
 
 std::optional<std::string> TomlTable::text_or_number(std::string_view key) const {
-  const auto value = (*node_->table)[key];
-  if (value.is_integer()) return std::to_string(*integer(key));
-  if (value.is_floating_point()) return fmt::format("{}", *number(key));
-  return text(key);
+  if (!has(key)) return std::nullopt;
+  return spelt(*this, *node_->table->get(key), key);
+}
+
+Strings TomlTable::texts_or_numbers(std::string_view key) const {
+  if (!has(key)) return {};
+  const toml::array* array = (*node_->table)[key].as_array();
+  if (array == nullptr) return {*text_or_number(key)};
+  Strings values;
+  for (const toml::node& item : *array) values.push_back(spelt(*this, item, key));
+  return values;
 }
 
 Strings TomlTable::texts(std::string_view key) const {

@@ -39,6 +39,9 @@ class TomlTable {
   /// A list of strings; a single string is a list of one.
   Strings texts(std::string_view key) const;
 
+  /// The same, with numbers as their digits.
+  Strings texts_or_numbers(std::string_view key) const;
+
   /// A list of numbers; nothing if the value is anything else.
   std::optional<std::vector<double>> numbers(std::string_view key) const;
 

@@ -6,27 +6,28 @@
 #include "text/quantity.hpp"
 #include "verdict/judge.hpp"
 #include "verdict/judge_executed.hpp"
+#include "verdict/judge_models.hpp"
 #include "verdict/work.hpp"
 
 namespace flopgate {
 namespace {
 
-[[noreturn]] void refuse(const Subject& subject, const std::string& why) {
-  throw Error("nothing was accepted, because of {}: {}", subject.id().name, why);
+[[noreturn]] void refuse(const std::string& name, const std::string& why) {
+  throw Error("nothing was accepted, because of {}: {}", name, why);
 }
 
 Counts counts_to_store(const Subject& subject, const Sides& sides) {
   const Counts* stored = subject.stored_in(sides.head.baselines);
   if (!subject.head->ran()) {
     const Check check = judge(subject, sides).front();
-    if (check.status != Status::kSkipped) refuse(subject, check.detail);
+    if (check.status != Status::kSkipped) refuse(subject.id().name, check.detail);
     // Another machine may be able to run it.
     return stored == nullptr ? Counts{} : *stored;
   }
   Work work = works_of(subject, sides).head;
-  if (!work.errors.empty()) refuse(subject, work.errors.begin()->second);
+  if (!work.errors.empty()) refuse(subject.id().name, work.errors.begin()->second);
   for (const Check& check : judge_executed(subject, sides)) {
-    if (check.status == Status::kError) refuse(subject, check.detail);
+    if (check.status == Status::kError) refuse(subject.id().name, check.detail);
   }
   for (auto& [metric, count] : work.counts) {
     // A claim within its tolerance must not rewrite the file on every run.
@@ -86,6 +87,22 @@ Baselines accept_counts(const std::vector<Subject>& subjects, const Sides& sides
         accept_rise(baselines, check, sides);
       }
     }
+  }
+  return baselines;
+}
+
+Baselines accept_models(const std::vector<ModelSubject>& subjects, const Sides& sides) {
+  Sides accepted = sides;
+  Baselines& baselines = accepted.head.baselines;
+  auto& models = baselines.models ? *baselines.models : baselines.models.emplace();
+  for (const ModelSubject& subject : subjects) {
+    models.erase(subject.id);
+    if (subject.head) models[subject.id] = counts_of(*subject.head);
+  }
+  for (const Check& check : judge_models(subjects, accepted)) {
+    if (check.status == Status::kError) refuse(check.id.name, check.detail);
+    if (check.status == Status::kRemoved)
+      baselines.removals.insert({check.id, check.metric, sides.base_commit});
   }
   return baselines;
 }

@@ -4,6 +4,7 @@
 #include <functional>
 #include <vector>
 
+#include "verdict/model_subject.hpp"
 #include "verdict/subject.hpp"
 
 namespace flopgate {
@@ -13,6 +14,10 @@ namespace flopgate {
 /// did not run.
 Baselines accept_counts(const std::vector<Subject>& subjects, const Sides& sides,
                         const std::function<bool(const BenchmarkId&)>& keep);
+
+/// The head's baselines with the counts of `subjects`, and without those that are gone. Throws
+/// Error if a claim's command failed.
+Baselines accept_models(const std::vector<ModelSubject>& subjects, const Sides& sides);
 
 /// Adds an allowance, in place of any that this change already has for the same glob and gauge.
 void accept_slower(Baselines& head, const Baselines& base, Allowance allowance,

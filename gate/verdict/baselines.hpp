@@ -7,6 +7,7 @@
 #include <set>
 #include <string>
 
+#include "verdict/model_case.hpp"
 #include "verdict/report.hpp"
 
 namespace flopgate {
@@ -66,6 +67,7 @@ using StoredTimings = std::map<std::pair<BenchmarkId, std::string>, StoredTiming
 struct Baselines {
   /// Every accepted benchmark, with or without counts. Absent until the first `accept`.
   std::optional<std::map<BenchmarkId, Counts>> benchmarks;
+  std::optional<std::map<ModelCase, ModelCounts>> models;  ///< Absent until one is accepted.
   /// Each with its reason. Spent ones stay: reverting the change that cleared one would revive it.
   std::map<Allowance, std::string> allowances;
   std::set<Removal> removals;

@@ -65,6 +65,11 @@ std::string why_nothing_was_compared(const std::vector<Check>& checks) {
   if (std::ranges::all_of(checks, [](const Check& c) { return c.status == Status::kSkipped; })) {
     return "every benchmark was skipped; the first says: " + checks.front().detail;
   }
+  if (std::ranges::all_of(checks, [](const Check& c) {
+        return c.metric == Metric::kFlops && c.id.executable.empty();
+      })) {
+    return "every model is new or gone; store the counts with: flopgate accept";
+  }
   return "no benchmark ran on both sides; if they were renamed, give them a rule with an alias";
 }
 
@@ -98,12 +103,16 @@ void judge_all(const std::vector<Subject>& subjects, const Sides& sides, Report&
     std::ranges::move(judge(subject, sides), std::back_inserter(report.checks));
   }
   note_missing_device(subjects, sides, report);
-  const auto compares_nothing = [](const Check& check) {
+  const auto compares_nothing = [&](const Check& check) {
+    // With no baselines to fall back on, a base that did not run excuses nothing.
+    if (sides.are_files && check.base_broken) return true;
     const bool is_gone = check.status == Status::kAccepted && check.head == Value();
     return is_gone || check.status == Status::kAdded || check.status == Status::kSkipped;
   };
-  if (!std::ranges::all_of(report.checks, compares_nothing)) return;
-  report.errors.push_back("nothing was compared: " + why_nothing_was_compared(report.checks));
+  if (std::ranges::all_of(report.checks, compares_nothing)) {
+    report.errors.push_back("nothing was compared: " + why_nothing_was_compared(report.checks));
+  }
+  for (Check& check : report.checks) check.base_broken = check.base_broken && !sides.are_files;
 }
 
 }  // namespace flopgate

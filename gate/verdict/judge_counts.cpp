@@ -18,10 +18,20 @@ void set_values(Check& check, const Count& base, const Count& head) {
   if (std::isfinite(ratio)) check.ratio = ratio;
 }
 
-// `before` is what the base stored, or else what it counts.
+void hold_against_formula(Check& check, const Work& work) {
+  const std::optional<Count> formula = count_in(&work.counts, Metric::kFlops);
+  if (!formula || work.agrees(check.metric, work.counts.at(check.metric), *formula)) return;
+  check.status = Status::kChanged;
+  check.expected = formula;
+  check.detail = "the formula gives " + formula->digits();
+}
+
+}  // namespace
+
 void hold_against_baselines(Check& check, const Work& work, const std::optional<Count>& stored,
                             const std::optional<Count>& before, bool base_known) {
   const Count& count = work.counts.at(check.metric);
+  check.head = count;
   const std::optional<Count>& reference = stored ? stored : before;
   if (!reference || (!before && base_known && work.agrees(check.metric, count, *reference))) {
     check.status = Status::kAdded;
@@ -36,28 +46,21 @@ void hold_against_baselines(Check& check, const Work& work, const std::optional<
   }
 }
 
-void hold_against_formula(Check& check, const Work& work) {
-  const std::optional<Count> formula = count_in(&work.counts, Metric::kFlops);
-  if (!formula || work.agrees(check.metric, work.counts.at(check.metric), *formula)) return;
-  check.status = Status::kChanged;
-  check.expected = formula;
-  check.detail = "the formula gives " + formula->digits();
+bool adds_removal(const BenchmarkId& id, Metric metric, const Sides& sides) {
+  const std::set<Removal>& removals = sides.head.baselines.removals;
+  for (auto removal = removals.lower_bound({id, metric, ""});
+       removal != removals.end() && removal->id == id && removal->metric == metric; ++removal) {
+    if (!sides.base.baselines.removals.contains(*removal)) return true;
+  }
+  return false;
 }
 
-}  // namespace
-
 bool accepts_removal(const Subject& subject, Metric metric, const Sides& sides) {
-  const Baselines& base = sides.base.baselines;
   const Baselines& head = sides.head.baselines;
   if (records(head, subject, metric)) return false;
   // Deleting the baselines accepts nothing.
-  if (head.benchmarks && records(base, subject, metric)) return true;
-  for (auto removal = head.removals.lower_bound({subject.id(), metric, ""});
-       removal != head.removals.end() && removal->id == subject.id() && removal->metric == metric;
-       ++removal) {
-    if (!base.removals.contains(*removal)) return true;
-  }
-  return false;
+  return (head.benchmarks && records(sides.base.baselines, subject, metric)) ||
+         adds_removal(subject.id(), metric, sides);
 }
 
 std::vector<Check> judge_counts(const Subject& subject, const Sides& sides) {
@@ -75,7 +78,6 @@ std::vector<Check> judge_counts(const Subject& subject, const Sides& sides) {
     if (work.errors.contains(metric)) {
       check.detail = work.errors.at(metric);
     } else if (count) {
-      check.head = *count;
       hold_against_baselines(check, work, stored, before, base_known);
       hold_against_formula(check, work);
     } else if (stored || before) {

@@ -35,6 +35,10 @@ std::vector<NextStep> steps_for(const Check& check, const Commands& commands) {
   if (check.expected && check.metric == Metric::kExecutedFlops) {
     return {{"correct the kernel or the formula, then run", again}};
   }
+  if (check.expected && check.id.executable.empty()) {
+    return {
+        {"correct the calculator, or give the model its convention with pairs, then run", again}};
+  }
   if (check.expected) return {{"correct the counter or the formula, then run", commands.accept}};
   if (check.status == Status::kInconclusive) {
     if (commands.against_stored && is_gauge(check) && check.samples == 0) {

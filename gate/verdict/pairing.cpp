@@ -127,15 +127,13 @@ bool is_identified_by_label(const Benchmark& benchmark, const Sides& sides) {
 std::vector<Subject> pair_by_label(std::vector<Subject> subjects, const Sides& sides) {
   const auto take = [&](std::optional<Benchmark> Subject::*side) {
     std::vector<Benchmark> benchmarks;
-    std::map<BenchmarkId, int> seen;
     for (Subject& subject : subjects) {
       if (!(subject.*side)) continue;
       Benchmark& benchmark = benchmarks.emplace_back(std::move(*(subject.*side)));
       if (benchmark.result.label.empty() || !is_identified_by_label(benchmark, sides)) continue;
       benchmark.id.name = name_with_label(benchmark);
-      benchmark.id.occurrence = 1;
-      benchmark.id.occurrence = ++seen[benchmark.id];
     }
+    number_occurrences(benchmarks);
     return benchmarks;
   };
   return pair_up(take(&Subject::base), take(&Subject::head), sides);

@@ -32,6 +32,7 @@ struct Sides {
   Side head;
   std::string base_commit;
   std::vector<Breakage> breakages;
+  bool are_files = false;  ///< Two files of results, with no commits or baselines.
 
   /// What keeps the base from saying whether it has this benchmark, or null.
   const Breakage* breakage_of(const BenchmarkId& id) const {

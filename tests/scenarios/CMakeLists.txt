@@ -27,6 +27,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 gate_tests(scenarios ${sources} support/project.cpp)
 target_link_libraries(scenarios PRIVATE gate_system JsonCpp::JsonCpp)
 target_compile_definitions(scenarios PRIVATE
+  EXAMPLES="${PROJECT_SOURCE_DIR}/docs/examples"
   FLOPGATE="$<TARGET_FILE:flopgate>" SCRIPTED_BENCH="$<TARGET_FILE:scripted_bench>")
 add_dependencies(scenarios flopgate scripted_bench)
 if(TARGET counted_bench)

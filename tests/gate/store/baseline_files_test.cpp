@@ -9,6 +9,7 @@ using namespace flopgate;
 TEST_CASE("format 1 is read whole and written back byte for byte") {
   const std::string header = "# Written by `flopgate accept`.\nformat = 1\n";
   const std::string id = "suite = \"s\"\nexecutable = \"bin/b\"\nname = \"op/\\\"é\\\"\"\n";
+  const std::string counts = "attention = \"1\"\nweights = \"2\"\ntotal = \"3\"\n";
   const std::map<std::string, std::string> files = {
       {"baselines/benchmarks.toml",
        header + "\n[[benchmark]]\n" + id + "\n[[benchmark]]\n" + id +
@@ -17,7 +18,11 @@ TEST_CASE("format 1 is read whole and written back byte for byte") {
        header +
            "\n[[slower]]\nmatch = \"op/*\"\nby = \"12.5%\"\nreason = \"why\"\nbase = \"ab\"\n" +
            "\n[[removed]]\n" + id + "base = \"ab\"\n\n[[removed]]\n" + id +
-           "metric = \"flops\"\nbase = \"ab\"\n"},
+           "metric = \"flops\"\nbase = \"ab\"\n\n[[risen]]\n" + id +
+           "metric = \"instructions\"\nfrom = \"0\"\nto = \"12345678901\"\nbase = \"ab\"\n"},
+      {"baselines/models.toml", header + "\n[[model]]\nname = \"m\"\nseq = \"9\"\n" + counts +
+                                    "\n[[model]]\nname = \"m\"\nseq = \"10\"\n" + counts +
+                                    "claimed = [\"attention\", \"total\"]\n"},
       {"baselines/timings.toml",
        header + "\n[[machine]]\nfingerprint = \"cpu\"\n\n[[machine.timing]]\n" + id +
            "median = 1520.5\nlow = 1500\nhigh = 1.6e+10\n\n[[machine.timing]]\n" + id +
@@ -42,6 +47,8 @@ TEST_CASE("damaged baselines are refused with the line") {
       {"benchmarks", entry, "format: this key is missing"},
       {"benchmarks", "format = 1\n" + entry + entry, ":9: name: this benchmark is listed twice"},
       {"benchmarks", "format = 1\n" + entry + "flops = '1,000'", ":6: flops: expected a whole"},
+      {"models", "format = 1\n[[model]]\nname = 'm'\nseq = 8",
+       ":2: attention: this key is missing"},
       {"accepted", "format = 1\n[[slower]]\nmatch = '*'\nby = '9%'", "reason: permission"}};
   for (const auto& bad : cases) {
     const TemporaryFolder folder;
