@@ -14,9 +14,16 @@ endif()
 
 include(Catch)
 
+set(FLOPGATE_TEST_FILES "." CACHE STRING "Compile only the gate's tests whose path matches this")
+
 # A test program of the gate, with one CTest test for each of its cases.
 function(gate_tests name)
-  add_executable(${name} ${ARGN})
+  set(sources ${ARGN})
+  list(FILTER sources INCLUDE REGEX "${FLOPGATE_TEST_FILES}|support/")
+  if(NOT sources)
+    list(GET ARGN 0 sources)
+  endif()
+  add_executable(${name} ${sources})
   set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   target_compile_options(${name} PRIVATE -O0)
   target_link_libraries(${name} PRIVATE catch_main)
