@@ -10,6 +10,7 @@
 #include "text/quantity.hpp"
 
 namespace flopgate {
+namespace {
 
 void add_accept_command(CLI::App& program, ExitStatus& status) {
   struct Arguments {
@@ -52,4 +53,7 @@ void add_accept_command(CLI::App& program, ExitStatus& status) {
   });
 }
 
+const Subcommand kAcceptCommand("accept", add_accept_command);
+
+}  // namespace
 }  // namespace flopgate

@@ -10,6 +10,7 @@
 #include "text/quantity.hpp"
 
 namespace flopgate {
+namespace {
 
 void add_calibrate_command(CLI::App& program, ExitStatus& status) {
   struct Arguments {
@@ -33,4 +34,7 @@ void add_calibrate_command(CLI::App& program, ExitStatus& status) {
   });
 }
 
+const Subcommand kCalibrateCommand("calibrate", add_calibrate_command);
+
+}  // namespace
 }  // namespace flopgate

@@ -7,6 +7,7 @@
 #include "cli/outputs.hpp"
 
 namespace flopgate {
+namespace {
 
 void add_check_command(CLI::App& program, ExitStatus& status) {
   struct Arguments {
@@ -39,4 +40,7 @@ void add_check_command(CLI::App& program, ExitStatus& status) {
   });
 }
 
+const Subcommand kCheckCommand("check", add_check_command);
+
+}  // namespace
 }  // namespace flopgate

@@ -8,6 +8,7 @@
 #include "text/quantity.hpp"
 
 namespace flopgate {
+namespace {
 
 void add_compare_command(CLI::App& program, ExitStatus& status) {
   struct Arguments {
@@ -40,4 +41,7 @@ void add_compare_command(CLI::App& program, ExitStatus& status) {
   });
 }
 
+const Subcommand kCompareCommand("compare", add_compare_command);
+
+}  // namespace
 }  // namespace flopgate

@@ -99,8 +99,6 @@ void add_utilisation_options(CLI::App& command, FlopsArguments& arguments) {
       ->needs(time);
 }
 
-}  // namespace
-
 void add_flops_command(CLI::App& program, ExitStatus& status) {
   const auto arguments = std::make_shared<FlopsArguments>();
   CLI::App& command = *program.add_subcommand("flops", "Count the FLOPs of a model, exactly");
@@ -119,4 +117,7 @@ void add_flops_command(CLI::App& program, ExitStatus& status) {
   });
 }
 
+const Subcommand kFlopsCommand("flops", add_flops_command);
+
+}  // namespace
 }  // namespace flopgate

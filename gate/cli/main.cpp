@@ -33,11 +33,7 @@ int run_program(int argc, char** argv) {
   program.set_version_flag("--version", "flopgate " FLOPGATE_VERSION);
   program.require_subcommand(1);
   ExitStatus status = kCouldNotJudge;
-  add_check_command(program, status);
-  add_accept_command(program, status);
-  add_calibrate_command(program, status);
-  add_compare_command(program, status);
-  add_flops_command(program, status);
+  Subcommand::add_all(program, status);
   try {
     program.parse(argc, argv);
   } catch (const CLI::Success& help) {
