@@ -86,7 +86,7 @@ for patch in "${patches[@]}"; do
     check "$patch"
     if ((status == 0)); then
       passed=$((passed + 1))
-      echo "run $run: $(grep . "$scratch/report.txt" | tail -n 1)"
+      echo "run $run: $(grep ^PASS "$scratch/report.txt")"
     else
       cat "$scratch/report.txt"
     fi
