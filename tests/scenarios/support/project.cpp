@@ -2,6 +2,18 @@
 
 #include <sstream>
 
+namespace {
+
+// What a hook, a CI job or a proxy would tell flopgate about the machine that runs the tests.
+bool describes_surroundings(const std::string& variable) {
+  for (const char* prefix : {"GIT", "GH_", "RUNNER_", "ACTIONS_", "PRE_COMMIT"}) {
+    if (variable.starts_with(prefix)) return true;
+  }
+  return variable == "CI" || flopgate::lower_case(variable).ends_with("_proxy");
+}
+
+}  // namespace
+
 Json::Value parse_json(const std::string& text) {
   Json::Value value;
   std::istringstream(text) >> value;
@@ -35,7 +47,7 @@ const Answer& Answer::exits(int expected) const {
 Project::Project(const std::string& name) : environment(flopgate::current_environment()) {
   root = outside(name);
   fs::create_directories(root);
-  std::erase_if(environment, [](const auto& entry) { return entry.first.starts_with("GIT"); });
+  std::erase_if(environment, [](const auto& entry) { return describes_surroundings(entry.first); });
   environment["XDG_CACHE_HOME"] = outside(name + " cache");
   environment["GIT_CONFIG_NOSYSTEM"] = "1";
   environment["GIT_CONFIG_GLOBAL"] = outside("gitconfig");
