@@ -2,16 +2,20 @@
 
 #include <json/json.h>
 
+#include <cmath>
+
 #include "text/printable.hpp"
 
 namespace flopgate {
 namespace {
 
-constexpr int kSchema = 1;
+Json::Value to_json(double figure) {
+  return std::isfinite(figure) ? figure : Json::Value();
+}
 
 Json::Value to_json(const Value& value) {
   if (const auto* count = std::get_if<Count>(&value)) return count->digits();
-  if (const auto* figure = std::get_if<double>(&value)) return *figure;
+  if (const auto* figure = std::get_if<double>(&value)) return to_json(*figure);
   return {};
 }
 
@@ -66,7 +70,7 @@ Json::Value to_json(const Check& check) {
   json["status"] = std::string(name_of(check.status));
   json["base"] = to_json(check.base);
   json["head"] = to_json(check.head);
-  json["ratio"] = check.ratio ? *check.ratio : Json::Value();
+  json["ratio"] = check.ratio ? to_json(*check.ratio) : Json::Value();
   Json::Value& interval = json["interval"];
   if (check.interval) {
     interval.append(check.interval->low);
@@ -74,6 +78,7 @@ Json::Value to_json(const Check& check) {
   }
   if (check.metric == Metric::kCounter) json["counter"] = printable(check.counter);
   if (check.expected) json["expected"] = check.expected->digits();
+  if (check.ratio_before) json["ratio_before"] = to_json(*check.ratio_before);
   if (check.tolerance) json["tolerance"] = *check.tolerance;
   if (!check.method.empty()) {
     json["method"] = check.method;
@@ -85,6 +90,7 @@ Json::Value to_json(const Check& check) {
   if (!check.detail.empty()) json["detail"] = to_json(check.detail);
   if (!check.functions.empty()) json["functions"] = to_json(check.functions);
   if (!check.next.empty()) json["next"] = to_json(check.next);
+  if (!check.trend.empty()) json["trend"] = to_json(check.trend);
   return json;
 }
 
@@ -92,10 +98,18 @@ Json::Value to_json(const Check& check) {
 
 std::string render_json(const Report& report) {
   Json::Value json;
-  json["schema"] = kSchema;
+  json["schema"] = kReportSchema;
   json["verdict"] = std::string(name_of(verdict_of(report)));
   json["base"] = to_json(report.base);
   json["head"] = to_json(report.head);
+  if (!report.reference.description.empty() || !report.reference.commit.empty()) {
+    json["reference"] = to_json(report.reference);
+  }
+  if (report.shard) {
+    json["shard"]["index"] = report.shard->index;
+    json["shard"]["count"] = report.shard->count;
+    json["shard"]["selection"] = printable(report.shard->selection);
+  }
   json["strict"] = report.strict;
   json["errors"] = to_json(report.errors);
   json["notes"] = to_json(report.notes);

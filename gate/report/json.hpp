@@ -6,6 +6,8 @@
 
 namespace flopgate {
 
+inline constexpr int kReportSchema = 1;
+
 /// The whole report, in the schema that docs/reports.md gives.
 std::string render_json(const Report& report);
 

@@ -38,7 +38,8 @@ std::string format_value(const Value& value, Metric metric) {
   if (const auto* count = std::get_if<Count>(&value)) return count->digits();
   const auto* figure = std::get_if<double>(&value);
   if (figure == nullptr) return "";
-  return metric == Metric::kTime ? format_nanoseconds(*figure) : fmt::format("{:.5g}", *figure);
+  const bool is_time = metric == Metric::kTime || metric == Metric::kDrift;
+  return is_time ? format_nanoseconds(*figure) : fmt::format("{:.5g}", *figure);
 }
 
 // Where each name is found, so that only names found in several places are qualified.

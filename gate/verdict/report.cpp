@@ -4,12 +4,39 @@
 #include <array>
 
 namespace flopgate {
+namespace {
+
+std::string reason_for_no_comparison(const std::vector<Check>& checks) {
+  if (checks.empty()) return "no benchmark is selected; see the suites' include and exclude";
+  if (std::ranges::all_of(checks, [](const Check& c) { return c.status == Status::kSkipped; })) {
+    return "every benchmark was skipped; the first says: " + checks.front().detail;
+  }
+  if (std::ranges::all_of(checks, [](const Check& c) {
+        return c.metric == Metric::kFlops && c.id.executable.empty();
+      })) {
+    return "every model is new or gone; store the counts with: flopgate accept";
+  }
+  return "no benchmark ran on both sides; if they were renamed, give them a rule with an alias";
+}
+
+}  // namespace
 
 bool fails_gate(const Check& check, bool strict) {
   if (check.advisory) return false;
   if (check.status == Status::kInconclusive) return strict && !check.base_broken;
   return check.status == Status::kWorse || check.status == Status::kChanged ||
          check.status == Status::kRemoved;
+}
+
+void require_a_comparison(Report& report, bool broken_base_counts) {
+  const auto compares_nothing = [&](const Check& check) {
+    if (check.base_broken && !broken_base_counts) return true;
+    const bool is_gone = check.status == Status::kAccepted && check.head == Value();
+    return is_gone || check.status == Status::kAdded || check.status == Status::kSkipped;
+  };
+  if (!report.shard && std::ranges::all_of(report.checks, compares_nothing)) {
+    report.errors.push_back("nothing was compared: " + reason_for_no_comparison(report.checks));
+  }
 }
 
 Verdict verdict_of(const Report& report) {
@@ -22,8 +49,8 @@ Verdict verdict_of(const Report& report) {
 }
 
 std::string_view name_of(Metric metric) {
-  constexpr std::array kNames = {"time",    "flops",          "claimed_flops",
-                                 "counter", "executed_flops", "instructions"};
+  constexpr std::array kNames = {"time",           "flops",        "claimed_flops", "counter",
+                                 "executed_flops", "instructions", "drift"};
   return kNames.at(static_cast<std::size_t>(metric));
 }
 

@@ -14,11 +14,19 @@
 
 namespace flopgate {
 
-enum class Metric { kTime, kFlops, kClaimedFlops, kCounter, kExecutedFlops, kInstructions };
+enum class Metric {
+  kTime,
+  kFlops,
+  kClaimedFlops,
+  kCounter,
+  kExecutedFlops,
+  kInstructions,
+  kDrift,  ///< The head's time against the reference commit's, which stands in `base`.
+};
 
-inline constexpr std::array kMetrics = {Metric::kTime,          Metric::kFlops,
-                                        Metric::kClaimedFlops,  Metric::kCounter,
-                                        Metric::kExecutedFlops, Metric::kInstructions};
+inline constexpr std::array kMetrics = {
+    Metric::kTime,          Metric::kFlops,        Metric::kClaimedFlops, Metric::kCounter,
+    Metric::kExecutedFlops, Metric::kInstructions, Metric::kDrift};
 
 enum class Status {
   kSame,
@@ -32,6 +40,10 @@ enum class Status {
   kAccepted,
   kError,
 };
+
+inline constexpr std::array kStatuses = {
+    Status::kSame,  Status::kBetter,  Status::kWorse,   Status::kChanged,  Status::kInconclusive,
+    Status::kAdded, Status::kRemoved, Status::kSkipped, Status::kAccepted, Status::kError};
 
 enum class Verdict { kPass, kFail, kError };
 
@@ -61,6 +73,8 @@ struct Check {
   std::optional<Count> expected;  ///< The formula's count, where the head's contradicts it.
   std::optional<double> ratio;
   std::optional<Interval> interval;
+  /// Of drift: the base against the reference. The change's own share is `ratio` over this.
+  std::optional<double> ratio_before;
   std::optional<double> tolerance;
   std::string method;
   std::size_t samples = 0;
@@ -70,6 +84,7 @@ struct Check {
   std::string detail;
   std::vector<FunctionChange> functions;  ///< Those that moved most, where this check moved.
   std::vector<NextStep> next;
+  std::vector<double> trend;  ///< Its recorded figures up to the base, oldest first, on any scale.
 
   void add_detail(const std::string& more) { detail += (detail.empty() ? "" : "; ") + more; }
 };
@@ -80,6 +95,16 @@ struct Source {
   std::string commit;  ///< Empty if there is none.
 };
 
+inline constexpr int kMostShards = 1000;
+
+/// One job's part of a check that is split over several.
+struct Shard {
+  int index = 1;  ///< From 1 to `count`.
+  int count = 1;
+  /// Whatever else the jobs must agree on for their parts to make a whole, such as the filters.
+  std::string selection;
+};
+
 struct Report {
   Source base;
   Source head;
@@ -88,17 +113,24 @@ struct Report {
   Strings notes;
   std::vector<PolicyChange> policy_changes;
   std::vector<Check> checks;
+  Source reference;  ///< What drift is held against; empty if it was not measured.
+  std::optional<Shard> shard;
 
   void add_notes(const Strings& more) { notes.insert(notes.end(), more.begin(), more.end()); }
 };
 
 /// Whether it is a noisy figure, and no count.
 inline bool is_gauge(const Check& check) {
-  return check.metric == Metric::kTime || check.metric == Metric::kCounter;
+  return check.metric == Metric::kTime || check.metric == Metric::kCounter ||
+         check.metric == Metric::kDrift;
 }
 
 /// Whether this check fails the gate. An error is no failure: it stops the gate from judging.
 bool fails_gate(const Check& check, bool strict);
+
+/// Adds an error if no check compared anything. A shard may be empty, so it is left alone: the
+/// rule holds for the joined report.
+void require_a_comparison(Report& report, bool broken_base_counts = true);
 
 Verdict verdict_of(const Report& report);
 
