@@ -34,11 +34,12 @@ gate_folder(verdict USES config stats)
 gate_folder(report USES verdict PRIVATE JsonCpp::JsonCpp)
 
 gate_folder(system USES text)
+gate_folder(github USES system PRIVATE JsonCpp::JsonCpp)
 gate_folder(store USES system verdict)
 gate_folder(repo USES config system PRIVATE PkgConfig::libgit2)
 gate_folder(measure USES repo verdict PRIVATE PkgConfig::capstone)
 target_include_directories(gate_measure SYSTEM PRIVATE ${RAPIDJSON_HEADERS})
-gate_folder(pipeline USES measure store PRIVATE Threads::Threads)
+gate_folder(pipeline USES github measure store PRIVATE Threads::Threads)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(flopgate ${cli_sources})
