@@ -28,6 +28,14 @@ int open_output(const std::optional<fs::path>& log) {
   return open(log->c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
 }
 
+int open_input(const std::string& input) {
+  if (input.empty()) return open("/dev/null", O_RDONLY | O_CLOEXEC);
+  const int buffer = memfd_create("input", MFD_CLOEXEC);
+  if (pwrite(buffer, input.data(), input.size(), 0) == std::ssize(input)) return buffer;
+  close(buffer);
+  return -1;
+}
+
 off_t output_size(const Descriptor& output) {
   struct stat status {};
   fstat(output.get(), &status);
@@ -71,7 +79,7 @@ void raise_priority(const Command& command) {
   std::ofstream("/proc/self/autogroup") << kHighest;
 }
 
-[[noreturn]] void become(const Command& command, int out, int err) {
+[[noreturn]] void become(const Command& command, int in, int out, int err) {
   Strings arguments = command.arguments;
   Strings variables;
   for (const auto& [name, value] : command.environment) {
@@ -86,7 +94,7 @@ void raise_priority(const Command& command) {
   const sigset_t blocked = child_signal();
   sigprocmask(SIG_UNBLOCK, &blocked, nullptr);
   std::signal(SIGPIPE, SIG_DFL);
-  dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+  dup2(in, STDIN_FILENO);
   dup2(out, STDOUT_FILENO);
   dup2(err, STDERR_FILENO);
   cpu_set_t cores;
@@ -140,9 +148,10 @@ Process::Process(const Command& command)
   const sigset_t blocked = child_signal();
   std::signal(SIGCHLD, SIG_DFL);
   sigprocmask(SIG_BLOCK, &blocked, nullptr);
+  const Descriptor in(open_input(command.input), "a buffer");
   id_ = fork();
   if (id_ < 0) throw Error("cannot start {}: {}", command.arguments[0], std::strerror(errno));
-  if (id_ == 0) become(command, out_.get(), err_.get());
+  if (id_ == 0) become(command, in.get(), out_.get(), err_.get());
 }
 
 Process::~Process() {

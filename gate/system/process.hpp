@@ -26,6 +26,7 @@ struct Command {
   Priority priority = Priority::kNormal;
   bool counts_threads = false;  ///< Looks at the process every few milliseconds.
   std::optional<fs::path> log;  ///< Both streams are appended here instead of being captured.
+  std::string input;            ///< All that it can read from standard input.
 };
 
 /// What the kernel counted for a process.
@@ -48,7 +49,7 @@ struct Finished {
   bool ok() const { return failure.empty(); }
 };
 
-/// A running program, in a session of its own and with no input. It dies with this object.
+/// A running program, in a session of its own. It dies with this object.
 class Process {
  public:
   /// Starts the program. One that cannot be executed exits with status 127 and says why.
