@@ -129,8 +129,9 @@ Report join_reports(std::vector<ReportFile> files) {
   const auto whole =
       std::ranges::find_if(files, [](const ReportFile& file) { return !file.report.shard; });
   if (whole == files.end()) {
-    std::ranges::stable_sort(files, {},
-                             [](const ReportFile& file) { return file.report.shard->index; });
+    std::ranges::stable_sort(files, {}, [](const ReportFile& file) {
+      return file.report.shard.value_or(Shard{}).index;
+    });
     return ShardJoiner().join_all(files);
   }
   Report report = std::move(whole->report);
