@@ -28,6 +28,9 @@ void add_accept_command(CLI::App& program, ExitStatus& status) {
   add_selection_options(command, arguments->options.scope);
   command.add_flag("--timings", arguments->options.timings,
                    "Store this machine's timings too, for check --against stored");
+  add_text_option(command, "--reference", arguments->options.reference,
+                  "Measure drift from this commit from now on")
+      ->type_name("REV");
   CLI::Option* slower = add_text_option(command, "--slower", arguments->slower,
                                         "Let these benchmarks be slower, in this change alone");
   CLI::Option* by =

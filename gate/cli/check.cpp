@@ -5,6 +5,7 @@
 #include "cli/commands.hpp"
 #include "cli/options.hpp"
 #include "cli/outputs.hpp"
+#include "verdict/sharding.hpp"
 
 namespace flopgate {
 namespace {
@@ -24,11 +25,15 @@ void add_check_command(CLI::App& program, ExitStatus& status) {
   add_selection_options(command, scope);
   command.add_option("--against", arguments->against, "What time is held against [base]")
       ->transform(CLI::IsMember({"base", "stored"}, CLI::ignore_case));
+  add_parsed_option(command, "--shard", scope.shard, parse_shard,
+                    "Do only this part of the work; flopgate report joins the parts")
+      ->type_name("I/N");
   arguments->outputs.add_options(command);
 
   command.callback([arguments, &status] {
     CheckOptions& options = arguments->options;
     options.against_stored = arguments->against == "stored";
+    options.scope.drift = !options.against_stored;
     options.scope.outputs = arguments->outputs.files();
     // And whatever file the shell sends our output to.
     for (const char* stream : {"/dev/stdout", "/dev/stderr"}) {

@@ -14,6 +14,7 @@ namespace {
 // In the order of their enumerations.
 constexpr std::array<std::string_view, 3> kDirections = {"lower", "higher", "either"};
 constexpr std::array<std::string_view, 3> kMethods = {"auto", "shared-core", "alternating"};
+constexpr std::array<std::string_view, 3> kDriftFailures = {"when-adding", "always", "never"};
 constexpr std::array<std::string_view, 2> kIdentities = {"name", "label"};
 
 template <typename Choice, std::size_t N>
@@ -81,6 +82,15 @@ TimeConfig read_time(const TomlTable& table) {
           .budget_seconds = table.parsed("budget", parse_time_limit)};
 }
 
+DriftConfig read_drift(const TomlTable& table) {
+  if (table.has("reference")) {
+    table.fail("reference", "it is kept in baselines/; run: flopgate accept --reference REV");
+  }
+  table.allow_only({"tolerance", "fail"});
+  return {table.parsed("tolerance", parse_percent),
+          read_choice<DriftFailure>(table, "fail", kDriftFailures).value_or(DriftConfig().fail)};
+}
+
 CounterRule read_counter(const TomlTable& table) {
   table.allow_only({"direction", "tolerance", "floor"});
   const auto direction = read_choice<Direction>(table, "direction", kDirections);
@@ -116,7 +126,7 @@ Rule read_rule(const TomlTable& table) {
   table.allow_only({"match", "suite", "tolerance", "floor", "advisory", "method", "warm_up",
                     "counters", "flops", "flops_counter", "flops_rate", "claim_tolerance",
                     "name_pattern", "label_pattern", "alias", "identity", "executed",
-                    "instruction_tolerance"});
+                    "instruction_tolerance", "drift_tolerance"});
   const auto captures = [](const std::string& text) { return Captures(text); };
   Rule rule{.where = table.where("match"),
             .match = std::string(trim(table.required(&TomlTable::text, "match"))),
@@ -129,6 +139,7 @@ Rule read_rule(const TomlTable& table) {
             .warm_up_seconds = table.parsed("warm_up", parse_seconds),
             .executed = read_executed(table),
             .instruction_tolerance = table.parsed("instruction_tolerance", parse_percent),
+            .drift_tolerance = table.parsed("drift_tolerance", parse_percent),
             .flops = table.parsed("flops", [](const std::string& text) { return Formula(text); }),
             .claim = read_claim(table),
             .name_pattern = table.parsed("name_pattern", captures),
@@ -157,10 +168,11 @@ const ModelEntry* Config::find_model(const std::string& name) const {
 
 Config parse_config(std::string_view text, const std::string& file) {
   const TomlTable top = TomlTable::parse(text, file);
-  top.allow_only({"build", "suite", "time", "rule", "model"});
+  top.allow_only({"build", "suite", "time", "drift", "rule", "model"});
   Config config{.models = read_model_entries(top)};
   if (const auto build = top.table("build")) config.build = read_build(*build);
   if (const auto time = top.table("time")) config.time = read_time(*time);
+  if (const auto drift = top.table("drift")) config.drift = read_drift(*drift);
 
   Strings suite_names;
   for (const TomlTable& table : top.tables("suite")) {
@@ -182,6 +194,10 @@ Config parse_config(std::string_view text, const std::string& file) {
 
 std::string_view name_of(Direction direction) {
   return kDirections.at(static_cast<std::size_t>(direction));
+}
+
+std::string_view name_of(DriftFailure failure) {
+  return kDriftFailures.at(static_cast<std::size_t>(failure));
 }
 
 std::string_view name_of(Method method) {

@@ -40,6 +40,14 @@ struct TimeConfig {
   std::optional<double> budget_seconds;
 };
 
+/// Which changes a drift beyond its tolerance fails.
+enum class DriftFailure { kWhenAdding, kAlways, kNever };
+
+struct DriftConfig {
+  std::optional<double> tolerance;  ///< Without it, twice each benchmark's own.
+  DriftFailure fail = DriftFailure::kWhenAdding;
+};
+
 /// Which way is good. With kEither, a move either way fails.
 enum class Direction { kLower, kHigher, kEither };
 
@@ -83,6 +91,7 @@ struct Rule {
   std::optional<double> warm_up_seconds;
   std::optional<ExecutedRule> executed;
   std::optional<double> instruction_tolerance;
+  std::optional<double> drift_tolerance;
   std::map<std::string, CounterRule> counters;
 
   std::optional<Formula> flops;
@@ -97,6 +106,7 @@ struct Config {
   BuildConfig build;
   std::vector<Suite> suites;
   TimeConfig time;
+  DriftConfig drift;
   std::vector<Rule> rules;
   std::vector<ModelEntry> models;
 
@@ -111,5 +121,6 @@ Config parse_config(std::string_view text, const std::string& file);
 /// The words that the file uses.
 std::string_view name_of(Direction direction);
 std::string_view name_of(Method method);
+std::string_view name_of(DriftFailure failure);
 
 }  // namespace flopgate

@@ -27,6 +27,7 @@ Settings settings_of(const Rule& rule) {
   if (rule.instruction_tolerance) {
     settings["instruction_tolerance"] = format_percent(*rule.instruction_tolerance);
   }
+  if (rule.drift_tolerance) settings["drift_tolerance"] = format_percent(*rule.drift_tolerance);
   for (const auto& [name, counter] : rule.counters) {
     std::string& text = settings["counter " + name] = name_of(counter.direction);
     if (counter.tolerance) text += ", tolerance " + format_percent(*counter.tolerance);
@@ -61,8 +62,11 @@ Settings settings_of(const Config& config, const Config& other) {
   Settings settings = {{"time: tolerance", format_percent(time.tolerance)},
                        {"time: floor", format_nanoseconds(time.floor_nanoseconds)},
                        {"time: false_alarm_rate", format_percent(time.false_alarm_rate)},
+                       {"drift: fail", std::string(name_of(config.drift.fail))},
                        {"order of rules", order_of_rules(config, other)}};
   if (time.budget_seconds) settings["time: budget"] = fmt::format("{:g} s", *time.budget_seconds);
+  if (config.drift.tolerance)
+    settings["drift: tolerance"] = format_percent(*config.drift.tolerance);
   for (const Suite& suite : config.suites) {
     settings["suite " + suite.name + ": include"] = join(suite.include, ", ");
     settings["suite " + suite.name + ": exclude"] = join(suite.exclude, ", ");

@@ -18,7 +18,8 @@ std::string describe(const Rule& rule) {
 
 Policy policy_for(const Config& config, const RuleTarget& target) {
   Policy policy{.tolerance = config.time.tolerance,
-                .floor_nanoseconds = config.time.floor_nanoseconds};
+                .floor_nanoseconds = config.time.floor_nanoseconds,
+                .drift_tolerance = config.drift.tolerance};
   if (const Suite* suite = config.find_suite(target.suite)) {
     policy.selected =
         (suite->include.empty() || any_glob_matches(suite->include, target.listed_name)) &&
@@ -35,6 +36,7 @@ Policy policy_for(const Config& config, const RuleTarget& target) {
     if (rule.warm_up_seconds) policy.warm_up_seconds = rule.warm_up_seconds;
     policy.executed = rule.executed.value_or(policy.executed);
     if (rule.instruction_tolerance) policy.instruction_tolerance = rule.instruction_tolerance;
+    if (rule.drift_tolerance) policy.drift_tolerance = rule.drift_tolerance;
     for (const auto& [name, counter] : rule.counters) policy.counters[name] = counter;
   }
   return policy;

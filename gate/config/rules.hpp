@@ -28,6 +28,7 @@ struct Policy {
   std::optional<double> warm_up_seconds;
   ExecutedRule executed;
   std::optional<double> instruction_tolerance;
+  std::optional<double> drift_tolerance;
   std::map<std::string, CounterRule> counters;
 };
 

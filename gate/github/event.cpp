@@ -68,6 +68,7 @@ class EventPayload {
 
 void read_payload(const EventPayload& payload, Event& event) {
   event.default_branch = payload.text("repository.default_branch");
+  if (event.ref.empty()) event.ref = payload.text("ref");
   if (event.name == "pull_request" || payload.at("pull_request").isObject()) {
     payload.require("pull_request");
     event.pull_request = {std::max(payload.number("number"), payload.number("pull_request.number")),

@@ -4,12 +4,14 @@
 
 #include "measure/executed_counts.hpp"
 #include "measure/stored_timing.hpp"
+#include "repo/commits.hpp"
 #include "store/baseline_files.hpp"
 #include "system/interrupt.hpp"
 #include "system/machine.hpp"
 #include "text/glob.hpp"
 #include "verdict/acceptance.hpp"
 #include "verdict/judge.hpp"
+#include "verdict/judge_drift.hpp"
 #include "verdict/judge_models.hpp"
 
 namespace flopgate {
@@ -37,12 +39,33 @@ bool stays(const BenchmarkId& id, const Scope& scope, Trial& trial) {
          sides.head.config.find_suite(id.suite) != nullptr;
 }
 
+std::string reference_commit(const std::string& revision) {
+  const auto commit = Commits::open(find_repository(fs::current_path()))->resolve(revision);
+  if (!commit) {
+    throw Error("--reference {}: this repository has no such commit; mend the name, or fetch it",
+                revision);
+  }
+  return *commit;
+}
+
+void note_unmerged_reference(const std::string& reference, const Trial& trial, Report& report) {
+  const std::optional<std::string>& base = trial.revisions().base.commit;
+  if (!base || Commits::open(trial.root())->merge_base(reference, *base) == reference) return;
+  report.notes.push_back(
+      fmt::format("the reference is not in the base's history; if a squash or a rebase leaves it "
+                  "behind, clones "
+                  "will lack it. A commit of the default branch is safer, such as {:.12}",
+                  *base));
+}
+
 }  // namespace
 
 Accepted run_accept(const AcceptOptions& options) {
   const Supervision supervision;
   Progress progress;
   Accepted accepted;
+  const std::optional<std::string> reference =
+      options.reference ? std::optional(reference_commit(*options.reference)) : std::nullopt;
   Trial trial(options.scope, accepted.report, progress);
   Sides& sides = trial.sides();
   std::vector<Subject>& subjects = trial.subjects();
@@ -70,10 +93,15 @@ Accepted run_accept(const AcceptOptions& options) {
     accept_slower(baselines, sides.base.baselines, allowance, options.reason);
   }
   if (options.timings) accept_timings(baselines, machine_fingerprint(), timings);
+  if (reference) {
+    baselines.reference = reference;
+    note_unmerged_reference(*reference, trial, accepted.report);
+  }
   throw_if_interrupted();
   accepted.files = write_baselines(trial.root(), baselines, old);
 
   accepted.report.checks = judge_models(models, sides);
+  if (const auto moved = judge_reference(sides)) accepted.report.checks.push_back(*moved);
   for (const Subject& subject : subjects) {
     for (Check& check : judge(subject, sides)) {
       if (!is_gauge(check) || !subject.head) accepted.report.checks.push_back(std::move(check));

@@ -11,6 +11,7 @@ struct AcceptOptions {
   bool timings = false;
   std::optional<Allowance> slower;
   std::string reason;
+  std::optional<std::string> reference;  ///< A revision.
 };
 
 struct Accepted {

@@ -1,27 +1,40 @@
 #include "pipeline/check.hpp"
 
+#include <algorithm>
+
 #include "measure/executed_counts.hpp"
 #include "measure/paired_timing.hpp"
 #include "measure/stored_timing.hpp"
+#include "pipeline/drift.hpp"
 #include "system/interrupt.hpp"
 #include "verdict/idle_settings.hpp"
 #include "verdict/judge.hpp"
+#include "verdict/judge_drift.hpp"
 #include "verdict/judge_models.hpp"
 #include "verdict/next_steps.hpp"
 
 namespace flopgate {
 namespace {
 
-Commands commands_for(const CheckOptions& options) {
+Commands commands_for(const CheckOptions& options, const Revisions& revisions) {
   Commands commands{.against_stored = options.against_stored};
-  const auto& [base, head, against_itself] = options.scope.revisions;
-  if (base) {
-    commands.check += " --base " + shell_word(*base);
-    commands.accept += " --base " + shell_word(*base);
+  if (const std::string& base = revisions.base.argument; !base.empty()) {
+    commands.check += " --base " + base;
+    commands.accept += " --base " + base;
   }
-  if (head) commands.check += " --head " + shell_word(*head);
+  if (!revisions.head.argument.empty()) commands.check += " --head " + revisions.head.argument;
   if (options.against_stored) commands.check += " --against stored";
   return commands;
+}
+
+std::string selection_of(const CheckOptions& options) {
+  Strings words = {options.against_stored ? "--against stored" : "--against base"};
+  for (const std::string& glob : options.scope.suites)
+    words.push_back("--suite " + shell_word(glob));
+  for (const std::string& glob : options.scope.filters)
+    words.push_back("--filter " + shell_word(glob));
+  std::ranges::sort(words);
+  return join(words, " ");
 }
 
 }  // namespace
@@ -29,8 +42,12 @@ Commands commands_for(const CheckOptions& options) {
 void run_check(const CheckOptions& options, Report& report) {
   const Supervision supervision;
   Progress progress;
-  Trial trial(options.scope, report, progress);
-  const Sides& sides = trial.sides();
+  const Scope& scope = options.scope;
+  report.shard = scope.shard;
+  if (report.shard) report.shard->selection = selection_of(options);
+  Trial trial(scope, report, progress);
+  Sides& sides = trial.sides();
+  sides.share_of_risk = risk_left_by_drift(trial) / (scope.shard ? scope.shard->count : 1);
   report.checks = judge_models(trial.claimed_models(progress), sides);
   if (!options.against_stored || trial.subjects().empty()) {
     time_in_pairs(trial.subjects(), sides, trial.harnesses(), progress);
@@ -43,8 +60,13 @@ void run_check(const CheckOptions& options, Report& report) {
   throw_if_interrupted();
 
   judge_all(trial.subjects(), sides, report);
-  add_next_steps(report, commands_for(options));
-  if (options.scope.suites.empty() && options.scope.filters.empty()) {
+  if (const auto moved = judge_reference(sides); moved && scope.has_unsharded_work()) {
+    report.checks.push_back(*moved);
+  }
+  check_drift(trial, report, progress);
+  throw_if_interrupted();
+  add_next_steps(report, commands_for(options, trial.revisions()));
+  if (scope.suites.empty() && scope.filters.empty() && !scope.shard) {
     report.add_notes(idle_settings(trial.subjects(), sides.head.config));
   }
 }

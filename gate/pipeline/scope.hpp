@@ -5,6 +5,7 @@
 
 #include "repo/revisions.hpp"
 #include "text/strings.hpp"
+#include "verdict/report.hpp"
 
 namespace flopgate {
 
@@ -14,9 +15,14 @@ struct Scope {
   Strings suites;                 ///< Globs; none means all.
   Strings filters;                ///< Globs on benchmark names; none means all.
   std::vector<fs::path> outputs;  ///< Files of ours that are no part of the working tree.
+  std::optional<Shard> shard;
+  bool drift = false;  ///< Whether to check out the reference too.
 
   bool has_suite(const std::string& suite) const;
   bool has_name(const std::string& name) const;
+
+  /// Whether what is no benchmark, such as a model, is judged here: the last shard is the lightest.
+  bool has_unsharded_work() const { return !shard || shard->index == shard->count; }
 };
 
 /// Throws Error, with the nearest name, if one of an option's globs matches none of the names.

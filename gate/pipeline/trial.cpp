@@ -3,19 +3,23 @@
 #include <algorithm>
 
 #include "measure/claims.hpp"
+#include "pipeline/origin.hpp"
 #include "pipeline/read_models.hpp"
 #include "pipeline/read_side.hpp"
 #include "repo/build.hpp"
 #include "text/glob.hpp"
 #include "text/printable.hpp"
+#include "verdict/judge_drift.hpp"
 #include "verdict/pairing.hpp"
+#include "verdict/sharding.hpp"
 
 namespace flopgate {
 namespace {
 
 [[noreturn]] void refuse_missing_submodule(const std::string& path) {
   throw Error(
-      "the base needs a commit of submodule {} that this clone lacks; fetch it (git -C {} fetch "
+      "the base needs a commit of submodule {} that this clone lacks; fetch it (flopgate fetch, "
+      "git -C {} fetch "
       "--unshallow, or git submodule update --init at the base)",
       path, shell_word(path));
 }
@@ -58,11 +62,11 @@ Trial::Trial(Scope scope, Report& report, Progress& progress)
       base_(cache_, "base", root_),
       head_(cache_, "head", root_),
       harnesses_{Harness(base_), Harness(head_)} {
+  conceal_own_secrets();
   progress.stage("checking out");
-  check_out(report);
-  sides_.head = read_head(head_.checkout());
-  sides_.base = revisions_.base.exists() ? read_base(base_.checkout(), sides_.head, report.notes)
-                                         : Side{sides_.head.config};
+  const std::optional<Event> event = event_about(root_);
+  check_out(event, report);
+  if (event) hide_credentials(*event, report);
   Strings suites;
   for (const Side* side : {&sides_.base, &sides_.head}) {
     for (const Suite& suite : side->config.suites) suites.push_back(suite.name);
@@ -74,7 +78,7 @@ Trial::Trial(Scope scope, Report& report, Progress& progress)
   build(head_, sides_.head.config, progress);
   const Listed head = list_head(report);
   const Listed base = list_base(report, progress);
-  check_executables_differ(report);
+  check_executables_differ(harnesses_.base, "base", report);
   select(base.with_unlisted(head, sides_.base), head.with_unlisted(base, sides_.head),
          std::move(names), progress);
 }
@@ -84,23 +88,28 @@ const std::vector<ModelSubject>& Trial::claimed_models(Progress& progress) {
   return models_;
 }
 
-void Trial::check_out(Report& report) {
+void Trial::check_out(const std::optional<Event>& event, Report& report) {
   std::vector<fs::path> not_sources = scope_.outputs;
   not_sources.push_back(cache_.root());
   const fs::path stage = cache_.folder() / "stage";
-  SourceReader reader(root_, not_sources, stage);
-  const Strings changes = reader.changes();
-  revisions_ = choose_revisions(root_, scope_.revisions, !changes.empty());
-  note_narrow_base(revisions_, changes, report);
+  Clone clone(root_, event, not_sources, stage);
+  check_out_sides(clone, report);
+  sides_.head = read_head(head_.checkout());
+  sides_.base = revisions_.base.exists() ? read_base(base_.checkout(), sides_.head, report.notes)
+                                         : Side{sides_.head.config};
+  if (scope_.drift && !sides_.head.config.suites.empty()) check_out_reference(clone, report);
+  remove_tree(stage);
+}
+
+void Trial::check_out_sides(Clone& clone, Report& report) {
+  revisions_ = clone.choose(scope_.revisions);
+  note_narrow_base(revisions_, clone.changes(), report);
   const auto& [base, head, is_fork_point] = revisions_;
   report.base = {base.description, base.commit.value_or("")};
   report.head = {head.description, head.commit.value_or("")};
   sides_.base_commit = report.base.commit;
 
-  const auto sources_of = [&](const Revision& revision) {
-    return revision.is_working_tree ? reader.working_tree() : reader.commit(*revision.commit);
-  };
-  const Sources sources = sources_of(head);
+  const Sources sources = clone.head_sources(head);
   head_.update(sources, head.commit);
   for (const std::string& path : sources.missing_submodules) {
     report.notes.push_back(fmt::format(
@@ -109,7 +118,7 @@ void Trial::check_out(Report& report) {
         path));
   }
   if (base.exists()) {
-    const Sources base_sources = sources_of(base);
+    const Sources base_sources = clone.sources_of(base);
     base_.update(base_sources, base.commit);
     for (const std::string& path : base_sources.missing_submodules) {
       const auto below = sources.files.lower_bound(path + "/");
@@ -122,7 +131,36 @@ void Trial::check_out(Report& report) {
       }
     }
   }
-  remove_tree(stage);
+}
+
+void Trial::check_out_reference(Clone& clone, Report& report) {
+  const std::optional<std::string> commit = reference_of(sides_);
+  if (!commit) return;
+  try {
+    clone.require(*commit);
+    auto workspace = std::make_unique<Workspace>(cache_, "reference", root_);
+    workspace->update(clone.sources_of({commit}), commit);
+    reference_ = std::move(workspace);
+    report.reference = {"reference", *commit};
+  } catch (const Error& error) {
+    // Passing in silence would switch drift off for good.
+    const bool matters =
+        !moves_reference(sides_) && sides_.base.config.drift.fail != DriftFailure::kNever;
+    (matters ? report.errors : report.notes)
+        .push_back(fmt::format("drift is not measured without its reference (if that is gone for "
+                               "good, run: flopgate accept --reference REV): {}",
+                               error.what()));
+  }
+}
+
+// All fetching is over by now.
+void Trial::hide_credentials(const Event& event, Report& report) {
+  report.add_notes(credentials_.emplace(root_).advice());
+  if (event.pull_request && workflow_token()) {
+    report.notes.emplace_back(
+        "this step has a token, which the build could read from the step's shell; give "
+        "GITHUB_TOKEN only to an earlier step that runs flopgate fetch");
+  }
 }
 
 // Returns the names that a filter may match.
@@ -135,7 +173,8 @@ Strings Trial::select_models(Report& report) {
   for (const ModelSubject& subject : models_)
     std::ranges::move(names_of(subject.id), std::back_inserter(names));
   std::erase_if(models_, [&](const ModelSubject& subject) {
-    return std::ranges::none_of(names_of(subject.id),
+    return !scope_.has_unsharded_work() ||
+           std::ranges::none_of(names_of(subject.id),
                                 [&](const std::string& name) { return scope_.has_name(name); });
   });
   report.add_notes(short_length_notes(models_, sides_.head.config));
@@ -188,19 +227,19 @@ Trial::Listed Trial::list_base(Report& report, Progress& progress) {
 }
 
 // One file for both sides is right for an interpreter, but not for something that a build made.
-void Trial::check_executables_differ(Report& report) const {
+void Trial::check_executables_differ(const Harness& other, const std::string& name,
+                                     Report& report) const {
   for (const auto& [file, written] : harnesses_.head.files()) {
-    const auto base = harnesses_.base.files().find(file);
-    if (base == harnesses_.base.files().end()) continue;
+    const auto twin = other.files().find(file);
+    if (twin == other.files().end()) continue;
     const auto is_below = [&path = file](const fs::path& folder) {
       return path.native().starts_with(folder.native() + "/");
     };
-    if (base->second != written || is_below(root_) || is_below(cache_.root())) {
-      throw Error(
-          "base and head would both run {}, which compares nothing; build it into {{build}}",
-          file.string());
+    if (twin->second != written || is_below(root_) || is_below(cache_.root())) {
+      throw Error("{} and head would both run {}, which compares nothing; build it into {{build}}",
+                  name, file.string());
     }
-    report.notes.push_back(fmt::format("base and head run the same file, {}", file.string()));
+    report.notes.push_back(fmt::format("{} and head run the same file, {}", name, file.string()));
   }
 }
 
@@ -228,11 +267,27 @@ void Trial::select(std::vector<Benchmark> base, std::vector<Benchmark> head, Str
   std::erase_if(subjects_, [](const Subject& subject) { return !subject.policy.selected; });
   note_names();
   std::erase_if(subjects_, [&](const Subject& s) { return !on_a_side(s, may_be_asked_for); });
+  const bool knows_all_names = keep_own_shard();
   survey(subjects_, sides_, harnesses_, progress);
   subjects_ = pair_by_label(std::move(subjects_), sides_);
   note_names();
-  require_matches("--filter", scope_.filters, names);
+  if (knows_all_names) require_matches("--filter", scope_.filters, names);
   std::erase_if(subjects_, [&](const Subject& s) { return !on_a_side(s, is_asked_for); });
+}
+
+// False if it leaves to other shards a name that only running reveals.
+bool Trial::keep_own_shard() {
+  if (!scope_.shard) return true;
+  const Sharding sharding(scope_.shard->count, sides_, [&](const BenchmarkId& id) {
+    return scope_.has_suite(id.suite) && scope_.has_name(id.name);
+  });
+  bool drops_labels = false;
+  std::erase_if(subjects_, [&](const Subject& subject) {
+    if (sharding.shard_of(subject) == scope_.shard->index) return false;
+    drops_labels |= is_identified_by_label(subject.head ? *subject.head : *subject.base, sides_);
+    return true;
+  });
+  return !drops_labels;
 }
 
 }  // namespace flopgate

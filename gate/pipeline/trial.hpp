@@ -1,10 +1,13 @@
 #pragma once
 
+#include <memory>
 #include <set>
 #include <vector>
 
 #include "measure/survey.hpp"
+#include "pipeline/clone.hpp"
 #include "pipeline/scope.hpp"
+#include "repo/secrets.hpp"
 #include "verdict/model_subject.hpp"
 #include "verdict/report.hpp"
 
@@ -19,10 +22,19 @@ class Trial {
   Trial(Scope scope, Report& report, Progress& progress);
 
   const fs::path& root() const { return root_; }
+  const Scope& scope() const { return scope_; }
   const Revisions& revisions() const { return revisions_; }
   const Harnesses& harnesses() const { return harnesses_; }
   Sides& sides() { return sides_; }
+  const Sides& sides() const { return sides_; }
   std::vector<Subject>& subjects() { return subjects_; }
+
+  /// The commit that drift is measured from, checked out but not built; or null.
+  Workspace* reference() const { return reference_.get(); }
+
+  /// Throws Error if the head and another side, called `name`, run one and the same built file.
+  void check_executables_differ(const Harness& other, const std::string& name,
+                                Report& report) const;
 
   /// The selected cases of models, with their claims run.
   const std::vector<ModelSubject>& claimed_models(Progress& progress);
@@ -40,19 +52,24 @@ class Trial {
     std::vector<Benchmark> with_unlisted(const Listed& other, const Side& own) const;
   };
 
-  void check_out(Report& report);
+  void check_out(const std::optional<Event>& event, Report& report);
+  void check_out_sides(Clone& clone, Report& report);
+  void check_out_reference(Clone& clone, Report& report);
+  void hide_credentials(const Event& event, Report& report);
   Strings select_models(Report& report);
   Listed list_head(Report& report);
   Listed list_base(Report& report, Progress& progress);
-  void check_executables_differ(Report& report) const;
   void select(std::vector<Benchmark> base, std::vector<Benchmark> head, Strings names,
               Progress& progress);
+  bool keep_own_shard();
 
   Scope scope_;
   fs::path root_;
   Cache cache_;
   Workspace base_;
   Workspace head_;
+  std::unique_ptr<Workspace> reference_;
+  std::optional<HiddenCredentials> credentials_;
   Harnesses harnesses_;
   Revisions revisions_;
   Strings missing_from_base_;

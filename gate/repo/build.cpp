@@ -106,7 +106,7 @@ void build(Workspace& workspace, const Config& config, Progress& progress) {
   // no full rebuild. A broken base excuses the head from being timed, so it always gets a second
   // try.
   const auto deserves_retry = [&] {
-    return workspace.side() == "base" || (reused && !contains(end_of_log(workspace), " error: "));
+    return workspace.side() != "head" || (reused && !contains(end_of_log(workspace), " error: "));
   };
   if (failure && !failure->finished.timed_out && deserves_retry()) {
     progress.stage("building the " + workspace.side() + " again from scratch");

@@ -88,7 +88,8 @@ void Cache::trim() const {
       remove_tree(folder);
     } else {
       // The report may point to the logs, which lie beside these.
-      for (const char* part : {"base", "head", "shared", "size"}) remove_tree(folder / part);
+      for (const char* part : {"base", "head", "refe", "shared", "size"})
+        remove_tree(folder / part);
       fmt::print(stderr,
                  "flopgate: the builds ({} MB) do not fit in FLOPGATE_CACHE_SIZE and were "
                  "not kept\n",

@@ -94,11 +94,20 @@ std::unique_ptr<Commits> Commits::open(const fs::path& root) {
   return std::make_unique<ProgramCommits>(git);
 }
 
-std::optional<std::string> Commits::first_parent(const std::string& commit) const {
+Strings Commits::parents(const std::string& commit) const {
   constexpr std::string_view kParent = "parent ";
   const Strings lines = split(raw_header(commit), '\n');
-  if (lines.size() < 2 || !lines[1].starts_with(kParent)) return std::nullopt;
-  return lines[1].substr(kParent.size());
+  Strings ids;
+  for (std::size_t i = 1; i < lines.size() && lines[i].starts_with(kParent); ++i) {
+    ids.push_back(lines[i].substr(kParent.size()));
+  }
+  return ids;
+}
+
+std::optional<std::string> Commits::first_parent(const std::string& commit) const {
+  const Strings ids = parents(commit);
+  if (ids.empty()) return std::nullopt;
+  return ids.front();
 }
 
 }  // namespace flopgate

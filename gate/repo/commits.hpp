@@ -5,6 +5,7 @@
 #include <string>
 
 #include "system/files.hpp"
+#include "text/strings.hpp"
 
 namespace flopgate {
 
@@ -24,7 +25,8 @@ class Commits {
   virtual std::optional<std::string> merge_base(const std::string& a,
                                                 const std::string& b) const = 0;
 
-  /// As the commit itself records it, even where a shallow clone lacks that parent.
+  /// As the commit itself records them, even where a shallow clone lacks them.
+  Strings parents(const std::string& commit) const;
   std::optional<std::string> first_parent(const std::string& commit) const;
 
  private:

@@ -5,20 +5,15 @@
 
 namespace flopgate {
 
+bool names_a_secret(std::string_view variable) {
+  return any_glob_matches(
+      {"*token", "*token_*", "*secret*", "*password*", "*_pat", "*api_key*", "*access_key*",
+       "*private_key*", "actions_*", "git_config_value_*", "git_config_parameters"},
+      lower_case(variable));
+}
+
 Environment guest_environment() {
-  Strings withheld = {"*token",
-                      "*token_*",
-                      "*secret*",
-                      "*password*",
-                      "*_pat",
-                      "*api_key*",
-                      "*access_key*",
-                      "*private_key*",
-                      "actions_*",
-                      "git_config_count",
-                      "git_config_key_*",
-                      "git_config_value_*",
-                      "git_config_parameters"};
+  Strings withheld = {"git_config_count", "git_config_key_*"};
   if (environment_value("GITHUB_ACTIONS")) {
     withheld.insert(withheld.end(), {"input_*", "github_env", "github_output", "github_path",
                                      "github_state", "github_step_summary"});
@@ -33,7 +28,7 @@ Environment guest_environment() {
   }
   Environment environment = environment_without_git();
   std::erase_if(environment, [&](const auto& variable) {
-    return any_glob_matches(withheld, lower_case(variable.first));
+    return names_a_secret(variable.first) || any_glob_matches(withheld, lower_case(variable.first));
   });
   return environment;
 }

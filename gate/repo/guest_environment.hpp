@@ -8,4 +8,7 @@ namespace flopgate {
 /// the means to steer a workflow or the user's repository, and Google Benchmark's flag defaults.
 Environment guest_environment();
 
+/// Whether a variable's name marks it as a secret.
+bool names_a_secret(std::string_view variable);
+
 }  // namespace flopgate

@@ -2,22 +2,10 @@
 
 #include <algorithm>
 
-#include "repo/commits.hpp"
-#include "repo/git.hpp"
 #include "text/glob.hpp"
+#include "text/shell.hpp"
 
 namespace flopgate {
-namespace {
-
-constexpr const char* kFetchAdvice =
-    "fetch the history (git fetch --unshallow; with actions/checkout, fetch-depth: 0), or name a "
-    "commit with --base";
-
-struct DefaultBranch {
-  std::string name;
-  bool is_local = false;
-  Strings remote_refs;
-};
 
 std::optional<DefaultBranch> find_default_branch(const Git& git) {
   const Strings refs = split(
@@ -48,7 +36,6 @@ std::optional<DefaultBranch> find_default_branch(const Git& git) {
   return std::nullopt;
 }
 
-// The copies of a branch may lag behind one another; the latest fork point blames the least.
 std::optional<std::string> latest_merge_base(const Commits& commits, const std::string& head,
                                              const Strings& refs) {
   std::optional<std::string> latest;
@@ -60,13 +47,18 @@ std::optional<std::string> latest_merge_base(const Commits& commits, const std::
   return latest;
 }
 
+namespace {
+
+constexpr const char* kFetchAdvice =
+    "run flopgate fetch or git fetch --unshallow, or name a commit with --base";
+
 Revision named(const Commits& commits, const std::string& option, const std::string& revision) {
   const auto commit = commits.resolve(revision);
   if (!commit) {
     throw Error("{} {}: this repository has no such commit; mend the name, or fetch it", option,
                 revision);
   }
-  return {commit, revision};
+  return {.commit = commit, .description = revision, .argument = shell_word(revision)};
 }
 
 void choose_base(Revisions& revisions, const Git& git, const Commits& commits, bool has_changes) {

@@ -4,7 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "system/files.hpp"
+#include "repo/commits.hpp"
+#include "repo/git.hpp"
 
 namespace flopgate {
 
@@ -12,6 +13,8 @@ struct Revision {
   std::optional<std::string> commit;  ///< Absent before the first commit, and for no base.
   std::string description;
   bool is_working_tree = false;  ///< Then `commit` is the one checked out.
+  /// A shell word that names it on the author's machine; empty where the default is right.
+  std::string argument;
 
   bool exists() const { return commit || is_working_tree; }
 };
@@ -28,6 +31,19 @@ struct RevisionRequest {
   std::optional<std::string> head;
   bool against_itself = false;
 };
+
+struct DefaultBranch {
+  std::string name;
+  bool is_local = false;
+  Strings remote_refs;
+};
+
+/// By origin/HEAD, or else by the usual names.
+std::optional<DefaultBranch> find_default_branch(const Git& git);
+
+/// The copies of a branch may lag behind one another; the latest fork point blames the least.
+std::optional<std::string> latest_merge_base(const Commits& commits, const std::string& head,
+                                             const Strings& refs);
 
 /// The head is the working tree unless one is asked for. The base is the merge base with the
 /// default branch, or the first parent if that is the head itself and `has_changes` is false.

@@ -1,5 +1,8 @@
 #include "repo/sources.hpp"
 
+#include <algorithm>
+
+#include "repo/remote.hpp"
 #include "text/glob.hpp"
 
 namespace flopgate {
@@ -47,6 +50,20 @@ std::string submodule_name(const fs::path& files, const std::string& path) {
   return path;
 }
 
+// "../lib.git" counts from the URL of the repository that holds the submodule.
+std::string absolute_url(std::string_view url, std::string parent) {
+  if (!url.starts_with("./") && !url.starts_with("../")) return std::string(url);
+  if (parent.ends_with('/')) parent.pop_back();
+  char separator = '/';
+  for (; url.starts_with("./") || url.starts_with("../"); url.remove_prefix(url.find('/') + 1)) {
+    const std::size_t last = parent.find_last_of("/:");
+    if (url.starts_with("./") || last == std::string::npos) continue;
+    separator = parent[last];
+    parent.erase(last);
+  }
+  return parent + separator + std::string(url);
+}
+
 Strings with(Strings arguments, const Strings& more) {
   arguments.insert(arguments.end(), more.begin(), more.end());
   return arguments;
@@ -54,8 +71,9 @@ Strings with(Strings arguments, const Strings& more) {
 
 }  // namespace
 
-SourceReader::SourceReader(fs::path root, const std::vector<fs::path>& not_sources, fs::path stage)
-    : root_(std::move(root)), stage_(std::move(stage)) {
+SourceReader::SourceReader(fs::path root, const std::vector<fs::path>& not_sources, fs::path stage,
+                           std::optional<Environment> access)
+    : root_(std::move(root)), stage_(std::move(stage)), access_(std::move(access)) {
   for (const fs::path& path : not_sources) {
     std::error_code is_pipe;
     const fs::path inside =
@@ -90,6 +108,13 @@ Sources SourceReader::commit(const std::string& id) {
   Sources sources;
   add_commit(store_of(root_), id, "", sources);
   return sources;
+}
+
+// A partial clone and Git LFS fetch as files are written, so this too needs access.
+Git SourceReader::git_in(const fs::path& git_dir, const fs::path& files) const {
+  Git git{files, access_.value_or(Environment())};
+  git.extra_environment.insert({{"GIT_DIR", git_dir}, {"GIT_WORK_TREE", files}});
+  return git;
 }
 
 SourceReader::Store SourceReader::store_of(const fs::path& folder) const {
@@ -136,10 +161,8 @@ void SourceReader::add_commit(const Store& store, const std::string& id, const s
   const fs::path files = stage_ / std::to_string(staged_++);
   fs::create_directories(files);
   // With an index and a work tree of its own, git applies filters and leaves the user's alone.
-  const Git git{files,
-                {{"GIT_DIR", store.git_dir},
-                 {"GIT_WORK_TREE", files},
-                 {"GIT_INDEX_FILE", files.string() + ".index"}}};
+  Git git = git_in(store.git_dir, files);
+  git.extra_environment["GIT_INDEX_FILE"] = files.string() + ".index";
   git.output({"-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false", "read-tree",
               "--reset", "-u", "--no-recurse-submodules", id});
   for (const IndexEntry& entry : index_entries(git)) {
@@ -160,15 +183,41 @@ void SourceReader::add_submodule(const Store& parent, const fs::path& parent_fil
   }
   const std::string name = submodule_name(parent_files, path);
   for (const fs::path& home : parent.module_homes) homes.push_back(home / "modules" / name);
+  // Apart from git's own, where `git submodule update` would trip over a bare repository.
+  homes.push_back(parent.git_dir / "flopgate" / "modules" / name);
+  const auto exists = [](const fs::path& home) { return fs::exists(home); };
+  if (access_ && left_empty_ && std::ranges::count(*left_empty_, prefix + path) == 0 &&
+      std::ranges::none_of(homes, exists)) {
+    clone_submodule(parent, parent_files, name, id, homes.back());
+  }
 
   for (const fs::path& git_dir : homes) {
-    const Git git{parent_files, {{"GIT_DIR", git_dir}, {"GIT_WORK_TREE", parent_files}}};
+    const Git git = git_in(git_dir, parent_files);
+    if (access_ && fs::exists(git_dir)) Remote(git).try_fetch_commit(id);
     if (git.answer({"cat-file", "-e", id + "^{commit}"})) {
       add_commit({git_dir, homes}, id, prefix + path + "/", sources);
       return;
     }
   }
   sources.missing_submodules.push_back(prefix + path);
+}
+
+void SourceReader::clone_submodule(const Store& parent, const fs::path& parent_files,
+                                   const std::string& name, const std::string& id,
+                                   const fs::path& git_dir) const {
+  const Git outer = git_in(parent.git_dir, parent_files);
+  const auto url = outer.answer({"config", "--file", ".gitmodules", "submodule." + name + ".url"});
+  if (!url) return;
+  Git{root_}.output({"init", "--quiet", "--bare", "--template=",
+                     fmt::format("--object-format=sha{}", id.size() == 64 ? 256 : 1), git_dir});
+  Git git = git_in(git_dir, parent_files);
+  git.extra_environment["GIT_PROTOCOL_FROM_USER"] = "0";
+  git.output({"config", "--", "remote.origin.url",
+              absolute_url(*url, outer.answer({"config", "remote.origin.url"}).value_or(""))});
+  if (!git.answer({"fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--depth=1",
+                   "origin", id})) {
+    remove_tree(git_dir);
+  }
 }
 
 }  // namespace flopgate

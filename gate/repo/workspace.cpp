@@ -9,7 +9,7 @@ Workspace::Workspace(const Cache& cache, const std::string& side, fs::path repos
     : cache_(cache),
       side_(side),
       repository_(std::move(repository)),
-      folder_(cache.folder() / side) {
+      folder_(cache.folder() / side.substr(0, 4)) {
   const fs::path shared = cache.folder() / "shared";
   placeholders_ = {{"{build}", build_folder()},
                    {"{source}", checkout()},

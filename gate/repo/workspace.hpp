@@ -13,7 +13,8 @@ namespace flopgate {
 /// One side's checkout and build folder in the cache.
 class Workspace {
  public:
-  /// The two sides' names are equally long, so that their paths and environments are too.
+  /// Its folder has the first four letters of `side`, so that all sides' paths and environments are
+  /// equally long.
   Workspace(const Cache& cache, const std::string& side, fs::path repository);
 
   const std::string& side() const { return side_; }

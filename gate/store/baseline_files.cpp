@@ -4,6 +4,7 @@
 
 #include "store/fields.hpp"
 #include "store/model_baselines.hpp"
+#include "text/commit_id.hpp"
 #include "text/printable.hpp"
 #include "text/quantity.hpp"
 #include "text/toml_table.hpp"
@@ -154,8 +155,20 @@ std::string timings_text(const Baselines& baselines) {
 
 }  // namespace
 
+std::optional<std::string> read_reference(const fs::path& root) {
+  const auto top = open_versioned(root, kReferenceFile, {"commit"});
+  if (!top) return std::nullopt;
+  const std::string commit = lower_case(trim(top->required(&TomlTable::text, "commit")));
+  if (!is_commit_id(commit)) {
+    top->fail(
+        "commit",
+        "expected a full commit id; delete the file and run: flopgate accept --reference REV");
+  }
+  return commit;
+}
+
 Baselines read_baselines(const fs::path& root) {
-  Baselines baselines;
+  Baselines baselines{.reference = read_reference(root)};
   if (const auto top = open_versioned(root, kBenchmarksFile, {"benchmark"})) {
     read_benchmarks(*top, baselines);
   }
@@ -189,6 +202,9 @@ Strings write_baselines(const fs::path& root, const Baselines& baselines, const 
     write(kAcceptedFile, accepted_text(baselines));
   }
   if (baselines.timings != old.timings) write(kTimingsFile, timings_text(baselines));
+  if (baselines.reference && baselines.reference != old.reference) {
+    write(kReferenceFile, text_line("commit", *baselines.reference));
+  }
   return written;
 }
 

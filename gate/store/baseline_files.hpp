@@ -1,6 +1,7 @@
 // baselines/ on disk. docs/baselines.md gives the formats.
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "system/files.hpp"
@@ -11,6 +12,11 @@ namespace flopgate {
 /// Reads the baselines of the tree at `root`; absent files are empty. Throws Error, naming file and
 /// line, for a damaged file or one of a newer format.
 Baselines read_baselines(const fs::path& root);
+
+inline constexpr const char* kReferenceFile = "baselines/reference.toml";
+
+/// Only the reference for drift.
+std::optional<std::string> read_reference(const fs::path& root);
 
 /// Replaces each file whose meaning differs from `old`, atomically, and returns their paths.
 Strings write_baselines(const fs::path& root, const Baselines& baselines, const Baselines& old);

@@ -73,6 +73,7 @@ struct Baselines {
   std::set<Removal> removals;
   std::set<Rise> rises;
   std::map<std::string, StoredTimings> timings;  ///< By machine fingerprint.
+  std::optional<std::string> reference;          ///< The commit that drift is measured from.
 
   /// The stored counts of a benchmark, or null.
   const Counts* find(const BenchmarkId& id) const {

@@ -54,7 +54,7 @@ Band band_of(const Gauge& gauge, double base) {
 double risk_per_gauge(const std::vector<Subject>& subjects, const Sides& sides) {
   std::size_t gauges = 0;
   for (const Subject& subject : subjects) gauges += 1 + subject.policy.counters.size();
-  return sides.base.config.time.false_alarm_rate /
+  return sides.base.config.time.false_alarm_rate * sides.share_of_risk /
          static_cast<double>(std::max<std::size_t>(gauges, 1));
 }
 

@@ -60,19 +60,6 @@ void note_missing_device(const std::vector<Subject>& subjects, const Sides& side
                                      counted(reasons.size(), "benchmark"), reasons.front()));
 }
 
-std::string why_nothing_was_compared(const std::vector<Check>& checks) {
-  if (checks.empty()) return "no benchmark is selected; see the suites' include and exclude";
-  if (std::ranges::all_of(checks, [](const Check& c) { return c.status == Status::kSkipped; })) {
-    return "every benchmark was skipped; the first says: " + checks.front().detail;
-  }
-  if (std::ranges::all_of(checks, [](const Check& c) {
-        return c.metric == Metric::kFlops && c.id.executable.empty();
-      })) {
-    return "every model is new or gone; store the counts with: flopgate accept";
-  }
-  return "no benchmark ran on both sides; if they were renamed, give them a rule with an alias";
-}
-
 }  // namespace
 
 std::vector<Check> judge(const Subject& subject, const Sides& sides) {
@@ -103,15 +90,8 @@ void judge_all(const std::vector<Subject>& subjects, const Sides& sides, Report&
     std::ranges::move(judge(subject, sides), std::back_inserter(report.checks));
   }
   note_missing_device(subjects, sides, report);
-  const auto compares_nothing = [&](const Check& check) {
-    // With no baselines to fall back on, a base that did not run excuses nothing.
-    if (sides.are_files && check.base_broken) return true;
-    const bool is_gone = check.status == Status::kAccepted && check.head == Value();
-    return is_gone || check.status == Status::kAdded || check.status == Status::kSkipped;
-  };
-  if (std::ranges::all_of(report.checks, compares_nothing)) {
-    report.errors.push_back("nothing was compared: " + why_nothing_was_compared(report.checks));
-  }
+  // With no baselines to fall back on, a base that did not run excuses nothing.
+  require_a_comparison(report, !sides.are_files);
   for (Check& check : report.checks) check.base_broken = check.base_broken && !sides.are_files;
 }
 

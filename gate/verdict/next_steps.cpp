@@ -29,9 +29,21 @@ bool needs_advice(const Check& check) {
   return check.status == Status::kError || fails_gate(binding, true);
 }
 
-std::vector<NextStep> steps_for(const Check& check, const Commands& commands) {
+// The base, as that outlives a squash or a rebase of the change.
+std::string next_reference(const Report& report) {
+  const std::string& base = report.base.commit;
+  return base.empty() || base == report.reference.commit ? "HEAD" : base.substr(0, 12);
+}
+
+std::vector<NextStep> steps_for(const Check& check, const Commands& commands,
+                                const Report& report) {
   const std::string again = fmt::format("{} --filter {}", commands.check, only(check));
   if (check.status == Status::kError) return {{"mend it, then run", again}};
+  if (check.metric == Metric::kDrift) {
+    const std::string move = commands.accept + " --reference " + next_reference(report);
+    if (!check.ratio) return {{"to measure from a later commit, commit the result of", move}};
+    return {{"to reproduce it", again}, {"to accept all drift so far, commit the result of", move}};
+  }
   if (check.expected && check.metric == Metric::kExecutedFlops) {
     return {{"correct the kernel or the formula, then run", again}};
   }
@@ -66,7 +78,7 @@ std::vector<NextStep> steps_for(const Check& check, const Commands& commands) {
 
 void add_next_steps(Report& report, const Commands& commands) {
   for (Check& check : report.checks) {
-    if (needs_advice(check)) check.next = steps_for(check, commands);
+    if (needs_advice(check)) check.next = steps_for(check, commands, report);
   }
 }
 

@@ -33,6 +33,9 @@ struct Sides {
   std::string base_commit;
   std::vector<Breakage> breakages;
   bool are_files = false;  ///< Two files of results, with no commits or baselines.
+  /// The part of the false-alarm rate that these subjects may use; other shards and drift have the
+  /// rest.
+  double share_of_risk = 1;
 
   /// What keeps the base from saying whether it has this benchmark, or null.
   const Breakage* breakage_of(const BenchmarkId& id) const {

@@ -1,0 +1,56 @@
+#include "pipeline/fetch.hpp"
+
+#include <algorithm>
+
+#include "pipeline/clone.hpp"
+#include "store/baseline_files.hpp"
+#include "system/interrupt.hpp"
+
+namespace flopgate {
+namespace {
+
+// A damaged file is for the check to report.
+std::optional<std::string> reference_among(const Sources& sources) {
+  const auto file = sources.files.find(kReferenceFile);
+  if (file == sources.files.end()) return std::nullopt;
+  try {
+    return read_reference(file->second.parent_path().parent_path());
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace
+
+Fetched run_fetch(const RevisionRequest& request) {
+  const Supervision supervision;
+  const fs::path root = find_repository(fs::current_path());
+  const fs::path stage = Git{root}.path("--git-dir") / "flopgate" / "stage";
+  Clone clone(root, event_about(root).value_or(Event()), {}, stage);
+  const Revisions revisions = clone.choose(request);
+  Fetched fetched{revisions.base};
+
+  // Writing out a commit's files is what fetches its submodules, and a partial clone's blobs.
+  const Sources head = clone.head_sources(revisions.head);
+  std::optional<std::string> reference = reference_among(head);
+  if (revisions.base.exists()) {
+    const Sources base = clone.sources_of(revisions.base);
+    if (auto its_own = reference_among(base)) reference = std::move(its_own);
+    for (const std::string& path : base.missing_submodules) {
+      if (std::ranges::count(head.missing_submodules, path) > 0) continue;
+      fetched.warnings.push_back("cannot fetch the base's commit of submodule " + path);
+    }
+  }
+  try {
+    if (reference) {
+      clone.require(*reference);
+      clone.sources_of({reference});
+    }
+  } catch (const Error& error) {
+    fetched.warnings.push_back(fmt::format("the reference for drift: {}", error.what()));
+  }
+  remove_tree(stage);
+  return fetched;
+}
+
+}  // namespace flopgate

@@ -1,0 +1,154 @@
+#include "repo/remote.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "repo/commits.hpp"
+#include "text/commit_id.hpp"
+#include "text/glob.hpp"
+
+namespace flopgate {
+namespace {
+
+// Most branches are shorter, and each further round trip goes four times as deep.
+constexpr std::size_t kFirstDepth = 32;
+constexpr std::size_t kDepthFactor = 4;
+
+std::string base64(std::string_view bytes) {
+  constexpr std::string_view kDigits =
+      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+  std::string text;
+  for (std::size_t at = 0; at < bytes.size(); at += 3) {
+    const std::string_view group = bytes.substr(at, 3);
+    std::uint32_t bits = 0;
+    for (std::size_t i = 0; i < 3; ++i) {
+      bits = bits << 8 | (i < group.size() ? static_cast<unsigned char>(group[i]) : 0U);
+    }
+    for (std::size_t i = 0; i < 4; ++i) {
+      text += i <= group.size() ? kDigits[bits >> (18 - 6 * i) & 63] : '=';
+    }
+  }
+  return text;
+}
+
+}  // namespace
+
+Git with_token(Git git, const std::string& server_url, const std::string& token) {
+  std::size_t count =
+      std::strtoul(environment_value("GIT_CONFIG_COUNT").value_or("0").c_str(), nullptr, 10);
+  const auto configure = [&](const std::string& key, const std::string& value) {
+    git.extra_environment[fmt::format("GIT_CONFIG_KEY_{}", count)] = key;
+    git.extra_environment[fmt::format("GIT_CONFIG_VALUE_{}", count++)] = value;
+  };
+  const std::string header = "http." + server_url + "/.extraheader";
+  configure(header, "");  // Drops those before it: GitHub refuses a request with two.
+  configure(header, "AUTHORIZATION: basic " + base64("x-access-token:" + token));
+  // As actions/checkout does, for submodules that are named by their SSH address.
+  if (const auto address = glob_rewrite("http*://*", "*git@*:", server_url)) {
+    configure("url." + server_url + "/.insteadOf", address->substr(address->find("git@")));
+  }
+  git.extra_environment["GIT_CONFIG_COUNT"] = std::to_string(count);
+  return git;
+}
+
+Remote::Remote(Git git) : git_(std::move(git)) {
+  git_.extra_environment["GIT_TERMINAL_PROMPT"] = "0";
+}
+
+bool Remote::has(const std::string& commit) const {
+  // Any other way of asking makes a partial clone fetch it, with all its history.
+  return is_commit_id(commit) &&
+         git_.answer({"rev-list", "--missing=allow-any", "--no-walk", commit, "--"}) == commit;
+}
+
+void Remote::fetch_commit(const std::string& commit) const {
+  if (!has(commit)) fetch({commit}, 1);
+}
+
+bool Remote::try_fetch_commit(const std::string& commit) const {
+  try {
+    fetch_commit(commit);
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+std::string Remote::fetch_branch(const std::string& name) const {
+  const std::string copy = "refs/remotes/origin/" + name;
+  const auto tip = [&](const std::string& ref) {
+    return git_.answer({"show-ref", "--verify", "--hash", ref});
+  };
+  try {
+    fetch({"+refs/heads/" + name + ":" + copy}, std::max<std::size_t>(count({"--all"}), 1));
+  } catch (const Error&) {
+    // An earlier step may have had the credentials that this one lacks.
+    if (!tip(copy) && !tip("refs/heads/" + name)) throw;
+  }
+  return tip(tip(copy) ? copy : "refs/heads/" + name).value();
+}
+
+void Remote::fetch_revision(const std::string& revision) const {
+  if (is_commit_id(revision)) return fetch_commit(revision);
+  if (git_.answer({"rev-parse", "--verify", "--end-of-options", revision + "^{commit}"})) return;
+  const std::string start = revision.substr(0, revision.find_first_of("~^"));
+  const auto branch = glob_rewrite("origin/*", "*", start);
+  if (!branch && start != "HEAD") return;
+  const std::string tip =
+      branch ? fetch_branch(*branch) : std::string(trim(git_.output({"rev-parse", "HEAD"})));
+  if (start == revision) return;
+  const std::size_t steps =
+      std::strtoul(revision.c_str() + revision.find_last_of("~^") + 1, nullptr, 10);
+  deepen({tip}, std::max(steps + 1, kFirstDepth));
+}
+
+void Remote::deepen(const Strings& commits, std::size_t depth) const {
+  // A smaller depth would cut off what is there.
+  if (is_shallow()) fetch(commits, std::max(depth, count(commits)));
+}
+
+std::optional<std::string> Remote::merge_base(const std::string& a, const std::string& b) const {
+  // While the clone cuts off a commit that only one of them has, a later base may lie behind it.
+  Strings previous;
+  for (std::size_t depth = kFirstDepth; is_shallow(); depth *= kDepthFactor) {
+    const Strings ends = cut_ends(a + "..." + b);
+    if (ends.empty() || ends == previous) break;  // Origin may be shallow too.
+    fetch(ends, count({a, b}) + depth);
+    previous = ends;
+  }
+  return git_.answer({"merge-base", a, b});
+}
+
+std::optional<std::string> Remote::default_branch() const {
+  const std::string refs = git_.answer({"ls-remote", "--symref", "origin", "HEAD"}).value_or("");
+  return glob_rewrite("ref: refs/heads/*\tHEAD", "*", refs.substr(0, refs.find('\n')));
+}
+
+bool Remote::is_shallow() const {
+  return git_.answer({"rev-parse", "--is-shallow-repository"}) == "true";
+}
+
+Strings Remote::cut_ends(const std::string& range) const {
+  Strings ends = split(git_.output({"rev-list", "--max-parents=0", range}), '\n');
+  const auto commits = Commits::open(git_.folder);
+  std::erase_if(ends, [&](const std::string& end) { return commits->parents(end).empty(); });
+  return ends;
+}
+
+std::size_t Remote::count(const Strings& revisions) const {
+  Strings arguments = {"rev-list", "--count"};
+  arguments.insert(arguments.end(), revisions.begin(), revisions.end());
+  return std::stoul(git_.output(arguments));
+}
+
+void Remote::fetch(const Strings& wanted, std::size_t depth) const {
+  Strings arguments = {"fetch",        "--quiet",
+                       "--no-tags",    "--no-recurse-submodules",
+                       "--no-auto-gc", "--no-write-fetch-head"};
+  if (is_shallow()) arguments.push_back(fmt::format("--depth={}", depth));
+  arguments.emplace_back("origin");
+  arguments.insert(arguments.end(), wanted.begin(), wanted.end());
+  git_.output(arguments);
+}
+
+}  // namespace flopgate
