@@ -1,5 +1,6 @@
 find_package(Boost 1.74 CONFIG REQUIRED)
 find_package(CLI11 REQUIRED)
+find_package(CURL REQUIRED)
 find_package(fmt REQUIRED)
 find_package(jsoncpp REQUIRED)
 find_package(PkgConfig REQUIRED)
@@ -34,7 +35,9 @@ gate_folder(verdict USES config stats)
 gate_folder(report USES verdict PRIVATE JsonCpp::JsonCpp)
 
 gate_folder(system USES text)
-gate_folder(github USES system PRIVATE JsonCpp::JsonCpp)
+gate_folder(github USES system PRIVATE JsonCpp::JsonCpp ${CMAKE_DL_LIBS})
+# Only its headers: http.cpp loads the library when it is needed.
+target_include_directories(gate_github SYSTEM PRIVATE ${CURL_INCLUDE_DIRS})
 gate_folder(store USES system verdict)
 gate_folder(repo USES config system PRIVATE PkgConfig::libgit2)
 gate_folder(measure USES repo verdict PRIVATE PkgConfig::capstone)

@@ -36,3 +36,7 @@ if(TARGET counted_bench)
 else()
   target_compile_definitions(scenarios PRIVATE COUNTED_BENCH="")
 endif()
+
+# For the scenarios of the comment and the Action.
+target_link_libraries(scenarios PRIVATE gate_github)
+target_compile_definitions(scenarios PRIVATE SOURCE_TREE="${PROJECT_SOURCE_DIR}")
