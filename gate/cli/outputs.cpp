@@ -7,6 +7,7 @@
 
 #include "cli/options.hpp"
 #include "report/json.hpp"
+#include "report/junit.hpp"
 #include "report/markdown.hpp"
 #include "report/terminal.hpp"
 #include "system/environment.hpp"
@@ -20,6 +21,18 @@ bool is_standard_output(const std::optional<std::string>& path) {
   return path == "-" || path == "/dev/stdout";
 }
 
+std::string render_as(OutputFormat format, const Report& report) {
+  switch (format) {
+    case OutputFormat::kMarkdown:
+      return render_markdown(report);
+    case OutputFormat::kJunit:
+      return render_junit(report);
+    case OutputFormat::kJson:
+      break;
+  }
+  return render_json(report);
+}
+
 }  // namespace
 
 void print(const std::string& text) {
@@ -30,27 +43,26 @@ void print(const std::string& text) {
   }
 }
 
-void Outputs::add_options(CLI::App& command) {
-  formats_ = {{"--json", render_json}, {"--markdown", render_markdown}};
-  command.add_flag("--strict", strict_, "Fail on inconclusive times too");
-  command.add_flag("--verbose", verbose_, "List every check in the terminal");
-  for (Format& format : formats_) {
-    add_text_option(command, format.option, format.path,
-                    "Write the report in this format; - is standard output")
-        ->type_name("FILE");
+void OutputFiles::add_options(CLI::App& command) {
+  const std::array<std::pair<std::string, std::string>, 3> options = {
+      {{"--json", "Write all of the result as JSON; - is standard output"},
+       {"--markdown", "Write it as Markdown that fits a comment"},
+       {"--junit", "Write it as JUnit XML"}}};
+  for (std::size_t i = 0; i < options.size(); ++i) {
+    add_text_option(command, options[i].first, paths_[i], options[i].second)->type_name("FILE");
   }
 }
 
-std::vector<fs::path> Outputs::files() const {
+std::vector<fs::path> OutputFiles::files() const {
   std::vector<fs::path> paths;
-  for (const Format& format : formats_) {
-    if (format.path && !is_standard_output(format.path)) paths.emplace_back(*format.path);
+  for (const std::optional<std::string>& path : paths_) {
+    if (path && !is_standard_output(path)) paths.emplace_back(*path);
   }
   return paths;
 }
 
-void Outputs::claim_files(const std::vector<fs::path>& inputs) const {
-  if (std::ranges::count_if(formats_, is_standard_output, &Format::path) > 1) {
+void OutputFiles::claim(const std::vector<fs::path>& inputs) const {
+  if (std::ranges::count_if(paths_, is_standard_output) > 1) {
     throw Error("only one report can go to standard output");
   }
   std::vector<fs::path> taken = inputs;
@@ -69,38 +81,59 @@ void Outputs::claim_files(const std::vector<fs::path>& inputs) const {
   }
 }
 
-void Outputs::write(Report& report) const {
-  bool output_is_taken = false;
-  for (const Format& format : formats_) {
+void OutputFiles::write(const std::function<std::string(OutputFormat)>& render,
+                        Strings& errors) const {
+  for (std::size_t i = 0; i < paths_.size(); ++i) {
+    if (!paths_[i]) continue;
     try {
-      if (is_standard_output(format.path)) {
-        output_is_taken = true;
-        print(format.render(report));
-      } else if (format.path) {
-        write_file(*format.path, format.render(report));
+      const std::string text = render(static_cast<OutputFormat>(i));
+      if (is_standard_output(paths_[i])) {
+        print(text);
+      } else {
+        write_file(*paths_[i], text);
       }
     } catch (const Error& error) {
-      report.errors.emplace_back(error.what());
+      errors.emplace_back(error.what());
     }
   }
-  const int screen = output_is_taken ? STDERR_FILENO : STDOUT_FILENO;
-  const std::string text = render_terminal(
-      report,
-      {.colour = is_terminal(screen) && !environment_value("NO_COLOR"), .verbose = verbose_});
-  if (output_is_taken) {
+}
+
+void OutputFiles::show(const std::string& text) const {
+  if (takes_standard_output()) {
     std::fputs(text.c_str(), stderr);
-    return;
+  } else {
+    print(text);
   }
-  print(text);
+}
+
+bool OutputFiles::takes_standard_output() const {
+  return std::ranges::any_of(paths_, is_standard_output);
+}
+
+bool OutputFiles::shows_colour() const {
+  return is_terminal(takes_standard_output() ? STDERR_FILENO : STDOUT_FILENO) &&
+         !environment_value("NO_COLOR");
+}
+
+void Outputs::add_options(CLI::App& command) {
+  command.add_flag("--strict", strict_, "Fail on inconclusive times too");
+  command.add_flag("--verbose", verbose_, "List every check in the terminal");
+  files_.add_options(command);
+}
+
+void Outputs::write(Report& report) const {
+  files_.write([&](OutputFormat format) { return render_as(format, report); }, report.errors);
+  files_.show(render_terminal(report, {.colour = files_.shows_colour(), .verbose = verbose_}));
   // On one terminal it has just been said.
-  if (!is_terminal(STDOUT_FILENO) || !is_terminal(STDERR_FILENO)) {
+  const bool is_one_terminal = is_terminal(STDOUT_FILENO) && is_terminal(STDERR_FILENO);
+  if (!files_.takes_standard_output() && !is_one_terminal) {
     std::fputs(render_errors(report).c_str(), stderr);
   }
 }
 
 ExitStatus Outputs::deliver(const std::function<void(Report&)>& judge,
                             const std::vector<fs::path>& inputs) const {
-  claim_files(inputs);
+  files_.claim(inputs);
   Report report{.strict = strict_};
   try {
     judge(report);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <CLI/CLI.hpp>
+#include <array>
 #include <functional>
 #include <optional>
 #include <string>
@@ -12,31 +13,51 @@
 
 namespace flopgate {
 
-/// The options that say where a report goes, and the writing of it.
-class Outputs {
+enum class OutputFormat { kJson, kMarkdown, kJunit };
+
+/// The options --json, --markdown and --junit, and the files that they name.
+class OutputFiles {
  public:
   void add_options(CLI::App& command);
 
   /// The files asked for.
   std::vector<fs::path> files() const;
 
-  /// Lets `judge` fill in a report, and writes it everywhere, whatever `judge` throws. The files
-  /// are emptied first, so that a bad path shows at once and no old verdict outlives a crash.
-  /// `inputs` are files that must not be overwritten.
+  /// Empties the files, so that a bad path shows at once and no old result outlives a crash.
+  /// `inputs` must not be among them.
+  void claim(const std::vector<fs::path>& inputs = {}) const;
+
+  /// Writes each format that was asked for. A failure is added to `errors`, and the rest go on.
+  void write(const std::function<std::string(OutputFormat)>& render, Strings& errors) const;
+
+  /// Prints the text for people: on standard error, if a format has taken standard output.
+  void show(const std::string& text) const;
+
+  bool takes_standard_output() const;
+
+  /// Whether what `show` prints may have colours.
+  bool shows_colour() const;
+
+ private:
+  std::array<std::optional<std::string>, 3> paths_;  ///< By OutputFormat.
+};
+
+/// The options that say where a report goes, and the writing of it.
+class Outputs {
+ public:
+  void add_options(CLI::App& command);
+
+  std::vector<fs::path> files() const { return files_.files(); }
+
+  /// Claims the files, lets `judge` fill in a report, and writes it everywhere, whatever `judge`
+  /// throws. `inputs` are files that must not be overwritten.
   ExitStatus deliver(const std::function<void(Report&)>& judge,
                      const std::vector<fs::path>& inputs = {}) const;
 
  private:
-  struct Format {
-    std::string option;
-    std::string (*render)(const Report&);
-    std::optional<std::string> path;
-  };
-
-  void claim_files(const std::vector<fs::path>& inputs) const;
   void write(Report& report) const;
 
-  std::vector<Format> formats_;
+  OutputFiles files_;
   bool strict_ = false;
   bool verbose_ = false;
 };

@@ -123,7 +123,8 @@ std::string render_json(const Report& report) {
   writer["enableYAMLCompatibility"] = true;  // no space before a colon
   writer["emitUTF8"] = true;
   writer["precision"] = 15;
-  return Json::writeString(writer, json) + "\n";
+  // On standard output, a CI runner would take ##[ in a name for a command.
+  return replace_all(Json::writeString(writer, json), "##[", "##\\u005b") + "\n";
 }
 
 }  // namespace flopgate

@@ -3,144 +3,165 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <span>
 
+#include "report/markdown_parts.hpp"
+#include "report/markup.hpp"
 #include "report/outline.hpp"
-#include "text/printable.hpp"
 
 namespace flopgate {
 namespace {
 
-// A comment holds 65,536 characters; headings and closing tags go on top of this.
-constexpr std::size_t kBytesForItems = 60'000;
+// What fits on a screen.
+constexpr std::size_t kUnfoldedItems = 5;
+constexpr std::size_t kUnfoldedRows = 10;
 
-// One backtick more than the longest run in the text.
-std::string fence_for(std::string_view text, std::size_t least) {
-  std::size_t longest = 0;
-  std::size_t run = 0;
-  for (const char c : text) longest = std::max(longest, run = c == '`' ? run + 1 : 0);
-  std::string fence(std::max(least, longest + 1), '`');
-  return fence;
+// The latest lines that fit in `bytes`: a log ends with its cause.
+std::string log_block(const Strings& lines, std::size_t bytes) {
+  constexpr std::size_t kLongestLine = 400;
+  Strings kept;
+  for (auto line = lines.rbegin(); line != lines.rend(); ++line) {
+    std::string text = shortened(*line, kLongestLine);
+    const std::size_t cost = text.size() + 3;
+    kept.push_back(cost <= bytes ? std::move(text) : "…");
+    if (cost > bytes) break;
+    bytes -= cost;
+  }
+  std::ranges::reverse(kept);
+  return markdown_block(join(kept, "\n"));
 }
 
-std::string code(std::string_view text) {
-  if (text.empty()) return "";
-  const bool padded = text.starts_with('`') || text.ends_with('`') || text.starts_with(' ');
-  return fmt::format("{0}{1}{2}{1}{0}", fence_for(text, 1), padded ? " " : "", text);
+std::string log_block(const std::string& log) {
+  constexpr std::size_t kLongestLog = 8000;
+  return log_block(split(log, '\n'), kLongestLog);
 }
 
-std::string cell(std::string_view text) {
-  return replace_all(code(text), "|", "\\|");
-}
-
-// Indented to stay inside a list item.
-std::string code_block(const std::string& text) {
-  if (text.empty()) return "";
-  return fmt::format("  {0}\n  {1}\n  {0}\n", fence_for(text, 3), replace_all(text, "\n", "\n  "));
+std::string commands_block(const std::vector<NextStep>& steps) {
+  constexpr std::size_t kMostSteps = 4;
+  constexpr std::size_t kLongestCommand = 1500;
+  Strings lines;
+  for (const NextStep& step : std::span(steps).first(std::min(steps.size(), kMostSteps))) {
+    lines.push_back("# " + shortened(step.purpose, 200));
+    // Half of a command would do something else.
+    lines.push_back(step.command.size() <= kLongestCommand ? step.command
+                                                           : "# (see the JSON report)");
+  }
+  return markdown_block(join(lines, "\n"));
 }
 
 std::string message_item(const std::string& message) {
   const auto [first, log] = split_message(message);
-  return fmt::format("- {}\n{}", code(first), code_block(log));
+  return fmt::format("- {}\n{}", markdown_code(first), log_block(log));
+}
+
+// Figures are flopgate's own words, but a count can have any number of digits.
+std::string figure_text(const std::string& text) {
+  return shortened(text, 120);
 }
 
 std::string urgent_item(const Row& row) {
-  Strings facts;
-  if (!row.base.empty() && row.base != row.head) {
-    facts.push_back(fmt::format("{} → {}", row.base, row.head.empty() ? "none" : row.head));
-  } else if (!row.head.empty()) {
-    facts.push_back(row.head);
-  }
-  if (!row.change.empty()) facts.push_back("**" + row.change + "**");
-  if (!row.tolerance.empty()) facts.push_back("tolerance " + row.tolerance);
-  if (!row.detail.empty()) facts.push_back(code(row.detail));
-  Strings commands;
-  for (const NextStep& step : row.next)
-    commands.push_back("# " + step.purpose + "\n" + step.command);
-  return fmt::format("- **{}** {} of {}\\\n  {}\n{}{}{}", row.status, code(row.metric),
-                     code(row.name), join(facts, ", "), code_block(row.log),
-                     code_block(join(row.functions, "\n")), code_block(join(commands, "\n")));
+  Strings facts = {replace_all(row.values, " -> ", " → "),
+                   row.interval.empty() ? "" : "interval " + row.interval,
+                   row.tolerance.empty() ? "" : "tolerance " + row.tolerance, row.share,
+                   row.trend.empty() ? "" : "history " + row.trend};
+  std::erase(facts, "");
+  for (std::string& fact : facts) fact = figure_text(fact);
+  Strings lines = {fmt::format("{}: **{} {}{}**", markdown_code(row.name),
+                               row.check->counter.empty() ? row.metric : markdown_code(row.metric),
+                               row.status, row.ratio.empty() ? "" : ", " + figure_text(row.ratio)),
+                   join(facts, " · "), markdown_code(row.detail)};
+  std::erase(lines, "");
+  return fmt::format("- {}\n{}{}{}", join(lines, "\\\n  "), log_block(row.log),
+                     log_block(row.functions, 1500), commands_block(row.next));
 }
 
-std::string table_row(const Row& row) {
-  std::string detail = cell(row.detail.empty() ? row.method : row.detail);
-  for (const std::string& function : row.functions) {
-    detail += (detail.empty() ? "" : "<br>") + cell(function);
+std::string table_row(const Row& row, bool with_trend) {
+  constexpr std::size_t kMostFunctions = 5;
+  Strings details = {figure_text(row.share), markdown_cell(row.detail)};
+  for (std::size_t i = 0; i < std::min(row.functions.size(), kMostFunctions); ++i) {
+    details.push_back(markdown_cell(row.functions[i]));
   }
-  return fmt::format("| {} | {} | {} | {} | {} | {} | {} | {} |\n", cell(row.name),
-                     cell(row.metric), row.status, row.base, row.head, row.change, row.tolerance,
-                     detail);
+  std::erase(details, "");
+  return fmt::format("| {} | {} | {} | {} | {} | {} | {} |{} {} |\n", markdown_cell(row.name),
+                     row.check->counter.empty() ? row.metric : markdown_cell(row.metric),
+                     row.status, figure_text(row.base), figure_text(row.head),
+                     figure_text(row.change), figure_text(row.tolerance),
+                     with_trend ? " " + row.trend + " |" : "", join(details, "<br>"));
 }
 
 std::string policy_item(const PolicyChange& change) {
   const auto value = [](const std::string& text) {
-    return text.empty() ? "none" : code(printable(text));
+    return text.empty() ? "none" : markdown_code(text);
   };
-  return fmt::format("- {}: {} → {}\n", code(printable(change.setting)), value(change.base),
+  return fmt::format("- {}: {} → {}\n", markdown_code(change.setting), value(change.base),
                      value(change.head));
 }
 
-class MarkdownWriter {
- public:
-  std::string write(const Report& report) {
-    const Outline outline = outline_of(report);
-    const Verdict verdict = verdict_of(report);
-    text_ =
-        fmt::format("## {} flopgate: {}\n\n{}.",
-                    verdict == Verdict::kPass ? "✅" : (verdict == Verdict::kFail ? "❌" : "⚠️"),
-                    name_of(verdict), outline.summary);
-    if (!outline.head.empty()) {
-      text_ += fmt::format(" Base: {}. Head: {}.", code(outline.base), code(outline.head));
-    }
-    text_ += "\n";
-    part("\n### Could not judge\n\n", report.errors, message_item);
-    sections(outline, Section::kErrors, Section::kAccepted);
-    part("\n### Policy changes, in force once merged\n\n", report.policy_changes, policy_item);
-    part("\n### Notes\n\n", report.notes, message_item);
-    sections(outline, Section::kInconclusive, Section::kRest);
-    return std::move(text_);
+template <typename Item, typename Render>
+MarkdownPart part_of(std::string title, const std::vector<Item>& items, std::size_t unfolded,
+                     Render render) {
+  MarkdownPart part{.title = std::move(title), .unfolded = unfolded};
+  // Those that cannot possibly fit are only counted.
+  part.items.resize(items.size());
+  std::size_t bytes = 0;
+  for (std::size_t i = 0; i < items.size() && bytes <= kLargestMarkdown; ++i) {
+    part.items[i] = render(items[i]);
+    bytes += part.items[i].size();
   }
+  return part;
+}
 
- private:
-  void sections(const Outline& outline, Section first, Section last) {
-    constexpr const char* kTableHead =
-        "| Benchmark | Metric | Status | Base | Head | Change | Tolerance | Detail |\n"
-        "|---|---|---|--:|--:|--:|--:|---|\n";
-    for (const auto& [section, rows] : outline.sections) {
-      if (section < first || section > last) continue;
-      const std::string heading = fmt::format("\n### {}\n\n", title_of(section));
-      if (section <= Section::kFailures) {
-        part(heading, rows, urgent_item);
-      } else if (section != Section::kRest) {
-        part(heading + kTableHead, rows, table_row);
-      } else {
-        part(fmt::format("\n<details><summary>{}</summary>\n\n{}", outline.rest, kTableHead), rows,
-             table_row);
-        text_ += "\n</details>\n";
-      }
-    }
+MarkdownPart part_of(const Outline& outline, Section section) {
+  if (!outline.sections.contains(section)) return {};
+  const std::vector<Row>& rows = outline.sections.at(section);
+  std::string title(title_of(section));
+  if (section <= Section::kFailures) return part_of(title, rows, kUnfoldedItems, urgent_item);
+
+  const bool is_folded = section >= Section::kInconclusive;
+  if (section == Section::kAdvisory) title += ", which does not fail the gate";
+  if (is_folded) title = fmt::format("{} {}", rows.size(), lower_case(title));
+  if (section == Section::kRest) title = outline.rest;
+  const bool trends = std::ranges::any_of(rows, [](const Row& row) { return !row.trend.empty(); });
+  MarkdownPart part = part_of(title, rows, is_folded ? 0 : kUnfoldedRows,
+                              [&](const Row& row) { return table_row(row, trends); });
+  part.table_head = fmt::format(
+      "| Benchmark | Metric | Status | Base | Head | Change | Tolerance |{} Detail |\n"
+      "|---|---|---|--:|--:|--:|--:|{}---|\n",
+      trends ? " History |" : "", trends ? "---|" : "");
+  return part;
+}
+
+std::string headline_of(const Report& report, const Outline& outline) {
+  constexpr std::array kMarks = {"✅", "❌", "⚠️"};
+  const Verdict verdict = verdict_of(report);
+  std::string text =
+      fmt::format("## {} flopgate: {}\n\n**{}**", kMarks.at(static_cast<std::size_t>(verdict)),
+                  name_of(verdict), outline.summary);
+  if (!outline.head.empty() && !outline.base.empty()) {
+    text +=
+        fmt::format("\\\n{} against {}", markdown_code(outline.head), markdown_code(outline.base));
   }
-
-  template <typename Item, typename Render>
-  void part(const std::string& opening, const std::vector<Item>& items, Render render) {
-    if (items.empty()) return;
-    text_ += opening;
-    for (std::size_t shown = 0; shown < items.size(); ++shown) {
-      const std::string item = render(items[shown]);
-      if (text_.size() + item.size() > kBytesForItems) {
-        text_ += fmt::format("\n{} more are in the JSON report.\n", items.size() - shown);
-        return;
-      }
-      text_ += item;
-    }
-  }
-
-  std::string text_;
-};
+  if (!outline.reference.empty()) text += ", with drift since " + markdown_code(outline.reference);
+  return text + "\n";
+}
 
 }  // namespace
 
 std::string render_markdown(const Report& report) {
-  return MarkdownWriter().write(report);
+  const Outline outline = outline_of(report);
+  const std::string headline = headline_of(report, outline);
+  return headline +
+         fit_markdown({part_of("Could not judge", report.errors, kUnfoldedItems, message_item),
+                       part_of(outline, Section::kErrors), part_of(outline, Section::kFailures),
+                       part_of(outline, Section::kAccepted),
+                       part_of("Policy changes, in force once merged", report.policy_changes,
+                               kUnfoldedRows, policy_item),
+                       part_of(outline, Section::kAdvisory),
+                       part_of("Notes", report.notes, kUnfoldedItems, message_item),
+                       part_of(outline, Section::kInconclusive), part_of(outline, Section::kBetter),
+                       part_of(outline, Section::kRest)},
+                      kLargestMarkdown - headline.size());
 }
 
 }  // namespace flopgate

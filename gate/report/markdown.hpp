@@ -6,7 +6,10 @@
 
 namespace flopgate {
 
-/// GitHub's Markdown, small enough for a comment: the least urgent rows give way first. Foreign
+/// A comment holds 65,536 characters, and whoever posts it adds a marker and a footer.
+inline constexpr std::size_t kLargestMarkdown = 62'000;
+
+/// GitHub's Markdown, within kLargestMarkdown bytes: the least urgent rows give way first. Foreign
 /// text stands in code spans, where it can neither mark up nor mention anyone.
 std::string render_markdown(const Report& report);
 

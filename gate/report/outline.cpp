@@ -2,9 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
+#include <cmath>
 #include <set>
 
+#include "report/markup.hpp"
 #include "text/printable.hpp"
 #include "text/quantity.hpp"
 
@@ -54,27 +57,60 @@ Homes homes_of(const Report& report) {
   return homes;
 }
 
+std::string or_none(const std::string& value) {
+  return value.empty() ? "none" : value;
+}
+
+void describe_change(const Check& check, Row& row) {
+  row.values =
+      row.base.empty() || row.base == row.head ? row.head : row.base + " -> " + or_none(row.head);
+  const bool is_count = std::holds_alternative<Count>(check.head);
+  if (check.ratio && !(is_count && check.base == check.head)) {
+    // A count may move by very little, and still fail.
+    const bool is_slight = is_count && std::abs(*check.ratio - 1) < 1;
+    row.ratio =
+        is_slight ? fmt::format("{:+.3g}%", (*check.ratio - 1) * 100) : format_change(*check.ratio);
+  }
+  row.change = row.ratio;
+  if (check.interval) {
+    row.interval =
+        format_change(check.interval->low) + " to " + format_change(check.interval->high);
+    row.change += " (" + row.interval + ")";
+  }
+  if (check.ratio && check.ratio_before > 0) {
+    row.share = fmt::format("this change {}, before it {}",
+                            format_change(*check.ratio / *check.ratio_before),
+                            format_change(*check.ratio_before));
+  }
+}
+
+// The benchmark that moved most comes first, and its rows stay together.
+void sort_by_size_of_change(std::vector<Row>& rows) {
+  std::map<BenchmarkId, double> sizes;
+  for (const Row& row : rows) {
+    const std::optional<double>& ratio = row.check->ratio;
+    double& size = sizes[row.check->id];
+    size = std::max(size, ratio > 0 ? std::abs(std::log(*ratio)) : HUGE_VAL);
+  }
+  std::ranges::stable_sort(rows, std::greater(),
+                           [&](const Row& row) { return sizes.at(row.check->id); });
+}
+
 Row row_of(const Check& check, const Homes& homes) {
   const BenchmarkId& id = check.id;
-  Row row{.status = std::string(name_of(check.status)),
+  Row row{.check = &check,
+          .status = std::string(name_of(check.status)),
           .name = id.name,
           .metric =
               check.counter.empty() ? std::string(name_of(check.metric)) : printable(check.counter),
           .base = format_value(check.base, check.metric),
-          .head = format_value(check.head, check.metric)};
+          .head = format_value(check.head, check.metric),
+          .trend = sparkline(check.trend)};
   if (id.occurrence > 1) row.name += fmt::format(" #{}", id.occurrence);
   if (homes.at(id.name).second) row.name += fmt::format(" ({}, {})", id.suite, id.executable);
   row.name = printable(row.name);
 
-  const bool is_count = std::holds_alternative<Count>(check.head);
-  if (check.ratio && !(is_count && check.base == check.head)) {
-    row.change =
-        is_count ? fmt::format("{:+.3g}%", (*check.ratio - 1) * 100) : format_change(*check.ratio);
-  }
-  if (check.interval) {
-    row.change += fmt::format(" ({} to {})", format_change(check.interval->low),
-                              format_change(check.interval->high));
-  }
+  describe_change(check, row);
   if (check.tolerance && check.status != Status::kError) {
     row.tolerance = *check.tolerance == 0 ? "exact" : format_percent(*check.tolerance);
   }
@@ -119,10 +155,13 @@ std::string summary_of(const Report& report, const Outline& outline) {
       parts.push_back(fmt::format("{} {}", size(section), lower_case(title_of(section))));
     }
   }
-  return join(parts, ", ");
+  if (!report.shard) return join(parts, ", ");
+  return fmt::format("shard {}/{}: {}", report.shard->index, report.shard->count,
+                     join(parts, ", "));
 }
 
 std::string describe_source(const Source& source) {
+  if (source.description.empty()) return source.commit.substr(0, 7);
   const bool is_named = source.commit.empty() || source.commit.starts_with(source.description);
   return printable(is_named ? source.description
                             : fmt::format("{} ({:.7})", source.description, source.commit));
@@ -131,7 +170,9 @@ std::string describe_source(const Source& source) {
 }  // namespace
 
 Outline outline_of(const Report& report) {
-  Outline outline{.base = describe_source(report.base), .head = describe_source(report.head)};
+  Outline outline{.base = describe_source(report.base),
+                  .head = describe_source(report.head),
+                  .reference = describe_source(report.reference)};
   const Homes homes = homes_of(report);
   std::map<Status, std::size_t> rest;
   std::set<std::pair<Section, BenchmarkId>> explained;
@@ -142,6 +183,9 @@ Outline outline_of(const Report& report) {
       row.functions = function_lines(check);
     }
     if (section == Section::kRest) ++rest[check.status];
+  }
+  for (auto& [section, rows] : outline.sections) {
+    if (section != Section::kRest) sort_by_size_of_change(rows);
   }
   Strings parts;
   for (const auto& [status, count] : rest) {
@@ -156,6 +200,19 @@ std::string_view title_of(Section section) {
   constexpr std::array kTitles = {"Errors",       "Failures", "Advisory", "Accepted",
                                   "Inconclusive", "Better",   "The rest"};
   return kTitles.at(static_cast<std::size_t>(section));
+}
+
+Strings facts_of(const Row& row) {
+  Strings facts = {row.values, row.change,
+                   row.tolerance.empty() ? "" : "tolerance " + row.tolerance, row.share,
+                   row.method};
+  std::erase(facts, "");
+  return facts;
+}
+
+std::string describe_policy_change(const PolicyChange& change) {
+  return printable(
+      fmt::format("{}: {} -> {}", change.setting, or_none(change.base), or_none(change.head)));
 }
 
 std::pair<std::string, std::string> split_message(std::string_view message) {

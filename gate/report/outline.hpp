@@ -14,12 +14,18 @@ enum class Section { kErrors, kFailures, kAdvisory, kAccepted, kInconclusive, kB
 
 /// One check in words. All of it is printable; only `log` has more than one line.
 struct Row {
+  const Check* check = nullptr;  ///< In the report, which must outlive it.
   std::string status;
   std::string name;
   std::string metric;
   std::string base;
   std::string head;
-  std::string change;  ///< With its interval.
+  std::string values;    ///< "1 ms -> 2 ms", or the one that there is.
+  std::string ratio;     ///< "+10.0%".
+  std::string interval;  ///< "+9.3% to +10.6%".
+  std::string change;    ///< The ratio with its interval.
+  std::string share;     ///< Of drift: what this change did, and what came before it.
+  std::string trend;     ///< A sparkline.
   std::string tolerance;
   std::string method;
   std::string detail;
@@ -32,13 +38,21 @@ struct Outline {
   std::string summary;  ///< What follows the verdict: "2 of 30 checks failed".
   std::string base;
   std::string head;
-  std::map<Section, std::vector<Row>> sections;  ///< None is empty.
-  std::string rest;                              ///< Sums up Section::kRest: "27 same, 1 added".
+  std::string reference;
+  /// None is empty. The benchmarks that moved most come first, but for Section::kRest.
+  std::map<Section, std::vector<Row>> sections;
+  std::string rest;  ///< Sums up Section::kRest: "27 same, 1 added".
 };
 
 Outline outline_of(const Report& report);
 
 std::string_view title_of(Section section);
+
+/// The figures of a row, as phrases.
+Strings facts_of(const Row& row);
+
+/// "tolerance: 5% -> 10%".
+std::string describe_policy_change(const PolicyChange& change);
 
 /// A message as its first line and the log that follows it, both printable.
 std::pair<std::string, std::string> split_message(std::string_view message);

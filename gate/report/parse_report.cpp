@@ -98,7 +98,9 @@ std::optional<Shard> read_shard(const JsonField& field) {
 
 Check read_check(const JsonField& field) {
   if (!field["name"].is_present()) field["name"].refuse("a string");
-  Check check{.id = {field["suite"].line(), field["executable"].line(), field["name"].line()},
+  // Not in nested braces: GCC 12 would destroy it twice when a later field throws.
+  BenchmarkId id{field["suite"].line(), field["executable"].line(), field["name"].line()};
+  Check check{.id = std::move(id),
               .metric = read_word(field["metric"], kMetrics),
               .counter = field["counter"].line(),
               .status = read_word(field["status"], kStatuses),

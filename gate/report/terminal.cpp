@@ -2,6 +2,7 @@
 
 #include <fmt/color.h>
 
+#include "report/markup.hpp"
 #include "report/outline.hpp"
 #include "text/printable.hpp"
 
@@ -24,6 +25,7 @@ class TerminalWriter {
                    fg(passes ? fmt::terminal_color::green : fmt::terminal_color::red)),
          outline.summary);
     if (!outline.head.empty()) line("base: {}    head: {}", outline.base, outline.head);
+    if (!outline.reference.empty()) line("drift since: {}", outline.reference);
     messages("Could not judge", report.errors);
     for (const auto& [section, rows] : outline.sections) {
       if (section == Section::kRest && !style_.verbose) continue;
@@ -31,12 +33,11 @@ class TerminalWriter {
     }
     if (!report.policy_changes.empty()) heading("Policy changes, in force once merged");
     for (const PolicyChange& change : report.policy_changes) {
-      line("  {}: {} -> {}", printable(change.setting), or_none(printable(change.base)),
-           or_none(printable(change.head)));
+      line("  {}", describe_policy_change(change));
     }
     messages("Notes", report.notes);
     if (!outline.rest.empty() && !style_.verbose) line("\n{} (--verbose lists them)", outline.rest);
-    return std::move(text_);
+    return inert_in_logs(text_);
   }
 
   std::string write_acceptance(const Strings& files, const Report& report) {
@@ -54,12 +55,10 @@ class TerminalWriter {
       }
     }
     messages("Notes", report.notes);
-    return std::move(text_);
+    return inert_in_logs(text_);
   }
 
  private:
-  static std::string or_none(const std::string& value) { return value.empty() ? "none" : value; }
-
   template <typename... Args>
   void line(fmt::format_string<Args...> format, Args&&... args) {
     text_ += fmt::format(format, std::forward<Args>(args)...) + "\n";
@@ -94,10 +93,8 @@ class TerminalWriter {
   void entry(const Row& row, bool urgent) {
     line("  {}  {}  {}", urgent ? paint(row.status, fg(fmt::terminal_color::red)) : row.status,
          row.metric, row.name);
-    Strings facts = {
-        row.base.empty() || row.base == row.head ? row.head : row.base + " -> " + or_none(row.head),
-        row.change, row.tolerance.empty() ? "" : "tolerance " + row.tolerance, row.method};
-    std::erase(facts, "");
+    Strings facts = facts_of(row);
+    if (!row.trend.empty()) facts.push_back(row.trend);
     if (!facts.empty()) line("    {}", join(facts, "   "));
     if (!row.detail.empty()) line("    {}", row.detail);
     quote(row.log);
@@ -130,7 +127,7 @@ std::string render_errors(const Report& report) {
   for (const std::string& cause : causes) {
     text += "flopgate: error: " + replace_all(printable_lines(cause), "\n", "\n    | ") + "\n";
   }
-  return text;
+  return inert_in_logs(text);
 }
 
 }  // namespace flopgate

@@ -11,6 +11,7 @@ struct TerminalStyle {
   bool verbose = false;  ///< Lists every check, the unchanged ones too.
 };
 
+/// All three are inert in a CI job's log, whatever the names in them.
 std::string render_terminal(const Report& report, const TerminalStyle& style);
 
 /// What `accept` did: the files that it wrote, the counts that moved, and any that still fail.

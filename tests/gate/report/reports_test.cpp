@@ -48,3 +48,12 @@ TEST_CASE("Markdown for a huge suite fits a comment with its failures first") {
   CHECK_THAT(markdown, has("more are in the JSON report"));
   CHECK(markdown.ends_with("</details>\n"));
 }
+
+TEST_CASE("no name is a command to a CI runner") {
+  Report report{.errors = {"  ::error::x"}, .notes = {"::stop-commands::x"}};
+  report.checks.push_back({.id = {.name = "std::sort ##[error]"}});
+  for (const std::string& text : {render_terminal(report, {}), render_errors(report)}) {
+    CHECK_THAT(text, has("std::sort") && !has("##["));
+    for (const std::string& line : split(text, '\n')) CHECK_FALSE(trim(line).starts_with("::"));
+  }
+}
