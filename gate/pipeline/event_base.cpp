@@ -9,7 +9,8 @@ namespace {
 
 std::string default_branch_of(const Event& event, const Remote& origin) {
   if (!event.default_branch.empty()) return event.default_branch;
-  return origin.default_branch().value_or("main");
+  if (const auto name = origin.default_branch()) return *name;
+  return find_default_branch(origin.git()).value_or(DefaultBranch{"main"}).name;
 }
 
 class BaseFinder {

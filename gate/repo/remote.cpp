@@ -44,9 +44,8 @@ Git with_token(Git git, const std::string& server_url, const std::string& token)
   configure(header, "");  // Drops those before it: GitHub refuses a request with two.
   configure(header, "AUTHORIZATION: basic " + base64("x-access-token:" + token));
   // As actions/checkout does, for submodules that are named by their SSH address.
-  if (const auto address = glob_rewrite("http*://*", "*git@*:", server_url)) {
-    configure("url." + server_url + "/.insteadOf", address->substr(address->find("git@")));
-  }
+  const std::string host = server_url.substr(server_url.rfind('/') + 1);
+  configure("url." + server_url + "/.insteadOf", "git@" + host + ":");
   git.extra_environment["GIT_CONFIG_COUNT"] = std::to_string(count);
   return git;
 }

@@ -73,7 +73,7 @@ Shard parse_shard(std::string_view text) {
     const std::string digits(trim(part));
     numbers.push_back(all_digits(digits) && digits.size() < 10 ? std::stoi(digits) : 0);
   }
-  if (numbers.size() != 2 || numbers[0] < 1 || numbers[0] > numbers[1] ||
+  if (text.ends_with('/') || numbers.size() != 2 || numbers[0] < 1 || numbers[0] > numbers[1] ||
       numbers[1] > kMostShards) {
     throw Error("expected I/N, such as 2/4, with I from 1 to N and N at most {}", kMostShards);
   }

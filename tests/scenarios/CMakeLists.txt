@@ -24,8 +24,8 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
 endif()
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-gate_tests(scenarios ${sources} support/project.cpp)
-target_link_libraries(scenarios PRIVATE gate_system JsonCpp::JsonCpp)
+gate_tests(scenarios ${sources} support/git_server.cpp support/hosted.cpp support/project.cpp)
+target_link_libraries(scenarios PRIVATE gate_system JsonCpp::JsonCpp Threads::Threads)
 target_compile_definitions(scenarios PRIVATE
   EXAMPLES="${PROJECT_SOURCE_DIR}/docs/examples"
   FLOPGATE="$<TARGET_FILE:flopgate>" SCRIPTED_BENCH="$<TARGET_FILE:scripted_bench>")

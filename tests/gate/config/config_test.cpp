@@ -17,6 +17,8 @@ TEST_CASE("a bad config is refused with its file, line and key") {
       {"[time]\ntolerance = 5", "f:2: tolerance: \"5\" is not a percentage"},
       {"[time]\ntolerance = 5%", "tolerance = 5%"},
       {"[time]\nbudget = '0s'", "f:2: budget: it must be more than zero"},
+      {"[drift]\nfail = 'yes'", "none of when-adding, always, never"},
+      {"[drift]\nreference = 'v1'", "f:2: reference: it is kept in baselines/"},
       {"[suite]\nname = 'a'", "f:1: suite: expected [[suite]]"},
       {"\n[[suite]]\nexecutable = 'x'", "f:2: name: this key is missing"},
       {suite + suite, "f:5: name: two suites have this name"},

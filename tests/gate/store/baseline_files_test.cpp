@@ -23,6 +23,7 @@ TEST_CASE("format 1 is read whole and written back byte for byte") {
       {"baselines/models.toml", header + "\n[[model]]\nname = \"m\"\nseq = \"9\"\n" + counts +
                                     "\n[[model]]\nname = \"m\"\nseq = \"10\"\n" + counts +
                                     "claimed = [\"attention\", \"total\"]\n"},
+      {"baselines/reference.toml", header + "commit = \"" + std::string(40, 'a') + "\"\n"},
       {"baselines/timings.toml",
        header + "\n[[machine]]\nfingerprint = \"cpu\"\n\n[[machine.timing]]\n" + id +
            "median = 1520.5\nlow = 1500\nhigh = 1.6e+10\n\n[[machine.timing]]\n" + id +
@@ -49,6 +50,7 @@ TEST_CASE("damaged baselines are refused with the line") {
       {"benchmarks", "format = 1\n" + entry + "flops = '1,000'", ":6: flops: expected a whole"},
       {"models", "format = 1\n[[model]]\nname = 'm'\nseq = 8",
        ":2: attention: this key is missing"},
+      {"reference", "format = 1\ncommit = 'v1.0'", ":2: commit: expected a full commit id"},
       {"accepted", "format = 1\n[[slower]]\nmatch = '*'\nby = '9%'", "reason: permission"}};
   for (const auto& bad : cases) {
     const TemporaryFolder folder;
