@@ -2,6 +2,8 @@
 #include <cstdio>
 
 #include "cli/commands.hpp"
+#include "cli/generate.hpp"
+#include "cli/outputs.hpp"
 #include "system/interrupt.hpp"
 #include "text/printable.hpp"
 #include "text/strings.hpp"
@@ -16,22 +18,34 @@ ExitStatus complain(const std::string& message) {
 
 // CLI11 says only that a subcommand is required.
 std::string explain(const CLI::App& program, const CLI::ParseError& error) {
-  if (!program.get_subcommands().empty()) {
-    return std::string(error.what()) + "; see: flopgate " +
-           program.get_subcommands().front()->get_name() + " --help";
+  const CLI::App* command = &program;
+  std::string typed = program.get_name();
+  while (!command->get_subcommands().empty()) {
+    command = command->get_subcommands().front();
+    typed += " " + command->get_name();
   }
+  const std::string help = "; see: " + typed + " --help";
   Strings names;
-  for (const CLI::App* command : program.get_subcommands({})) names.push_back(command->get_name());
-  const Strings words = program.remaining();
-  if (words.empty()) return "name a command: " + join(names, ", ") + "; see: flopgate --help";
+  for (const CLI::App* next : command->get_subcommands({})) names.push_back(next->get_name());
+  if (names.empty()) return error.what() + help;
+  const Strings words = command->remaining();
+  if (words.empty()) return "name a command: " + join(names, ", ") + help;
   return "unknown command '" + words[0] + "'; the nearest is '" + nearest(words[0], names) + "'";
 }
 
 int run_program(int argc, char** argv) {
   CLI::App program("A regression gate for FLOPs and performance.", "flopgate");
   program.footer("Exit status: 0 pass, 1 the gate failed, 2 it could not judge.");
-  program.set_version_flag("--version", "flopgate " FLOPGATE_VERSION);
+  program.set_version_flag("--version", "flopgate " FLOPGATE_VERSION, "Print the version");
   program.require_subcommand(1);
+  // For the build, which installs what it prints. An empty group keeps it out of the help.
+  program
+      .add_option_function<std::string>("--generate",
+                                        [&](const std::string& kind) {
+                                          print(generate(program, kind));
+                                          throw CLI::Success();
+                                        })
+      ->group("");
   ExitStatus status = kCouldNotJudge;
   Subcommand::add_all(program, status);
   try {

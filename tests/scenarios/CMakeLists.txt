@@ -40,3 +40,7 @@ endif()
 # For the scenarios of the comment and the Action.
 target_link_libraries(scenarios PRIVATE gate_github)
 target_compile_definitions(scenarios PRIVATE SOURCE_TREE="${PROJECT_SOURCE_DIR}")
+
+# For those of installing.
+target_compile_definitions(scenarios PRIVATE
+  BUILD_TREE="${PROJECT_BINARY_DIR}" FLOPGATE_VERSION="${PROJECT_VERSION}")

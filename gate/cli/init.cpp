@@ -1,0 +1,71 @@
+#include "pipeline/init.hpp"
+
+#include <memory>
+
+#include "cli/commands.hpp"
+#include "cli/options.hpp"
+#include "cli/outputs.hpp"
+#include "github/workflows.hpp"
+#include "text/printable.hpp"
+
+namespace flopgate {
+namespace {
+
+std::string what_init_did(const Initialised& done) {
+  std::string text;
+  if (!done.found.empty()) text += "found  " + join(done.found, ", ") + "\n";
+  for (const std::string& path : done.written) text += "wrote  " + path + "\n";
+  for (const std::string& path : done.kept) text += "kept   " + path + ", which was there\n";
+  if (!done.notes.empty()) text += "\nTo look at\n";
+  for (const std::string& note : done.notes) {
+    text += "  - " + replace_all(note, "\n", "\n    ") + "\n";
+  }
+  return text.empty() ? text : std::string(trim(printable_lines(text))) + "\n";
+}
+
+std::string what_follows_init(const Initialised& done) {
+  if (done.written.empty())
+    return "\nThere was nothing to write. To judge a change: flopgate check\n";
+  return "\nNext\n"
+         "  1. Try it: flopgate check\n"
+         "  2. Commit these files, and open a pull request.\n"
+         "  3. On GitHub, under Settings > Rules, require the status check \"flopgate\".\n"
+         "  4. To check before each push too: flopgate hook install\n";
+}
+
+void add_init_command(CLI::App& program, ExitStatus& status) {
+  struct Arguments {
+    std::optional<std::string> action;
+    Strings cmake_arguments;
+  };
+  const auto arguments = std::make_shared<Arguments>();
+  constexpr std::string_view kOwnAction = FLOPGATE_ACTION;
+  const std::string usual_action(kOwnAction.empty() ? kUnknownAction : kOwnAction);
+
+  CLI::App& command = *program.add_subcommand(
+      "init", "Find a CMake project's benchmarks; write flopgate.toml, baselines and workflows");
+  add_parsed_option(command, "--action", arguments->action, parse_action,
+                    "Where the workflows get the Action [" + usual_action + "]")
+      ->type_name("OWNER/REPOSITORY@REF");
+  command
+      .add_option("cmake-arguments", arguments->cmake_arguments,
+                  "After --: what CMake needs to configure the project, such as -DNAME=ON")
+      ->type_name("ARGUMENT");
+
+  command.callback([arguments, usual_action, &status] {
+    Initialised done;
+    try {
+      run_init({arguments->action.value_or(usual_action), arguments->cmake_arguments}, done);
+    } catch (...) {
+      print(what_init_did(done));
+      throw;
+    }
+    print(what_init_did(done) + what_follows_init(done));
+    status = kPassed;
+  });
+}
+
+const Subcommand kInitCommand("init", add_init_command);
+
+}  // namespace
+}  // namespace flopgate

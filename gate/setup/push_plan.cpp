@@ -1,0 +1,131 @@
+#include "setup/push_plan.hpp"
+
+#include <set>
+
+#include "config/config.hpp"
+#include "repo/commits.hpp"
+#include "repo/git.hpp"
+#include "repo/revisions.hpp"
+
+namespace flopgate {
+namespace {
+
+struct PushBase {
+  std::string commit;
+  std::string reason;
+  bool leaves_nothing = false;  ///< The head is on the default branch already.
+};
+
+class PushPlanner {
+ public:
+  explicit PushPlanner(const fs::path& root)
+      : git_{root}, commits_(Commits::open(root)), default_(find_default_branch(git_)) {}
+
+  PushPlan plan(const std::vector<PushedRef>& refs) {
+    std::vector<PushedRef> tags;
+    Strings branch_tips;
+    for (const PushedRef& ref : refs) {
+      if (ref.after.empty() || ref.name.starts_with("refs/notes/")) continue;
+      const std::optional<std::string> head = commits_->resolve(ref.after);
+      if (ref.name.starts_with("refs/tags/")) {
+        if (head) tags.push_back({ref.name, *head});
+      } else if (head) {
+        branch_tips.push_back(*head);
+        add({ref.name, *head, ref.before});
+      } else if (ref.name.starts_with("refs/heads/")) {
+        throw Error("{} is pushed from {}, which is no commit here", ref.name, ref.after);
+      }
+    }
+    const std::set<std::string> unseen = tips_of_their_own(tags, branch_tips);
+    for (const PushedRef& tag : tags) {
+      if (unseen.contains(tag.after)) add(tag);
+    }
+    return plan_;
+  }
+
+ private:
+  // The tagged commits that no remote branch, pushed branch or other pushed tag holds.
+  std::set<std::string> tips_of_their_own(const std::vector<PushedRef>& tags,
+                                          const Strings& branch_tips) const {
+    if (tags.empty()) return {};
+    Strings arguments = {"rev-list", "--parents"};
+    for (const PushedRef& tag : tags) arguments.push_back(tag.after);
+    arguments.insert(arguments.end(), {"--not", "--remotes"});
+    arguments.insert(arguments.end(), branch_tips.begin(), branch_tips.end());
+    std::set<std::string> tips;
+    Strings parents;
+    for (const std::string& line : split(git_.output(arguments), '\n')) {
+      const Strings ids = split(line, ' ');
+      tips.insert(ids.front());
+      parents.insert(parents.end(), ids.begin() + 1, ids.end());
+    }
+    for (const std::string& parent : parents) tips.erase(parent);
+    return tips;
+  }
+
+  std::optional<PushBase> against_the_remote(const PushedRef& ref) const {
+    const auto before = ref.before.empty() ? std::nullopt : commits_->resolve(ref.before);
+    const auto common = before ? commits_->merge_base(ref.after, *before) : std::nullopt;
+    if (!common) return std::nullopt;
+    // A branch that is wound back loses commits, and what they mended.
+    if (*common == ref.after) return PushBase{*before, "what the remote had"};
+    return PushBase{*common,
+                    common == before ? "what the remote had" : "where it leaves the remote's"};
+  }
+
+  std::optional<PushBase> against_the_fork_point(const std::string& head) const {
+    if (!default_) return std::nullopt;
+    // What only the local default branch has is pushed along, and so is part of the change.
+    const bool is_pushed = !default_->remote_refs.empty();
+    const auto fork_point = latest_merge_base(
+        *commits_, head,
+        is_pushed ? default_->remote_refs : Strings{"refs/heads/" + default_->name});
+    if (!fork_point || (fork_point == head && !is_pushed)) return std::nullopt;
+    return PushBase{*fork_point, "where it forks from " + default_->name, fork_point == head};
+  }
+
+  PushBase base_of(const PushedRef& ref) const {
+    const bool is_default = default_ && ref.name == "refs/heads/" + default_->name;
+    if (const auto base = is_default ? against_the_remote(ref) : std::nullopt) return *base;
+    if (const auto base = against_the_fork_point(ref.after)) return *base;
+    if (const auto base = against_the_remote(ref)) return *base;
+    const auto parent = commits_->first_parent(ref.after);
+    if (parent && commits_->resolve(*parent)) {
+      return {*parent, "its parent, as no fork point is known"};
+    }
+    return {ref.after, "itself, as this clone has no earlier commit"};
+  }
+
+  bool has_config(const std::string& commit) const {
+    return !git_.output({"ls-tree", "--name-only", commit, kConfigFile}).empty();
+  }
+
+  std::string short_id(const std::string& commit) const {
+    return std::string(trim(git_.output({"rev-parse", "--short=10", commit})));
+  }
+
+  void add(const PushedRef& ref) {
+    const PushBase base = base_of(ref);
+    if (base.leaves_nothing) {
+      plan_.skipped.push_back(ref.name + " holds nothing that " + default_->name + " lacks");
+    } else if (!has_config(ref.after) && !has_config(base.commit)) {
+      plan_.skipped.push_back(ref.name + " has no " + kConfigFile);
+    } else if (planned_.emplace(base.commit, ref.after).second) {
+      plan_.checks.push_back({ref.name, short_id(base.commit), short_id(ref.after), base.reason});
+    }
+  }
+
+  Git git_;
+  std::unique_ptr<Commits> commits_;
+  std::optional<DefaultBranch> default_;
+  std::set<std::pair<std::string, std::string>> planned_;
+  PushPlan plan_;
+};
+
+}  // namespace
+
+PushPlan plan_push(const fs::path& root, const std::vector<PushedRef>& refs) {
+  return PushPlanner(root).plan(refs);
+}
+
+}  // namespace flopgate
