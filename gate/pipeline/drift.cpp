@@ -37,6 +37,7 @@ class DriftMeter {
 
   std::vector<Drift> measure() {
     if (changes_.empty()) return {};
+    progress_.stage("measuring drift");
     std::vector<Subject> totals = comparable(pair_with_head(list_reference()));
     time_in_pairs(totals, sides_, harnesses_, progress_);
     std::vector<Drift> drifts;
@@ -124,6 +125,7 @@ class DriftMeter {
       open.push_back(&drift);
       shares.push_back({drift.change.base, drift.change.head, share_policy(drift.change.policy)});
     }
+    if (!shares.empty()) progress_.stage("finding this change's share of the drift");
     time_in_pairs(shares, sides_, trial_.harnesses(), progress_);
     for (std::size_t i = 0; i < open.size(); ++i) open[i]->share = std::move(shares[i]);
   }

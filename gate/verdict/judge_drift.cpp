@@ -69,10 +69,7 @@ Check judge_total_drift(const Subject& total) {
 void apportion(Check& check, const Drift& drift) {
   const Estimate* own = drift.share ? time_estimate(*drift.share) : nullptr;
   if (own == nullptr) own = time_estimate(drift.change);
-  if (own == nullptr || !check.ratio) return;
-  check.ratio_before = *check.ratio / own->ratio;
-  check.add_detail(fmt::format("{} before this change, {} by it",
-                               format_change(*check.ratio_before), format_change(own->ratio)));
+  if (own != nullptr && check.ratio) check.ratio_before = *check.ratio / own->ratio;
 }
 
 }  // namespace

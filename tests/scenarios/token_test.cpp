@@ -1,5 +1,6 @@
 // Private repositories, and what a pull request's build can see of their credentials.
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include "scenarios/support/hosted.hpp"
 
@@ -62,6 +63,9 @@ TEST_CASE("a token given to check itself is used, withheld from the build, and a
   const Answer answer = hosted.job.check().exits(0);
   check_no_token_was_seen(hosted, answer);
   CHECK_THAT(answer.out, has("this step has a token"));
+  // Root can read flopgate's environment, so there the record must hold what is left of it.
+  const std::string seen = flopgate::read_file(hosted.job.outside("seen"));
+  if (geteuid() == 0) CHECK(flopgate::contains(seen, std::string("\0GITHUB_SHA=", 12)));
 }
 
 TEST_CASE("persisted credentials are used, set aside while the build runs, and put back") {
