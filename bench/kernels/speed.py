@@ -9,6 +9,7 @@ import os
 import re
 import subprocess
 import sys
+from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median
@@ -28,6 +29,18 @@ TARGETS = {
 # Unbound, OpenMP's threads often start on one core.
 ENVIRONMENT = {"OMP_PROC_BIND": "true", **os.environ}
 
+# What holds these kernels, PyTorch and its two libraries of products to AVX2.
+AVX2 = {
+    "ATTENTION_BENCH_AVX2": "1",
+    "ATEN_CPU_CAPABILITY": "avx2",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+    "ONEDNN_MAX_CPU_ISA": "AVX2",
+}
+
+# The rates of each ceiling, measured beside every row. One median serves for all rows, as a ceiling
+# that lost a core for a moment would flatter its own.
+CEILINGS: defaultdict[str, list[float]] = defaultdict(list)
+
 
 @dataclass
 class Row:
@@ -35,7 +48,6 @@ class Row:
 
     name: str
     ours: list[float] = field(default_factory=list)
-    ceiling: list[float] = field(default_factory=list)
     torch: list[float] = field(default_factory=list)
 
     @property
@@ -47,6 +59,10 @@ class Row:
         if self.reads_memory:
             return "ceiling/read"
         return "ceiling/bf16" if "/bf16/" in self.name else "ceiling/f32"
+
+    @property
+    def ceiling(self) -> list[float]:
+        return CEILINGS[self.ceiling_name]
 
     @property
     def share(self) -> float:
@@ -129,7 +145,10 @@ def main() -> int:
     parser.add_argument("--torch-python", help="a Python with PyTorch")
     parser.add_argument("--filter", default="", help="only the cases that this expression finds")
     parser.add_argument("--rounds", type=int, default=5, help="figures are medians of this many")
+    parser.add_argument("--avx2", action="store_true", help="leave AVX-512 unused")
     options = parser.parse_args()
+    if options.avx2:
+        ENVIRONMENT.update(AVX2)
     if not options.bench.is_file():
         parser.error(f"{options.bench} is missing; run ./dev build")
 
