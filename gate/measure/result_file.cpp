@@ -138,7 +138,9 @@ std::vector<Benchmark> benchmarks_in(const ResultRows& rows) {
   std::vector<Benchmark> benchmarks;
   for (const RowGroup& group : group_rows(rows.benchmarks)) {
     try {
-      benchmarks.push_back({.id = {.name = printable(group.name)},
+      // Not in nested braces: GCC 12 would destroy it twice when a later field throws.
+      BenchmarkId id{.name = printable(group.name)};
+      benchmarks.push_back({.id = std::move(id),
                             .listed_name = std::string(group.name),
                             .result = result_of(group)});
       Result& result = benchmarks.back().result;

@@ -47,6 +47,12 @@ TEST_CASE("odd rows are read for what they are") {
   CHECK(found[3].id.name == "\\x01\\xff");
 }
 
+TEST_CASE("a bad row is refused with its name, however long that is") {
+  const std::string name(40, 'n');
+  CHECK_THROWS_WITH(parse_results(R"({"benchmarks": [{"name": ")" + name + "\"}]}", "f"),
+                    has(name));
+}
+
 TEST_CASE("a file cut off at any byte is refused") {
   const std::string json =
       R"({"context": {"a": [1]}, "benchmarks": [{"name": "op\n", "real_time": 1.5e+00, )"
