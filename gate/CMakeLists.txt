@@ -33,6 +33,8 @@ gate_folder(flops USES text PRIVATE Boost::headers)
 gate_folder(config USES flops)
 gate_folder(verdict USES config stats)
 gate_folder(report USES verdict PRIVATE JsonCpp::JsonCpp)
+include(report/page/embed.cmake)
+embed_page_assets(gate_report)
 
 gate_folder(system USES text)
 gate_folder(github USES system PRIVATE JsonCpp::JsonCpp ${CMAKE_DL_LIBS})

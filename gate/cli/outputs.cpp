@@ -6,6 +6,7 @@
 #include <cstdio>
 
 #include "cli/options.hpp"
+#include "report/html.hpp"
 #include "report/json.hpp"
 #include "report/junit.hpp"
 #include "report/markdown.hpp"
@@ -25,6 +26,8 @@ std::string render_as(OutputFormat format, const Report& report) {
   switch (format) {
     case OutputFormat::kMarkdown:
       return render_markdown(report);
+    case OutputFormat::kHtml:
+      return render_html(report);
     case OutputFormat::kJunit:
       return render_junit(report);
     case OutputFormat::kJson:
@@ -44,9 +47,10 @@ void print(const std::string& text) {
 }
 
 void OutputFiles::add_options(CLI::App& command) {
-  const std::array<std::pair<std::string, std::string>, 3> options = {
+  const std::array<std::pair<std::string, std::string>, 4> options = {
       {{"--json", "Write all of the result as JSON; - is standard output"},
        {"--markdown", "Write it as Markdown that fits a comment"},
+       {"--html", "Write it as one page with charts"},
        {"--junit", "Write it as JUnit XML"}}};
   for (std::size_t i = 0; i < options.size(); ++i) {
     add_text_option(command, options[i].first, paths_[i], options[i].second)->type_name("FILE");

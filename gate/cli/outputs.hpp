@@ -13,9 +13,9 @@
 
 namespace flopgate {
 
-enum class OutputFormat { kJson, kMarkdown, kJunit };
+enum class OutputFormat { kJson, kMarkdown, kHtml, kJunit };
 
-/// The options --json, --markdown and --junit, and the files that they name.
+/// The options --json, --markdown, --html and --junit, and the files that they name.
 class OutputFiles {
  public:
   void add_options(CLI::App& command);
@@ -39,7 +39,7 @@ class OutputFiles {
   bool shows_colour() const;
 
  private:
-  std::array<std::optional<std::string>, 3> paths_;  ///< By OutputFormat.
+  std::array<std::optional<std::string>, 4> paths_;  ///< By OutputFormat.
 };
 
 /// The options that say where a report goes, and the writing of it.

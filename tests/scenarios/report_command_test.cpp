@@ -5,14 +5,18 @@ TEST_CASE("report renders a check again, with its exit status, outside any repos
   const Project project;
   project.start("op;ms=1");
   project.cases("op;ms=1.5");
-  const Answer checked = project.check({"--junit", "../first.xml"}).exits(1);
+  const Answer checked =
+      project.check({"--junit", "../first.xml", "--html", "../first.html"}).exits(1);
   project.shell("rm -rf .git; cp ../report.json saved.json");
 
-  const Answer again = project.judge("report", {"saved.json", "--junit", "again.xml"}).exits(1);
+  const Answer again =
+      project.judge("report", {"saved.json", "--junit", "again.xml", "--html", "again.html"})
+          .exits(1);
   CHECK(again.out == checked.out);
   CHECK(again.markdown == checked.markdown);
   CHECK(again.report == checked.report);
   CHECK(project.read("again.xml") == project.read("../first.xml"));
+  CHECK_THAT(project.read("again.html"), has("flopgate: fail</h1>") && has("+50.0%"));
   CHECK_THAT(project.read("again.xml"), has("<failure message=\"worse"));
 
   const std::string saved = project.read("saved.json");

@@ -1,0 +1,163 @@
+// A table that is searched and sorted as data, and drawn a page at a time. Text reaches the
+// document only as text nodes and attribute values, never as markup.
+"use strict";
+
+/** @typedef {Node | string | undefined} Content */
+
+/**
+ * @template Item
+ * @typedef {object} Column
+ * @property {string} title
+ * @property {string} style
+ * @property {(item: Item) => Content[]} cell
+ * @property {(item: Item) => string | number | undefined} [key] What it is sorted by.
+ */
+
+/**
+ * @template Item
+ * @typedef {object} Table
+ * @property {Item[]} items
+ * @property {string} noun
+ * @property {number} pageSize
+ * @property {Column<Item>[]} columns
+ * @property {(item: Item) => string} words What a search looks in.
+ * @property {(item: Item) => Content[]} below What stands under its row, if anything.
+ */
+
+/**
+ * @template {Element} Made
+ * @param {Made} element
+ * @param {Record<string, string | number>} attributes
+ * @param {Content[]} children
+ */
+function filled(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, `${value}`);
+  for (const child of children) if (child) element.append(child);
+  return element;
+}
+
+/** @type {(tag: string, style: string, ...children: Content[]) => HTMLElement} */
+const html = (tag, style, ...children) =>
+  filled(document.createElement(tag), style ? { class: style } : {}, children);
+
+/** @type {(tag: string, set: Record<string, string | number>, ...children: Content[]) => Element} */
+const svg = (tag, set, ...children) =>
+  filled(document.createElementNS("http://www.w3.org/2000/svg", tag), set, children);
+
+/** @param {string} selector */
+const part = (selector) => /** @type {HTMLElement} */ (document.querySelector(selector));
+
+/** @returns {unknown} */
+const pageData = () => JSON.parse(part("#data").textContent ?? "");
+
+/** @param {string | undefined} text */
+const aside = (text) => (text ? html("div", "quiet", text) : undefined);
+
+/** @type {(value: number, least: number, most: number) => number} */
+const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
+
+/** @type {(value: number, units: string[]) => string} */
+function inThousands(value, units) {
+  const rounded = Number(value.toPrecision(4));
+  const power = clamp(Math.floor(Math.log10(rounded) / 3) || 0, 0, units.length - 1);
+  return `${Number((rounded / 1000 ** power).toPrecision(4))} ${units[power]}`;
+}
+
+/** @param {number} rate */
+const formatRate = (rate) => `${inThousands(rate, ["", "k", "M", "G", "T", "P"])}FLOP/s`;
+
+const naturalOrder = new Intl.Collator("en", { numeric: true });
+
+/**
+ * Items that have no key come last in either direction.
+ * @template Item
+ * @param {Item[]} items
+ * @param {(item: Item) => string | number | undefined} keyOf
+ * @param {number} direction
+ */
+function sortedBy(items, keyOf, direction) {
+  const keyed = items.map((item) => ({ item, key: keyOf(item) }));
+  keyed.sort(({ key: a }, { key: b }) => {
+    if (a === undefined || b === undefined) return +(a === undefined) - +(b === undefined);
+    return direction * (typeof a === "number" ? a - +b : naturalOrder.compare(a, `${b}`));
+  });
+  return keyed.map(({ item }) => item);
+}
+
+/**
+ * @template Item
+ * @param {Table<Item>} table
+ * @param {Item} item
+ */
+function rowsOf({ columns, below }, item) {
+  const row = html("tr", "item", ...columns.map(({ style, cell }) => html("td", style, ...cell(item))));
+  const more = below(item).filter(Boolean);
+  if (more.length === 0) return [row];
+  return [row, html("tr", "below", filled(html("td", ""), { colspan: columns.length }, more))];
+}
+
+/**
+ * A click on a title sorts by it, a second reverses that, and a third restores the first order.
+ * @template Item
+ * @param {Column<Item>[]} columns
+ * @param {(key: Column<Item>["key"], direction: number) => void} sort
+ */
+function headOf(columns, sort) {
+  const cells = columns.map(({ title, style, key }) => {
+    const cell = html("th", style, key ? html("button", "", title) : title);
+    if (!key) return cell;
+    // The largest figures are the interesting ones.
+    const turns = style === "figure" ? ["descending", "ascending"] : ["ascending", "descending"];
+    cell.addEventListener("click", () => {
+      const turn = turns[turns.indexOf(cell.getAttribute("aria-sort") ?? "") + 1];
+      for (const other of cells) other.removeAttribute("aria-sort");
+      if (turn) cell.setAttribute("aria-sort", turn);
+      sort(turn ? key : undefined, turn === "ascending" ? 1 : -1);
+    });
+    return cell;
+  });
+  return html("tr", "", ...cells);
+}
+
+/**
+ * Fills the page's table, and returns a function that draws it afresh.
+ * @template Item
+ * @param {Table<Item>} table
+ */
+function showTable(table) {
+  const { items, noun, pageSize } = table;
+  const search = /** @type {HTMLInputElement} */ (part("#search"));
+  const words = new Map(items.map((item) => [item, table.words(item).toLowerCase()]));
+  let ordered = items;
+  let found = items;
+  let shown = 0;
+
+  function showMore() {
+    const next = found.slice(shown, (shown += pageSize));
+    part("tbody").append(...next.flatMap((item) => rowsOf(table, item)));
+    const left = found.length - shown;
+    part("#more").hidden = left <= 0;
+    part("#more").textContent = `Show ${Math.min(left, pageSize)} more of ${left}`;
+  }
+
+  function draw() {
+    const terms = search.value.toLowerCase().split(/\s+/);
+    found = ordered.filter((item) => terms.every((term) => words.get(item)?.includes(term)));
+    const all = `${items.length} ${noun}${items.length === 1 ? "" : "s"}`;
+    part("#count").textContent = found.length < items.length ? `${found.length} of ${all}` : all;
+    part("tbody").replaceChildren();
+    shown = 0;
+    showMore();
+  }
+
+  const head = headOf(table.columns, (key, direction) => {
+    ordered = key ? sortedBy(items, key, direction) : items;
+    draw();
+  });
+  part("thead").append(head);
+  part("main").hidden = items.length === 0;
+  part("#more").addEventListener("click", showMore);
+  search.addEventListener("input", draw);
+  draw();
+  return draw;
+}
