@@ -110,7 +110,7 @@ std::optional<std::string> Remote::merge_base(const std::string& a, const std::s
   // While the clone cuts off a commit that only one of them has, a later base may lie behind it.
   Strings previous;
   for (std::size_t depth = kFirstDepth; is_shallow(); depth *= kDepthFactor) {
-    const Strings ends = cut_ends(a + "..." + b);
+    const Strings ends = cut_ends(fmt::format("{}...{}", a, b));
     if (ends.empty() || ends == previous) break;  // Origin may be shallow too.
     fetch(ends, count({a, b}) + depth);
     previous = ends;
