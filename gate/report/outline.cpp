@@ -7,6 +7,7 @@
 #include <cmath>
 #include <set>
 
+#include "report/function_name.hpp"
 #include "report/markup.hpp"
 #include "text/printable.hpp"
 #include "text/quantity.hpp"
@@ -42,7 +43,9 @@ std::string format_value(const Value& value, Metric metric) {
   const auto* figure = std::get_if<double>(&value);
   if (figure == nullptr) return "";
   const bool is_time = metric == Metric::kTime || metric == Metric::kDrift;
-  return is_time ? format_nanoseconds(*figure) : fmt::format("{:.5g}", *figure);
+  if (is_time) return format_nanoseconds(*figure);
+  const bool reads_whole = std::abs(*figure) >= 1e4 && std::abs(*figure) < 1e9;
+  return reads_whole ? fmt::format("{:.0f}", *figure) : fmt::format("{:.5g}", *figure);
 }
 
 // Where each name is found, so that only names found in several places are qualified.
@@ -125,14 +128,11 @@ Row row_of(const Check& check, const Homes& homes) {
 }
 
 Strings function_lines(const Check& check) {
-  // The name of a template's instance can run to thousands of characters.
-  constexpr std::size_t kLongestName = 120;
   Strings lines;
   for (const auto& [name, base, head] : check.functions) {
-    lines.push_back(fmt::format("{:+.0f} instructions ({} -> {}) in {}{}",
+    lines.push_back(fmt::format("{:+.0f} instructions ({} -> {}) in {}",
                                 head.to_double() - base.to_double(), base.digits(), head.digits(),
-                                printable(name.substr(0, kLongestName)),
-                                name.size() > kLongestName ? "..." : ""));
+                                short_function_name(name)));
   }
   return lines;
 }
@@ -175,17 +175,19 @@ Outline outline_of(const Report& report) {
                   .reference = describe_source(report.reference)};
   const Homes homes = homes_of(report);
   std::map<Status, std::size_t> rest;
-  std::set<std::pair<Section, BenchmarkId>> explained;
   for (const Check& check : report.checks) {
     const Section section = section_of(check, report.strict);
-    Row& row = outline.sections[section].emplace_back(row_of(check, homes));
-    if (!check.functions.empty() && explained.emplace(section, check.id).second) {
-      row.functions = function_lines(check);
-    }
+    outline.sections[section].push_back(row_of(check, homes));
     if (section == Section::kRest) ++rest[check.status];
   }
+  std::set<BenchmarkId> explained;
   for (auto& [section, rows] : outline.sections) {
     if (section != Section::kRest) sort_by_size_of_change(rows);
+    for (Row& row : rows) {
+      const Check& check = *row.check;
+      if (check.functions.empty() || !explained.insert(check.id).second) continue;
+      row.functions = function_lines(check);
+    }
   }
   Strings parts;
   for (const auto& [status, count] : rest) {

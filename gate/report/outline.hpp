@@ -30,7 +30,7 @@ struct Row {
   std::string method;
   std::string detail;
   std::string log;
-  Strings functions;  ///< Those whose instructions moved most, once for a benchmark in a section.
+  Strings functions;  ///< Those whose instructions moved most, in a benchmark's most urgent row.
   std::vector<NextStep> next;
 };
 

@@ -57,3 +57,16 @@ TEST_CASE("no name is a command to a CI runner") {
     for (const std::string& line : split(text, '\n')) CHECK_FALSE(trim(line).starts_with("::"));
   }
 }
+
+TEST_CASE("a benchmark's functions are listed once, and its counters in plain digits") {
+  const std::vector<FunctionChange> moved = {{"softmax", Count(5), Count(9)}};
+  const std::string text =
+      render_terminal({.checks = {{.status = Status::kBetter, .functions = moved},
+                                  {.metric = Metric::kCounter,
+                                   .status = Status::kWorse,
+                                   .head = 106410.0,
+                                   .functions = moved}}},
+                      {});
+  CHECK(text.rfind("softmax") < text.find("Better"));
+  CHECK_THAT(text, has(" 106410\n"));
+}
