@@ -46,13 +46,14 @@ void print(const std::string& text) {
   }
 }
 
-void OutputFiles::add_options(CLI::App& command) {
+void OutputFiles::add_options(CLI::App& command, std::optional<OutputFormat> only) {
   const std::array<std::pair<std::string, std::string>, 4> options = {
       {{"--json", "Write all of the result as JSON; - is standard output"},
        {"--markdown", "Write it as Markdown that fits a comment"},
        {"--html", "Write it as one page with charts"},
        {"--junit", "Write it as JUnit XML"}}};
   for (std::size_t i = 0; i < options.size(); ++i) {
+    if (only && only != static_cast<OutputFormat>(i)) continue;
     add_text_option(command, options[i].first, paths_[i], options[i].second)->type_name("FILE");
   }
 }

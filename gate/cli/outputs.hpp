@@ -18,7 +18,7 @@ enum class OutputFormat { kJson, kMarkdown, kHtml, kJunit };
 /// The options --json, --markdown, --html and --junit, and the files that they name.
 class OutputFiles {
  public:
-  void add_options(CLI::App& command);
+  void add_options(CLI::App& command, std::optional<OutputFormat> only = {});
 
   /// The files asked for.
   std::vector<fs::path> files() const;

@@ -6,6 +6,7 @@
 #include "measure/paired_timing.hpp"
 #include "measure/stored_timing.hpp"
 #include "pipeline/drift.hpp"
+#include "pipeline/history.hpp"
 #include "system/interrupt.hpp"
 #include "verdict/idle_settings.hpp"
 #include "verdict/judge.hpp"
@@ -65,6 +66,7 @@ void run_check(const CheckOptions& options, Report& report) {
   }
   check_drift(trial, report, progress);
   throw_if_interrupted();
+  add_trends(Git{trial.root()}, report);
   add_next_steps(report, commands_for(options, trial.revisions()));
   if (scope.suites.empty() && scope.filters.empty() && !scope.shard) {
     report.add_notes(idle_settings(trial.subjects(), sides.head.config));

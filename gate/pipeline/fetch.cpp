@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "pipeline/clone.hpp"
+#include "pipeline/history.hpp"
 #include "store/baseline_files.hpp"
 #include "system/interrupt.hpp"
 
@@ -28,7 +29,7 @@ Fetched run_fetch(const RevisionRequest& request) {
   const fs::path stage = Git{root}.path("--git-dir") / "flopgate" / "stage";
   Clone clone(root, event_about(root).value_or(Event()), {}, stage);
   const Revisions revisions = clone.choose(request);
-  Fetched fetched{revisions.base};
+  Fetched fetched{revisions.base, fetch_past(root, revisions)};
 
   // Writing out a commit's files is what fetches its submodules, and a partial clone's blobs.
   const Sources head = clone.head_sources(revisions.head);

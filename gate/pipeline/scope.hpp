@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "repo/revisions.hpp"
+#include "text/error.hpp"
 #include "text/strings.hpp"
 #include "verdict/report.hpp"
 
@@ -16,7 +17,8 @@ struct Scope {
   Strings filters;                ///< Globs on benchmark names; none means all.
   std::vector<fs::path> outputs;  ///< Files of ours that are no part of the working tree.
   std::optional<Shard> shard;
-  bool drift = false;  ///< Whether to check out the reference too.
+  std::optional<Config> spare_config;  ///< Serves a head that has none.
+  bool drift = false;                  ///< Whether to check out the reference too.
 
   bool has_suite(const std::string& suite) const;
   bool has_name(const std::string& name) const;
@@ -25,7 +27,11 @@ struct Scope {
   bool has_unsharded_work() const { return !shard || shard->index == shard->count; }
 };
 
-/// Throws Error, with the nearest name, if one of an option's globs matches none of the names.
+class NoMatch : public Error {
+  using Error::Error;
+};
+
+/// Throws NoMatch, with the nearest name, if one of an option's globs matches none of the names.
 void require_matches(const std::string& option, const Strings& globs, const Strings& names);
 
 }  // namespace flopgate

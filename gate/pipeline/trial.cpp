@@ -17,7 +17,7 @@ namespace flopgate {
 namespace {
 
 [[noreturn]] void refuse_missing_submodule(const std::string& path) {
-  throw Error(
+  throw CheckoutFailure(
       "the base needs a commit of submodule {} that this clone lacks; fetch it (flopgate fetch, "
       "git -C {} fetch "
       "--unshallow, or git submodule update --init at the base)",
@@ -93,8 +93,13 @@ void Trial::check_out(const std::optional<Event>& event, Report& report) {
   not_sources.push_back(cache_.root());
   const fs::path stage = cache_.folder() / "stage";
   Clone clone(root_, event, not_sources, stage);
-  check_out_sides(clone, report);
-  sides_.head = read_head(head_.checkout());
+  try {
+    check_out_sides(clone, report);
+  } catch (const Error& error) {
+    throw CheckoutFailure("{}", error.what());
+  }
+  const bool is_spared = scope_.spare_config && !fs::exists(head_.checkout() / kConfigFile);
+  sides_.head = is_spared ? Side{*scope_.spare_config} : read_head(head_.checkout());
   sides_.base = revisions_.base.exists() ? read_base(base_.checkout(), sides_.head, report.notes)
                                          : Side{sides_.head.config};
   if (scope_.drift && !sides_.head.config.suites.empty()) check_out_reference(clone, report);

@@ -13,6 +13,11 @@
 
 namespace flopgate {
 
+/// The clone cannot give the two sides' files, which says nothing of the commits.
+class CheckoutFailure : public Error {
+  using Error::Error;
+};
+
 /// Both sides of the repository around the current folder: checked out, built, and each selected
 /// benchmark run once. It holds the cache for as long as it lives.
 class Trial {

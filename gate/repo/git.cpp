@@ -11,7 +11,8 @@ Finished run_git(const Git& git, const Strings& arguments) {
                                 "core.fsmonitor=", "--no-optional-locks"},
                   .folder = git.folder,
                   .environment = environment_without_git(),
-                  .time_limit = kGitTimeLimit};
+                  .time_limit = kGitTimeLimit,
+                  .input = git.input};
   command.arguments.insert(command.arguments.end(), arguments.begin(), arguments.end());
   for (const auto& [name, value] : git.extra_environment) command.environment[name] = value;
   return run(command);

@@ -12,6 +12,7 @@ namespace flopgate {
 struct Git {
   fs::path folder;
   Environment extra_environment;
+  std::string input;  ///< Its standard input.
 
   /// Its standard output. Throws Error with git's own message if it fails.
   std::string output(const Strings& arguments) const;

@@ -10,6 +10,9 @@
 
 namespace flopgate {
 
+/// The digits of a commit's id that people are shown.
+inline constexpr std::size_t kShortId = 10;
+
 struct HistoryCommit {
   std::string id;
   std::string subject;

@@ -1,0 +1,36 @@
+// What the outputs of `flopgate history` for people say, apart from how each shows it.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "verdict/history.hpp"
+
+namespace flopgate {
+
+struct HistoryRow {
+  std::size_t series;
+  std::size_t commit;
+  std::string metric;
+  std::string change;      ///< "+5.1%"
+  std::string values;      ///< "1 ms -> 1.05 ms"
+  std::string confidence;  ///< "99.9%, paired"; "exact" for a count.
+  std::string range;       ///< "A..B" as git reads it, where more than one commit may be the cause.
+};
+
+struct HistoryWords {
+  std::string summary;
+  Strings names;                 ///< Of each series, with its home if another has the same name.
+  std::vector<HistoryRow> rows;  ///< The latest commit's first.
+  Strings notes;                 ///< The history's own, and each commit that is broken.
+};
+
+HistoryWords words_of(const History& history);
+
+/// The start of its id, and its subject.
+std::string title_of(const HistoryCommit& commit);
+
+/// A count's change as a share, however small; empty from zero.
+std::string count_change_of(const Count& before, const Count& after);
+
+}  // namespace flopgate
