@@ -1,0 +1,61 @@
+#include <set>
+
+#include "support/catch.hpp"
+#include "support/random.hpp"
+#include "verdict/bisection.hpp"
+#include "verdict/count_track.hpp"
+
+namespace {
+
+// Each commit's machine and count, as "A1 B2"; gives the changes as "commit:before>after".
+std::string count_changes_in(const std::string& commits, bool is_paired = false) {
+  flopgate::CountTrack track;
+  std::vector<flopgate::CountChange> changes;
+  std::size_t commit = 0;
+  for (const std::string& word : flopgate::split(commits, ' ')) {
+    flopgate::RecordedCount recorded{flopgate::Metric::kFlops, flopgate::Count(word[1] - '0')};
+    if (is_paired) recorded.base = flopgate::Count(word[2] - '0');
+    track.add(recorded, {commit, commit, static_cast<std::size_t>(word[0])}, changes);
+    ++commit;
+  }
+  flopgate::Strings words;
+  for (const flopgate::CountChange& change : changes) {
+    words.push_back(std::to_string(change.commit) + ":" + change.before.digits() + ">" +
+                    change.after.digits());
+  }
+  return flopgate::join(words, " ");
+}
+
+}  // namespace
+
+TEST_CASE("a count changes once, and not with the machine") {
+  CHECK(count_changes_in("A1 A1 A2 A1") == "2:1>2 3:2>1");
+  CHECK(count_changes_in("A1 B1 A2 B2 C2 B1") == "2:1>2 5:2>1");
+  CHECK(count_changes_in("A1 B2 A1 B2 C3").empty());
+  CHECK(count_changes_in("A1 B2 A3 B4 A3") == "2:1>3");
+  // With the base's count third, a change shows on the day of a new machine too.
+  CHECK(count_changes_in("A11 B22 C43 A55", true) == "2:3>4");
+}
+
+TEST_CASE("bisecting ends at the nearest commits that build, and tests few") {
+  using flopgate::Mark;
+  Random random(9);
+  for (int trial = 0; trial < 1000; ++trial) {
+    const int count = random.between(2, 200);
+    const int culprit = random.between(1, count - 1);
+    std::vector<Mark> marks(count, Mark::kBad);
+    std::fill_n(marks.begin(), culprit, Mark::kGood);
+    for (int i = 1; i + 1 < count; ++i) {
+      if (trial % 2 == 0 && random.chance(0.3)) marks[i] = Mark::kSkipped;
+    }
+    std::set<std::size_t> tested;
+    const auto [good, bad] = flopgate::find_boundary(count, [&](std::size_t place) {
+      REQUIRE(tested.insert(place).second);
+      return marks.at(place);
+    });
+    REQUIRE(marks[good] == Mark::kGood);
+    REQUIRE(marks[bad] == Mark::kBad);
+    for (std::size_t i = good + 1; i < bad; ++i) REQUIRE(marks[i] == Mark::kSkipped);
+    if (trial % 2 != 0) REQUIRE(tested.size() <= 8);
+  }
+}
