@@ -13,8 +13,8 @@ Config read_config(const fs::path& path, const std::string& name) {
 Side read_head(const fs::path& checkout) {
   if (!fs::exists(checkout / kConfigFile)) {
     throw Error(
-        "the head has no {} at the repository's root. Write one like this, and see that git does "
-        "not ignore it:\n"
+        "the head has no {} at the repository's root. Run flopgate init, or write one like this, "
+        "and see that git does not ignore it:\n"
         "[build]\n"
         "commands = [\"cmake -S . -B {{build}} -DCMAKE_BUILD_TYPE=Release\", "
         "\"cmake --build {{build}}\"]\n"
