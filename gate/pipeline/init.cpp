@@ -126,7 +126,6 @@ void write_first_baselines(const fs::path& root, Initialised& done) {
   try {
     const Accepted accepted = run_accept({});
     done.written.insert(done.written.end(), accepted.files.begin(), accepted.files.end());
-    done.notes.insert(done.notes.end(), accepted.report.notes.begin(), accepted.report.notes.end());
   } catch (const Error& error) {
     throw Error("{}\nMend that, and run `flopgate init` again for the baselines", error.what());
   }

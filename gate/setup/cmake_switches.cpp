@@ -23,6 +23,14 @@ bool is_option_of_a_tool(const std::string& name) {
       name);
 }
 
+bool may_switch_benchmarks(const std::string& undeclared) {
+  const std::string name = lower_case(undeclared);
+  return contains(name, "bench") &&
+         !any_glob_matches({"*flags", "*_dir", "*_path", "*_root", "*_libraries", "*_libs",
+                            "*_sources", "*_files", "*_version", "*_name"},
+                           name);
+}
+
 std::set<std::string> names_in_conditions(const std::string& script) {
   std::set<std::string> names;
   for (std::string line : split(script, '\n')) {
@@ -46,7 +54,7 @@ std::map<std::string, CMakeVariable> options_of(const CMakeProject& project) {
   }
   for (const fs::path& script : project.scripts) {
     for (const std::string& name : names_in_conditions(try_read_file(script).value_or(""))) {
-      if (!project.cache.contains(name) && contains(lower_case(name), "bench")) options[name] = {};
+      if (!project.cache.contains(name) && may_switch_benchmarks(name)) options[name] = {};
     }
   }
   return options;

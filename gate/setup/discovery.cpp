@@ -85,7 +85,8 @@ class Explorer {
   }
 
   std::string why_nothing() const {
-    Strings lines = {"found no program that links Google Benchmark"};
+    Strings lines = {tried_.empty() ? "CMake cannot configure the project"
+                                    : "found no program that links Google Benchmark"};
     if (!failures_.empty()) lines.push_back(failures_.front());
     if (!tried_.empty()) lines.push_back("It tried: " + join(tried_, "; "));
     for (const auto& [target, why] : left_out_) {

@@ -9,22 +9,43 @@
 namespace flopgate {
 namespace {
 
-std::set<std::string> libraries_found(const CMakeProject& project) {
+bool names_a_library(const std::string& name, const CMakeVariable& variable) {
+  if (!variable.value.starts_with('/') || name.starts_with("OpenMP_")) return false;
+  return variable.help.starts_with("The directory containing a CMake configuration file") ||
+         (variable.type == "FILEPATH" && any_glob_matches({"*.so", "*.a"}, variable.value)) ||
+         (variable.type == "PATH" && glob_matches("/usr/include/?*", variable.value));
+}
+
+// Besides Google Benchmark.
+std::set<std::string> libraries_found(const CMakeProject& project, const fs::path& own_folder) {
   std::set<std::string> paths;
   for (const auto& [name, variable] : project.cache) {
-    const bool is_package = variable.help.starts_with("The directory containing a CMake config");
-    const bool is_library = variable.type == "FILEPATH" && !name.starts_with("OpenMP_") &&
-                            any_glob_matches({"*.so", "*.a"}, variable.value);
-    if ((is_package || is_library) && variable.value.starts_with('/')) paths.insert(variable.value);
+    if (!names_a_library(name, variable)) continue;
+    // dpkg knows /usr/lib, and not the link /lib to it.
+    const fs::path found = variable.value;
+    const std::string path = fs::weakly_canonical(found.parent_path()) / found.filename();
+    if (!path.starts_with(own_folder.native() + "/") &&
+        !any_glob_matches({"*/cmake/benchmark", "*/libbenchmark.*", "*/libbenchmark_main.*"},
+                          path)) {
+      paths.insert(path);
+    }
   }
   return paths;
 }
 
-// Empty unless exactly one package owns it.
-std::string owner_of(const std::string& path) {
-  const Finished finished = run({.arguments = {"dpkg-query", "--search", path}, .time_limit = 60});
-  const std::string owners = finished.out.substr(0, finished.out.find(": "));
-  return !finished.ok() || contains(owners, " ") ? "" : owners.substr(0, owners.find(':'));
+// By path, for those that exactly one package owns.
+std::map<std::string, std::string> owners_of(const std::set<std::string>& paths) {
+  if (paths.empty()) return {};
+  Command query{.arguments = {"dpkg-query", "--search"}, .time_limit = 60};
+  query.arguments.insert(query.arguments.end(), paths.begin(), paths.end());
+  std::map<std::string, std::string> owners;
+  for (const std::string& line : split(run(query).out, '\n')) {
+    const std::size_t end = line.find(": ");
+    if (end != std::string::npos && line.find(' ') == end + 1) {
+      owners[line.substr(end + 2)] = line.substr(0, line.find(':'));
+    }
+  }
+  return owners;
 }
 
 }  // namespace
@@ -35,13 +56,10 @@ RunnerPackages runner_packages(const Discovery& discovery, const fs::path& own_f
   std::set<std::string> names;
   if (!discovery.builds_the_library) names.insert(kBenchmarkPackage);
   RunnerPackages packages;
-  for (const std::string& path : libraries_found(discovery.project)) {
-    if (path.starts_with(own_folder.native() + "/") ||
-        any_glob_matches({"*/cmake/benchmark", "*/libbenchmark.*", "*/libbenchmark_main.*"},
-                         path)) {
-      continue;
-    }
-    const std::string name = std::regex_replace(owner_of(path), boost_version, "$1-dev");
+  const std::set<std::string> paths = libraries_found(discovery.project, own_folder);
+  std::map<std::string, std::string> owners = owners_of(paths);
+  for (const std::string& path : paths) {
+    const std::string name = std::regex_replace(owners[path], boost_version, "$1-dev");
     if (any_glob_matches({"libc6-dev", "libgcc-*", "libstdc++-*"}, name)) continue;
     // A runner's distribution has other versions, and apt stops at a name that it lacks.
     if (name.empty() || std::regex_search(name, any_version)) {

@@ -1,4 +1,4 @@
-// `flopgate init`. install_test.cpp has the projects that bring their own Google Benchmark.
+// `flopgate init`. install_test.cpp has a project that brings its own Google Benchmark.
 #include "scenarios/support/cmake_sample.hpp"
 #include "scenarios/support/project.hpp"
 

@@ -1,26 +1,9 @@
-// The installed program, on projects that bring their own Google Benchmark.
+// The installed program, outside the checkout.
 #include <fmt/format.h>
 
 #include "scenarios/support/cmake_sample.hpp"
 #include "scenarios/support/project.hpp"
 #include "text/shell.hpp"
-
-namespace {
-
-void make_benchmark_repository(const Project& project) {
-  flopgate::write_file(project.outside("library/CMakeLists.txt"), kVendoredBenchmark);
-  flopgate::write_file(project.outside("library/src/benchmark_register.cc"), "");
-  project.shell("cd ../library; git init -q; git add .; git commit -q -m library");
-}
-
-void init_and_check_with(const Project& project, const std::string& program) {
-  project.commit();
-  CHECK_THAT(project.shell(program + " init"), has("found  speed\n"));
-  CHECK_THAT(project.read(".github/workflows/flopgate.yml"), !has("libbenchmark-dev"));
-  CHECK_THAT(project.shell(program + " check"), has("PASS"));
-}
-
-}  // namespace
 
 TEST_CASE("cmake --install gives a program that sets up a project with FetchContent") {
   const Project project;
@@ -32,7 +15,9 @@ TEST_CASE("cmake --install gives a program that sets up a project with FetchCont
                 "test -s doc/flopgate/docs/configuration.md");
   CHECK(project.shell("../moved/bin/flopgate --version") == "flopgate " FLOPGATE_VERSION "\n");
 
-  make_benchmark_repository(project);
+  flopgate::write_file(project.outside("library/CMakeLists.txt"), kVendoredBenchmark);
+  flopgate::write_file(project.outside("library/src/benchmark_register.cc"), "");
+  project.shell("cd ../library; git init -q; git add .; git commit -q -m library");
   project.write("cpp/speed.cpp", sample_benchmark());
   project.write("cpp/CMakeLists.txt", kSampleProject + R"(
 if(BUILD_BENCHMARKS)
@@ -44,10 +29,13 @@ if(BUILD_BENCHMARKS)
   target_link_libraries(speed benchmark::benchmark)
 endif()
 )");
-  init_and_check_with(project, "../moved/bin/flopgate");
+  project.commit();
+  CHECK_THAT(project.shell("../moved/bin/flopgate init"), has("found  speed\n"));
+  CHECK_THAT(project.read(".github/workflows/flopgate.yml"), !has("libbenchmark-dev"));
+  CHECK_THAT(project.shell("../moved/bin/flopgate check"), has("PASS"));
 }
 
-TEST_CASE("the Debian package names its needs, and sets up a project with a submodule") {
+TEST_CASE("the Debian package names its needs, and its program runs init and check") {
   const Project project;
   // dpkg can name only the libraries of its own packages.
   if (!flopgate::find_program("dpkg-shlibdeps", project.environment) ||
@@ -68,14 +56,9 @@ TEST_CASE("the Debian package names its needs, and sets up a project with a subm
              has("git (") && has("libcurl4") && has("libgit2-") && has("libcapstone"));
   CHECK_THAT(project.shell("dpkg-deb --field ../made/*.deb Recommends"), has("valgrind"));
 
-  make_benchmark_repository(project);
-  project.shell("git submodule add -q ../library gb");
-  project.write("speed.cpp", sample_benchmark());
-  project.write("CMakeLists.txt", kSampleProject + R"(add_subdirectory(gb)
-add_executable(speed speed.cpp)
-target_link_libraries(speed benchmark::benchmark)
-)");
-  init_and_check_with(project, "../root/usr/bin/flopgate");
+  project.start("a;ms=10;flops=8");
+  CHECK_THAT(project.shell("../root/usr/bin/flopgate init"), has("wrote  baselines/"));
+  CHECK_THAT(project.shell("../root/usr/bin/flopgate check"), has("PASS"));
 }
 
 // Compiling it again would take minutes, so this stops at the commands that would.

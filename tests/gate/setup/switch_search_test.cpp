@@ -62,7 +62,7 @@ TEST_CASE("switches come from options and from undeclared variables, but not fro
   const TemporaryFolder folder;
   write_file(folder.path() / "CMakeLists.txt",
              "\xEF\xBB\xBF  IF (UNIX AND WITH_BENCH) # or OLD_BENCH\r\n"
-             "if(TARGET my_bench OR benchmark_FOUND)\r\nmessage(OTHER_BENCH)\r\n");
+             "if(TARGET my_bench OR benchmark_FOUND OR BENCH_FLAGS)\r\nmessage(OTHER_BENCH)\r\n");
   CMakeProject project{.scripts = {folder.path() / "CMakeLists.txt"}};
   project.cache = {{"X_BUILD_BENCHMARKS", {"BOOL", "Off"}},
                    {"X_ALREADY_BENCH", {"BOOL", "ON"}},
