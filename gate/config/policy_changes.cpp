@@ -1,6 +1,6 @@
 #include "config/policy_changes.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

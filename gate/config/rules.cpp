@@ -1,6 +1,6 @@
 #include "config/rules.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "text/glob.hpp"
 

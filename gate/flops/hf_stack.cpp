@@ -1,6 +1,6 @@
 #include "flops/hf_stack.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "flops/model_file.hpp"
 

@@ -1,6 +1,6 @@
 #include "flops/products.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

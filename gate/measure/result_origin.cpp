@@ -1,6 +1,6 @@
 #include "measure/result_origin.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,6 +1,6 @@
 #include "report/history_text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "report/history_words.hpp"
 #include "report/junit.hpp"

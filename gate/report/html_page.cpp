@@ -1,6 +1,6 @@
 #include "report/html_page.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "page_assets.hpp"
 #include "report/markup.hpp"

@@ -1,7 +1,7 @@
 // Writes JSON as it goes, for output too large to be built as a tree first.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <rapidjson/stringbuffer.h>
 #include <rapidjson/writer.h>
 

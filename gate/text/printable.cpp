@@ -1,6 +1,6 @@
 #include "text/printable.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <boost/locale/utf.hpp>
 

@@ -1,6 +1,6 @@
 #include "verdict/judge_gauges.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

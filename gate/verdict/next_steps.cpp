@@ -1,6 +1,6 @@
 #include "verdict/next_steps.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,5 +1,5 @@
 // Two result files, with no repository.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "scenarios/support/project.hpp"
 

@@ -1,5 +1,5 @@
 // Slowdowns that are too small to fail one at a time.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,5 +1,5 @@
 // Finding the base in a workflow, from shallow checkouts of a real server.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "scenarios/support/hosted.hpp"
 #include "support/random.hpp"

@@ -1,5 +1,5 @@
 // One check, split over several jobs.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 

@@ -1,5 +1,5 @@
 // Private repositories, and what a pull request's build can see of their credentials.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include "scenarios/support/hosted.hpp"

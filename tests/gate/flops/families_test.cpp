@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "flops/json_text.hpp"
 #include "gate/flops/model_samples.hpp"

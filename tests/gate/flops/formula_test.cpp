@@ -1,6 +1,6 @@
 #include "flops/formula.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "support/catch.hpp"
 #include "support/random.hpp"

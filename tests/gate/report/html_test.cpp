@@ -1,7 +1,7 @@
 // The pages, in a real browser. What is expected of each is in the script beside this file.
 #include "report/html.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "gate/report/filter.hpp"
 #include "gate/report/sample_reports.hpp"

@@ -1,6 +1,6 @@
 #include "stats/change_points.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -43,9 +43,9 @@ struct SeededSeries {
       std::size_t machine = conditions.runners != Runners::kOne && commit >= switched ? 1 : 0;
       if (conditions.runners == Runners::kThreeAtRandom) machine = random.between(0, 2);
       const double outlier = random.chance(0.05) ? std::log(random.between(110, 150) / 100.0) : 0;
-      times.push_back({commit, conditions.runners == Runners::kSecretlySlower ? 0 : machine,
-                       level + std::array{0.0, 0.08, -0.3}[machine] + 0.02 * random.normal() +
-                           outlier});
+      times.push_back(
+          {commit, conditions.runners == Runners::kSecretlySlower ? 0 : machine,
+           level + std::array{0.0, 0.08, -0.3}[machine] + 0.02 * random.normal() + outlier});
       if (!conditions.is_paired) continue;
       const double ratio = std::exp(step + 0.007 * random.normal());
       ratios.push_back({commit, commit, ratio, {ratio / 1.02, ratio * 1.02}});
@@ -96,10 +96,9 @@ TEST_CASE("change points: 95% of 5% steps are found, and under 1% of flat series
 
 TEST_CASE("change points: a slowdown that was soon reverted shows in a long series") {
   Random random(11);
-  const std::vector<TimeStep> steps =
-      SeededSeries(random, {"", Runners::kThreeAtRandom, false},
-                   {{900, 1.2}, {912, 1 / 1.2}, {1500, 0.5}}, 2000)
-          .steps();
+  const std::vector<TimeStep> steps = SeededSeries(random, {"", Runners::kThreeAtRandom, false},
+                                                   {{900, 1.2}, {912, 1 / 1.2}, {1500, 0.5}}, 2000)
+                                          .steps();
   REQUIRE(steps.size() == 3);
   CHECK(steps[0].commit == 900);
   CHECK(std::exp(steps[0].size) == Approx(1.2).margin(0.03));

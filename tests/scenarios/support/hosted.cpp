@@ -1,6 +1,6 @@
 #include "scenarios/support/hosted.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 Hosted::Hosted() : server(author.outside("server"), author.environment) {}
 
