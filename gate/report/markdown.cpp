@@ -15,7 +15,7 @@ namespace {
 
 // What fits on a screen.
 constexpr std::size_t kUnfoldedItems = 5;
-constexpr std::size_t kUnfoldedRows = 10;
+constexpr std::size_t kUnfoldedShortItems = 10;
 
 // The latest lines that fit in `bytes`: a log ends with its cause.
 std::string log_block(const Strings& lines, std::size_t bytes) {
@@ -60,7 +60,7 @@ std::string figure_text(const std::string& text) {
   return shortened(text, 120);
 }
 
-std::string urgent_item(const Row& row) {
+std::string check_item(const Row& row) {
   Strings facts = {replace_all(row.values, " -> ", " → "),
                    row.interval.empty() ? "" : "interval " + row.interval,
                    row.tolerance.empty() ? "" : "tolerance " + row.tolerance, row.share,
@@ -116,15 +116,15 @@ MarkdownPart part_of(const Outline& outline, Section section) {
   if (!outline.sections.contains(section)) return {};
   const std::vector<Row>& rows = outline.sections.at(section);
   std::string title(title_of(section));
-  if (section <= Section::kFailures) return part_of(title, rows, kUnfoldedItems, urgent_item);
-
-  const bool is_folded = section >= Section::kInconclusive;
   if (section == Section::kAdvisory) title += ", which does not fail the gate";
-  if (is_folded) title = fmt::format("{} {}", rows.size(), lower_case(title));
-  if (section == Section::kRest) title = outline.rest;
+  if (section <= Section::kAdvisory) return part_of(title, rows, kUnfoldedItems, check_item);
+  if (section == Section::kAccepted) return part_of(title, rows, kUnfoldedShortItems, check_item);
+
+  title = section == Section::kRest ? outline.rest
+                                    : fmt::format("{} {}", rows.size(), lower_case(title));
   const bool trends = std::ranges::any_of(rows, [](const Row& row) { return !row.trend.empty(); });
-  MarkdownPart part = part_of(title, rows, is_folded ? 0 : kUnfoldedRows,
-                              [&](const Row& row) { return table_row(row, trends); });
+  MarkdownPart part =
+      part_of(title, rows, 0, [&](const Row& row) { return table_row(row, trends); });
   part.table_head = fmt::format(
       "| Benchmark | Metric | Status | Base | Head | Change | Tolerance |{} Detail |\n"
       "|---|---|---|--:|--:|--:|--:|{}---|\n",
@@ -156,7 +156,7 @@ std::string render_markdown(const Report& report) {
                        part_of(outline, Section::kErrors), part_of(outline, Section::kFailures),
                        part_of(outline, Section::kAccepted),
                        part_of("Policy changes, in force once merged", report.policy_changes,
-                               kUnfoldedRows, policy_item),
+                               kUnfoldedShortItems, policy_item),
                        part_of(outline, Section::kAdvisory),
                        part_of("Notes", report.notes, kUnfoldedItems, message_item),
                        part_of(outline, Section::kInconclusive), part_of(outline, Section::kBetter),
