@@ -111,8 +111,8 @@ void announce_delivery(const Delivery& delivery) {
 }
 
 void run_comment(const CommentArguments& arguments) {
-  const Report report = join_reports(
-      {{arguments.file, parse_report(read_file(arguments.file, kLargestReport), arguments.file)}});
+  Report read = parse_report(read_file(arguments.file, kLargestReport), arguments.file);
+  const Report report = join_reports({{arguments.file, std::move(read)}});  // one shard is no whole
   const std::optional<Event> in_workflow = current_event();
   const Event event = in_workflow ? *in_workflow : parse_event(current_environment(), "{}");
   if (!arguments.repository && event.repository.empty()) {

@@ -99,8 +99,8 @@ class Handler(BaseHTTPRequestHandler):
             "HTTP_CONTENT_ENCODING": self.headers.get("Content-Encoding", ""),
             "HTTP_GIT_PROTOCOL": self.headers.get("Git-Protocol", ""),
         }
-        git = subprocess.run(["git", "http-backend"], input=body, env=variables, capture_output=True)
-        head, _, content = git.stdout.partition(b"\r\n\r\n")
+        output = subprocess.check_output(["git", "http-backend"], input=body, env=variables)
+        head, _, content = output.partition(b"\r\n\r\n")
         headers = dict(line.split(": ", 1) for line in head.decode().splitlines())
         return Reply(int(headers.pop("Status", "200")[:3]), content, headers)
 

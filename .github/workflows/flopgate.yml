@@ -1,0 +1,48 @@
+# Judges every change with flopgate. Make the job "flopgate" a required check.
+# Add no `paths:` filter: a required check that does not run stays pending.
+name: flopgate
+
+on:
+  pull_request:
+  merge_group:
+  push:
+    branches: ['main']
+
+permissions:
+  contents: read
+
+concurrency:
+  group: flopgate-${{ github.event.pull_request.number || github.sha }}-${{ github.event_name }}
+  cancel-in-progress: true
+
+jobs:
+  flopgate:
+    runs-on: ubuntu-latest
+    permissions:
+      contents: read
+      pull-requests: write # for the comment
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+          submodules: recursive
+      # Install here whatever else your build needs.
+      - run: sudo apt-get update && sudo apt-get install -y libbenchmark-dev libhwy-dev ninja-build
+      - uses: ./
+
+  # Keeps the figures of each commit in git notes, for `flopgate history`. The gate needs none.
+  record:
+    if: github.event_name == 'push'
+    runs-on: ubuntu-latest
+    permissions:
+      contents: write # for the notes
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+          submodules: recursive
+      # Install here whatever else your build needs.
+      - run: sudo apt-get update && sudo apt-get install -y libbenchmark-dev libhwy-dev ninja-build
+      - uses: ./
+        with:
+          command: record

@@ -1,0 +1,106 @@
+#!/usr/bin/env bash
+# Checks the inputs before anything slow is done, and tells the later steps what to do.
+# shellcheck source=action/runner.sh
+source "$(dirname "${BASH_SOURCE[0]}")/runner.sh"
+: "${GATE_COMMAND?}" "${GATE_SHARD?}" "${GATE_KEY?}" "${GATE_COMMENT?}"
+: "${GATE_CACHE?}" "${GATE_PROGRAM?}" "${GATE_DIRECTORY?}"
+
+# Without the white space and capitals that YAML lets through.
+normal() {
+  local text=${1,,}
+  echo "${text//[[:space:]]/}"
+}
+
+# is_on INPUT VALUE
+is_on() {
+  case $(normal "$2") in
+    true) return 0 ;;
+    false) return 1 ;;
+    *) refuse "$1 is '$2'; write true or false" ;;
+  esac
+}
+
+check_command() {
+  case $1:$GITHUB_EVENT_NAME in
+    check:* | report:* | comment:workflow_run) ;;
+    comment:*) refuse "the command comment is for workflow_run; check comments by itself" ;;
+    record:pull_request* | record:merge_group)
+      refuse "the command record is for pushes: the commit of a $GITHUB_EVENT_NAME may never land"
+      ;;
+    record:*) ;;
+    *) refuse "command is '$GATE_COMMAND'; write check, report, comment or record" ;;
+  esac
+}
+
+check_shard() {
+  [[ $command == check ]] || refuse "shard goes with the command check, not $command"
+  if [[ ! $1 =~ ^([1-9][0-9]{0,3})/([1-9][0-9]{0,3})$ ]] ||
+    ((BASH_REMATCH[1] > BASH_REMATCH[2])); then
+    refuse "shard is '$GATE_SHARD'; write I/N, with I from 1 to N"
+  fi
+}
+
+# A binary runs only with the libraries that it was built against.
+installation_key() {
+  cd "$GITHUB_ACTION_PATH" || return
+  {
+    cat /etc/os-release
+    uname -m
+    find CMakeLists.txt cmake gate action/install.sh -type f -print0 | LC_ALL=C sort -z |
+      xargs -0 sha256sum
+  } | sha256sum | cut -c 1-32
+}
+
+plan_program() {
+  local found name
+  if [[ -n $GATE_PROGRAM ]]; then
+    found=$(type -P -- "$GATE_PROGRAM") ||
+      refuse "program is '$GATE_PROGRAM', and there is no such program"
+    set_output program "$(realpath -- "$found")"
+    return
+  fi
+  name=flopgate-program-$(installation_key)
+  set_output installation-key "$name"
+  set_output installation "$RUNNER_TEMP/$name"
+  set_output program "$RUNNER_TEMP/$name/bin/flopgate"
+}
+
+# Build folders are left out: each job's fresh packages would make flopgate discard them.
+plan_cache() {
+  local home=${XDG_CACHE_HOME:-$HOME/.cache}/flopgate system
+  system=$(sha256sum /etc/os-release | cut -c 1-8)-$(uname -m)
+  set_output cache-key "flopgate-builds-$system-$key="
+  set_output cache-paths "$home/ccache"$'\n'"$home/builds/*/shared"
+  # All shards build the same.
+  [[ -n $shard && $shard != 1/* ]] || set_output saves-cache true
+}
+
+[[ $(uname) == Linux ]] || refuse "flopgate runs on Linux only"
+command=$(normal "${GATE_COMMAND:-check}")
+shard=$(normal "$GATE_SHARD")
+key=${GATE_KEY:-default}
+check_command "$command"
+[[ -z $shard ]] || check_shard "$shard"
+[[ $key =~ ^[A-Za-z0-9_.+-]{1,64}$ ]] ||
+  refuse "key is '$key'; write 1 to 64 letters, digits and any of - _ . +"
+[[ -d $GATE_DIRECTORY ]] ||
+  refuse "working-directory is '$GATE_DIRECTORY', and there is no such folder"
+
+builds=false
+if [[ $command == check || $command == record ]]; then
+  builds=true
+  git -C "$GATE_DIRECTORY" rev-parse --git-dir >/dev/null ||
+    refuse "git finds no repository; run actions/checkout first, with git installed"
+fi
+if is_on cache "${GATE_CACHE:-true}" && $builds; then plan_cache; fi
+if is_on comment "${GATE_COMMENT:-true}" && [[ -z $shard && $command != record ]] &&
+  [[ $GITHUB_EVENT_NAME == pull_request* || $command == comment ]]; then
+  set_output comments true
+fi
+plan_program
+set_output command "$command"
+set_output shard "$shard"
+set_output key "$key"
+set_output builds "$builds"
+set_output artifact "flopgate-$key${shard:+ shard ${shard/\// of }}"
+set_output folder "$(mktemp -d "$RUNNER_TEMP/flopgate-XXXXXX")"

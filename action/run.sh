@@ -1,0 +1,51 @@
+#!/usr/bin/env bash
+# Runs check, report or record. The verdict is an output, so that the later steps still run.
+# shellcheck source=action/runner.sh
+source "$(dirname "${BASH_SOURCE[0]}")/runner.sh"
+: "${GATE_PROGRAM:?}" "${GATE_COMMAND:?}" "${GATE_FOLDER:?}" "${GATE_SHARD?}"
+: "${GATE_BASE?}" "${GATE_ARGS?}"
+export -n "${!GATE_@}" # they are not for the project's build
+
+readonly report=$GATE_FOLDER/report/report
+readonly outputs=(
+  --json "$report.json" --markdown "$report.md" --html "$report.html" --junit "$report.xml"
+)
+
+# xargs reads quotes and backslashes as a shell does, and expands nothing.
+add_users_arguments() {
+  xargs --no-run-if-empty printf '%s\0' <<<"${GATE_ARGS//$'\r'/}" >"$GATE_FOLDER/arguments" ||
+    refuse "args has a quote that is not closed on its line"
+  mapfile -d '' -t -O "${#arguments[@]}" arguments <"$GATE_FOLDER/arguments"
+}
+
+add_shards() {
+  shopt -s globstar nullglob
+  arguments+=("$GATE_FOLDER"/shards/**/report.json)
+  ((${#arguments[@]} > 0)) ||
+    refuse "no shard left a report; see why in their jobs, and give all jobs the same key"
+}
+
+arguments=()
+case $GATE_COMMAND in
+  check) arguments=(${GATE_BASE:+"--base=$GATE_BASE"} ${GATE_SHARD:+"--shard=$GATE_SHARD"}) ;;
+  report) add_shards ;;
+esac
+[[ $GATE_COMMAND == record ]] || arguments+=("${outputs[@]}")
+add_users_arguments
+
+status=0
+muzzled "$GATE_PROGRAM" "$GATE_COMMAND" "${arguments[@]}" || status=$?
+
+if [[ -s $report.json ]]; then
+  set_output json "$report.json"
+  set_output markdown "$report.md"
+  set_output html "$report.html"
+  set_output junit "$report.xml"
+elif [[ $GATE_COMMAND != record ]]; then
+  status=2 # nothing was judged, as with --help
+fi
+case $status in
+  0) set_output verdict pass ;;
+  1) set_output verdict fail ;;
+  *) set_output verdict error ;;
+esac

@@ -1,0 +1,224 @@
+// The Action's scripts one at a time, and its workflows as text. None of this needs act.
+#include "scenarios/support/github/act.hpp"
+#include "text/glob.hpp"
+
+namespace {
+
+class ActionStep {
+ public:
+  ActionStep() {
+    const fs::path folder = project.outside("temp");
+    fs::create_directories(folder / "report");
+    project.write("../event.json", "{}");
+    project.environment.merge(flopgate::Environment{
+        {"GITHUB_ACTION_PATH", SOURCE_TREE},
+        {"GITHUB_EVENT_NAME", "workflow_dispatch"},
+        {"GITHUB_EVENT_PATH", project.outside("event.json")},
+        {"GITHUB_OUTPUT", project.outside("output")},
+        {"GITHUB_STEP_SUMMARY", project.outside("summary")},
+        {"GITHUB_API_URL", "unusable"},
+        {"RUNNER_TEMP", folder},
+    });
+  }
+
+  /// Requires this exit status, and returns the log.
+  std::string step(const std::string& name, int status, flopgate::Environment inputs = {}) const {
+    project.write("../output", "");
+    inputs.insert(defaults_.begin(), defaults_.end());
+    flopgate::Environment variables = project.environment;
+    for (const auto& [input, value] : inputs) variables["GATE_" + input] = value;
+    const flopgate::Finished finished =
+        flopgate::run({{"bash", SOURCE_TREE "/action/" + name + ".sh"}, project.root, variables});
+    INFO(finished.out << finished.err);
+    REQUIRE(finished.exit_status == status);
+    return finished.out;
+  }
+
+  std::string output(const std::string& name) const {
+    const Strings lines = flopgate::split(project.read("../output"), '\n');
+    for (std::size_t i = 0; i + 1 < lines.size(); ++i) {
+      if (lines[i].starts_with(name + "<<")) return lines[i + 1];
+    }
+    return "";
+  }
+
+  std::string program(const std::string& script) const {
+    project.write("../program", "#!/bin/sh\n" + script + "\n");
+    project.shell("chmod +x ../program");
+    return project.outside("program");
+  }
+
+  Project project;
+
+ private:
+  flopgate::Environment defaults_ = {{"FOLDER", project.outside("temp")},
+                                     {"COMMAND", "check"},
+                                     {"PROGRAM", FLOPGATE},
+                                     {"DIRECTORY", "."},
+                                     {"KEY", "default"},
+                                     {"COMMENT", "true"},
+                                     {"CACHE", "true"},
+                                     {"SHARD", ""},
+                                     {"BASE", ""},
+                                     {"ARGS", ""},
+                                     {"AUTHOR", ""}};
+};
+
+// The lines of a log that the runner takes for commands.
+Strings commands_in(const std::string& log) {
+  Strings commands;
+  std::string resumption;
+  for (const std::string& line : flopgate::split(log, '\n')) {
+    if (!resumption.empty()) {
+      if (line == resumption) resumption.clear();
+    } else if (line.starts_with("::stop-commands::")) {
+      resumption = line.substr(line.rfind("::")) + "::";
+    } else if (flopgate::trim(line).starts_with("::") || flopgate::contains(line, "##[")) {
+      commands.push_back(line);
+    }
+  }
+  REQUIRE(resumption.empty());
+  return commands;
+}
+
+}  // namespace
+
+TEST_CASE_METHOD(ActionStep, "the Action reads inputs as they are typed, and refuses bad ones") {
+  step("plan", 0, {{"COMMAND", "Check "}, {"SHARD", " 2 / 10\r\n"}, {"CACHE", "False"}});
+  CHECK(output("artifact") == "flopgate-default shard 2 of 10");
+  CHECK(output("cache-key").empty());
+  CHECK(output("installation").empty());
+  project.environment["GITHUB_EVENT_NAME"] = "pull_request";
+  step("plan", 0, {{"PROGRAM", ""}});
+  CHECK(output("comments") == "true");
+  CHECK(output("program") == output("installation") + "/bin/flopgate");
+  step("plan", 0, {{"COMMENT", "false"}});
+  CHECK(output("comments").empty());
+
+  const std::vector<std::pair<flopgate::Environment, std::string>> refusals = {
+      {{{"COMMAND", "chek\n::notice::x"}}, "command is 'chek%0A"},
+      {{{"COMMAND", "comment"}}, "for workflow_run"},
+      {{{"COMMAND", "record"}}, "for pushes"},
+      {{{"COMMAND", "report"}, {"SHARD", "1/2"}}, "goes with the command check"},
+      {{{"SHARD", "0/2"}}, "from 1 to N"},
+      {{{"SHARD", "3/2"}}, "from 1 to N"},
+      {{{"KEY", "a*"}}, "key is"},
+      {{{"COMMENT", "no"}}, "true or false"},
+      {{{"PROGRAM", "flopgat"}}, "no such program"},
+      {{{"DIRECTORY", "src"}}, "no such folder"},
+      {{{"DIRECTORY", "../temp"}}, "run actions/checkout"}};
+  for (const auto& [inputs, message] : refusals) {
+    const Strings commands = commands_in(step("plan", 2, inputs));
+    REQUIRE(commands.size() == 1);
+    CHECK_THAT(commands[0], has("::error ") && has(message));
+  }
+}
+
+TEST_CASE_METHOD(ActionStep,
+                 "the Action's inputs stay text, and a program's output issues no command") {
+  const std::string echo =
+      program(R"(printf '[%s]' "$@"; echo; echo ' ::error::a' >&2; printf 'x##[error]b')");
+  const std::string log = step("run", 0,
+                               {{"PROGRAM", echo},
+                                {"BASE", "$(touch ran) x"},
+                                {"ARGS", "--suite 'a *'\r\n \"`touch ran`\" * $HOME"}});
+  CHECK_THAT(log, has("[--base=$(touch ran) x]") && has("[--suite][a *][`touch ran`][*][$HOME]\n"));
+  CHECK(!fs::exists(project.root / "ran"));
+  CHECK_THAT(log, has("::error::a"));
+  CHECK(commands_in(log).empty());
+  CHECK(commands_in(step("fetch", 0, {{"PROGRAM", echo}})).empty());
+  CHECK(commands_in(step("push_notes", 0, {{"PROGRAM", echo}})).empty());
+  project.write("../temp/report/report.json", "{}");
+  CHECK(commands_in(step("comment", 0, {{"PROGRAM", echo}})).empty());
+  CHECK_THAT(step("run", 2, {{"ARGS", "--suite 'a"}}), has("not closed"));
+}
+
+TEST_CASE_METHOD(ActionStep, "the Action passes only on a report that passes") {
+  step("run", 0, {{"ARGS", "--help"}});
+  CHECK(output("verdict") == "error");
+  step("run", 0, {{"PROGRAM", program("kill -9 $$")}});
+  CHECK(output("verdict") == "error");
+  CHECK_THAT(step("run", 2, {{"COMMAND", "report"}}), has("no shard left a report"));
+  step("verdict", 0, {{"VERDICT", "pass"}});
+  step("verdict", 1, {{"VERDICT", "fail"}});
+  step("verdict", 2, {{"VERDICT", "error"}});
+  step("verdict", 2, {{"VERDICT", ""}});
+}
+
+TEST_CASE_METHOD(ActionStep,
+                 "a comment that cannot be posted fails only the job that does no more") {
+  CHECK_THAT(step("comment", 0, {{"COMMAND", "comment"}}), has("left no report"));
+  project.shell("ln -s ../../event.json ../temp/report/report.json");
+  CHECK_THAT(step("comment", 0, {{"COMMAND", "comment"}}), has("left no report"));
+  project.shell("cd ../temp/report; rm report.json; echo '[' > report.json");
+  CHECK_THAT(step("comment", 0), has("::warning title=flopgate::could not comment"));
+  CHECK_THAT(step("comment", 2, {{"COMMAND", "comment"}}),
+             has("::error title=flopgate::could not"));
+}
+
+TEST_CASE_METHOD(ActionStep, "annotations name the failures, within the runner's allowance") {
+  if (!has_tool("jq")) return;
+  Json::Value report =
+      parse_json(R"({"strict": false, "errors": ["no build\n::notice::100%"], "checks": [
+      {"name": "ns::f<a,b>", "metric": "time", "status": "worse", "ratio": 1.123, "base": 1, "head": 2,
+       "next": [{"purpose": "reproduce", "command": "flopgate check"}]},
+      {"name": "quiet", "metric": "time", "status": "inconclusive"},
+      {"name": "advised", "metric": "flops", "status": "changed", "base": "1", "head": "2", "advisory": true}]})");
+  project.write("../temp/report/report.md", "the report");
+  project.write("../temp/report/report.json", report.toStyledString());
+  CHECK(commands_in(step("publish", 0)) ==
+        Strings{"::error title=flopgate::no build%0A::notice::100%25",
+                "::error title=flopgate%3A ns%3A%3Af<a%2Cb>::ns::f<a,b>: time worse (+12.3%25)"
+                "%0Areproduce: flopgate check",
+                "::warning title=flopgate%3A advised::advised: flops changed (1 -> 2)"});
+  CHECK(project.read("../summary") == "the report");
+
+  report["strict"] = true;
+  for (int i = 0; i < 20; ++i) report["checks"].append(report["checks"][1]);
+  project.write("../temp/report/report.json", report.toStyledString());
+  CHECK(commands_in(step("publish", 0)).size() == 9 + 1);
+}
+
+TEST_CASE("in action.yml no script holds an expression, and no step that builds has the token") {
+  const std::string text = flopgate::read_file(SOURCE_TREE "/action.yml");
+  Strings with_token;
+  for (const std::string& step :
+       flopgate::split(flopgate::replace_all(text, "\n    - ", "\f"), '\f')) {
+    const Strings lines = flopgate::split(step, '\n');
+    for (const std::string& line : lines) {
+      if (!flopgate::trim(line).starts_with("run:")) continue;
+      CHECK(flopgate::glob_matches("      run: bash \"$GITHUB_ACTION_PATH/action/*.sh\"", line));
+      CHECK_THAT(line, !has("${{"));
+    }
+    if (flopgate::contains(step, "inputs.token")) with_token.push_back(lines[0]);
+  }
+  CHECK(with_token == Strings{"name: Fetch what the checkout lacks",
+                              "name: Download the fork's report", "name: Comment",
+                              "name: Push the notes"});
+}
+
+TEST_CASE("this repository is gated by the workflows that init writes") {
+  for (const auto& file : flopgate::workflow_files(
+           {.action = "./", .packages = {"libbenchmark-dev", "libhwy-dev", "ninja-build"}})) {
+    CHECK(flopgate::read_file(fs::path(SOURCE_TREE) / file.path) == file.text);
+  }
+}
+
+TEST_CASE_METHOD(ActionStep, "actionlint accepts every workflow: ours, generated and documented") {
+  if (!has_tool("actionlint")) return;
+  // Beside action.yml, so that it checks the inputs too.
+  project.shell("cp -r '" SOURCE_TREE "/.github' '" SOURCE_TREE "/action.yml' .");
+  int number = 0;
+  const auto add = [&](const std::string& text) {
+    project.write(fmt::format(".github/workflows/{}.yml", ++number), text);
+  };
+  for (const char* branch : {"main", "it's+1", "1.0", "release/x!"}) {
+    for (const auto& file : flopgate::workflow_files({.default_branch = branch})) add(file.text);
+  }
+  add(flopgate::replace_all(documented_workflow("name: flopgate in shards"), "acme/flopgate@v1",
+                            "./"));
+  CHECK(project.shell("actionlint").empty());
+
+  add(flopgate::replace_all(project.read(".github/workflows/flopgate.yml"), "command:", "comand:"));
+  CHECK_THAT(project.shell("! actionlint"), has("\"comand\" is not defined"));
+}

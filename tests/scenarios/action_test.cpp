@@ -1,0 +1,130 @@
+// action.yml and the generated workflows, run by act against the mock.
+#include "scenarios/support/github/act.hpp"
+
+namespace {
+
+const fs::path kGateWorkflowFile = ".github/workflows/flopgate.yml";
+const fs::path kForkWorkflowFile = ".github/workflows/flopgate-forks.yml";
+
+}  // namespace
+
+TEST_CASE("under act, a private repository's pull request fails, is mended, and passes") {
+  if (!ActRepository::can_run()) return;
+  // Unlike GitHub, act gives each job another path, and so another {shared}.
+  ActRepository demo("op;ms=1;flops=128",
+                     "{ ls {shared}/../../*/shared; env; git -C {repo} config -l; } >> $STORE/seen"
+                     "; touch {shared}/$GITHUB_SHA.built");
+  demo.push_to_pull_request("op;ms=1;flops=129");
+  const std::string first = demo.project.shell("printf %s $(git -C ../checkout rev-parse HEAD)");
+  const std::string failed = demo.act("pull_request", kGateWorkflowFile, false);
+  CHECK_THAT(failed, has("::error title=flopgate%3A op") && has("128 -> 129"));
+  CHECK_THAT(failed, has("Summary") && has("Failure - Main Give the verdict"));
+  CHECK_THAT(demo.github.only_body(), has("flopgate: fail") && has(demo.head()));
+  CHECK(demo.project.shell("ls ../store/artifacts/flopgate-default") ==
+        "pull-request\nreport.html\nreport.json\nreport.md\nreport.xml\n");
+
+  demo.project.shell("rm ../store/seen");
+  demo.push_to_pull_request("op;ms=1;flops=128");
+  CHECK_THAT(demo.act("pull_request", kGateWorkflowFile, true), !has("::error") && !has("::warn"));
+  CHECK_THAT(demo.github.only_body(), has("flopgate: pass") && !has("the build can read"));
+  const std::string seen = demo.project.read("../store/seen");
+  CHECK_THAT(seen, has(first + ".built"));  // a failing run saves its cache too
+  CHECK_THAT(
+      seen, has("remote.origin.url") && !has(kMockToken) && !has("extraheader") && !has("\nGATE_"));
+}
+
+TEST_CASE("under act, a fork's run passes with no comment, and the second workflow posts it") {
+  if (!ActRepository::can_run()) return;
+  ActRepository demo("op;ms=1");
+  demo.push_to_pull_request("op;ms=1");
+  for (const int number : {7, 8}) demo.github.set_pull(number, demo.head(), "fork", 2);
+  demo.github.set("read_only", true);
+  CHECK_THAT(demo.act("pull_request", kGateWorkflowFile, true),
+             has("::warning title=flopgate::the token may not comment") && has("Summary"));
+  CHECK(demo.github.bodies().empty());
+
+  demo.github.set("read_only", false);
+  demo.event = R"({"repository": {"id": 1}, "workflow_run": {"id": 55, "event": "pull_request",
+      "conclusion": "success", "head_repository": {"id": 2, "owner": {"login": "fork"}},
+      "head_branch": "change", "head_sha": ")" +
+               demo.head() + "\"}}";
+  demo.act("workflow_run", kForkWorkflowFile, true);
+  CHECK_THAT(demo.github.only_body(), has("flopgate: pass") && has("run=55"));
+  CHECK(demo.github.get("comments")[0]["pull"] == 7);
+}
+
+TEST_CASE("under act, the documented shards join into one comment, and a missing one is an error") {
+  if (!ActRepository::can_run()) return;
+  ActRepository demo("a;ms=1\nb;ms=1\nc;ms=1\nd;ms=1");
+  demo.push_to_pull_request("a;ms=1\nb;ms=1\nc;ms=1\nd;ms=1");
+  demo.project.write("../shards.yml", documented_workflow("name: flopgate in shards"));
+  const fs::path workflow = demo.project.outside("shards.yml");
+  demo.act("pull_request", workflow, false, {"--matrix", "shard:1"});
+  CHECK_THAT(demo.github.only_body(), has("flopgate: error") && has("no report of shard 2/2"));
+
+  // As when one job is run again: the other's artifact is still there.
+  demo.act("pull_request", workflow, true, {"--matrix", "shard:2"});
+  CHECK_THAT(demo.github.only_body(), has("flopgate: pass"));
+  CHECK(parse_json(demo.project.read("../store/artifacts/flopgate-default/report.json"))["checks"]
+            .size() == 4);
+}
+
+TEST_CASE("under act, a push of two commits leaves two notes on the server") {
+  if (!ActRepository::can_run()) return;
+  ActRepository demo("op;ms=1");
+  const std::string before = demo.head();
+  for (const char* cases : {"op;ms=2", "op;ms=1"}) {
+    demo.project.cases(cases);
+    demo.project.commit();
+  }
+  demo.project.shell("git push -q \"$ORIGIN\" HEAD:main");
+  demo.check_out("refs/heads/main");
+  demo.event = fmt::format(R"({{"ref": "refs/heads/main", "before": "{}", "after": "{}",
+                                 "repository": {{"default_branch": "main"}}}})",
+                           before, demo.head());
+  demo.act("push", kGateWorkflowFile, true, {"-j", "record"});
+  CHECK(demo.project.shell("git -C \"$ORIGIN\" notes --ref flopgate list | cut -d' ' -f2 | sort") ==
+        demo.project.shell("git rev-list -2 HEAD | sort"));
+}
+
+TEST_CASE("under act, an installed flopgate judges a checkout in a folder, and sets the outputs") {
+  if (!ActRepository::can_run()) return;
+  ActRepository demo("op;ms=1", "test ! -e broken");
+  demo.project.write("broken", "");
+  demo.push_to_pull_request("op;ms=1");
+  demo.project.write("../outputs.yml", R"(on: pull_request
+jobs:
+  gate:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v7
+        with: {path: my project}
+      - id: gate
+        uses: acme/flopgate@v1
+        with: {program: ')" FLOPGATE R"(', working-directory: my project, key: gcc, cache: false}
+      - if: ${{ !cancelled() }}
+        run: >-
+          cd "$STORE"; echo '${{ steps.gate.outputs.verdict }}' > verdict;
+          cp '${{ steps.gate.outputs.json }}' '${{ steps.gate.outputs.markdown }}'
+          '${{ steps.gate.outputs.html }}' '${{ steps.gate.outputs.junit }}' .
+)");
+  CHECK_THAT(demo.act("pull_request", demo.project.outside("outputs.yml"), false),
+             has("::error title=flopgate::the head does not build") && !has("Install flopgate"));
+  CHECK(
+      demo.project.shell("cd ../store; cat verdict; ls") ==
+      "error\nartifacts\ninstallation\nreport.html\nreport.json\nreport.md\nreport.xml\nverdict\n");
+  CHECK_THAT(demo.github.only_body(), has("<!-- flopgate:gcc -->") && has("flopgate: error"));
+}
+
+// Hidden, as it compiles all of flopgate: build/scenarios '[compiles]'
+TEST_CASE("under act, the Action builds flopgate once, and then has it from the cache",
+          "[.][compiles]") {
+  if (!ActRepository::can_run()) return;
+  ActRepository demo("op;ms=1");
+  demo.project.shell("rm -r ../store/installation");
+  demo.push_to_pull_request("op;ms=1");
+  CHECK_THAT(demo.act("pull_request", kGateWorkflowFile, true, {"--env", "CXX=/bin/false"}),
+             has("Linking CXX executable flopgate"));
+  CHECK_THAT(demo.project.read("../store/installation/packages"), has("libgit2") && !has("-dev"));
+  CHECK_THAT(demo.act("pull_request", kGateWorkflowFile, true), !has("Linking"));
+}
