@@ -61,7 +61,7 @@ std::string render_bash_completion(const ProgramUsage& usage) {
   Strings commands;
   std::string cases;
   for (const CommandUsage& command : usage) {
-    commands.push_back(shell_word(command.words));
+    if (&command != &usage.front()) commands.push_back(shell_word(command.words));
     cases += bash_cases(command);
   }
   return expand_plain(kBashScript, {{"{commands}", join(commands, " | ")}, {"{cases}", cases}});
