@@ -175,7 +175,7 @@ void expect_status(const ApiReply& reply, int status) {
   throw Error("{}; expected {}", reply.account, status);
 }
 
-const Json::Value& member_at(const Json::Value& json, const std::string& path) {
+const Json::Value& member_at(const Json::Value& json, std::string_view path) {
   const Json::Value* value = &json;
   for (const std::string& key : split(path, '.')) {
     if (!value->isObject()) return Json::Value::nullSingleton();

@@ -56,7 +56,7 @@ class Api {
 void expect_status(const ApiReply& reply, int status);
 
 /// The member at a dotted path; null where the JSON has another shape.
-const Json::Value& member_at(const Json::Value& json, const std::string& path);
+const Json::Value& member_at(const Json::Value& json, std::string_view path);
 
 /// The same as text or as a number: empty or zero for anything else.
 std::string text_at(const Json::Value& json, const std::string& path);
