@@ -58,7 +58,7 @@ std::string login_of_token(Api& api) {
   const ApiReply reply = api.insist("GET", "/user");
   if (reply.status == 403) return "github-actions[bot]";  // no App's token may ask
   expect_status(reply, 200);
-  const std::string login = text_at(reply.json, "login");
+  std::string login = text_at(reply.json, "login");
   if (login.empty()) throw Error("{}, with no login; is GITHUB_API_URL right?", reply.account);
   return login;
 }

@@ -98,7 +98,7 @@ std::string branch_filter(std::string_view branch) {
 }
 
 std::string packages_step(const Strings& packages) {
-  const std::string remark = "      # Install here whatever else your build needs.\n";
+  std::string remark = "      # Install here whatever else your build needs.\n";
   if (packages.empty()) return remark;
   return fmt::format("{}      - run: sudo apt-get update && sudo apt-get install -y {}\n", remark,
                      join(packages, " "));
