@@ -29,7 +29,7 @@ Fetched run_fetch(const RevisionRequest& request) {
   const fs::path stage = Git{root}.path("--git-dir") / "flopgate" / "stage";
   Clone clone(root, event_about(root).value_or(Event()), {}, stage);
   const Revisions revisions = clone.choose(request);
-  Fetched fetched{revisions.base, fetch_past(root, revisions)};
+  Fetched fetched{revisions.base};
 
   // Writing out a commit's files is what fetches its submodules, and a partial clone's blobs.
   const Sources head = clone.head_sources(revisions.head);
@@ -50,6 +50,7 @@ Fetched run_fetch(const RevisionRequest& request) {
   } catch (const Error& error) {
     fetched.warnings.push_back(fmt::format("the reference for drift: {}", error.what()));
   }
+  std::ranges::move(fetch_past(root, clone, revisions), std::back_inserter(fetched.warnings));
   remove_tree(stage);
   return fetched;
 }

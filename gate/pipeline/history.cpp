@@ -5,6 +5,7 @@
 
 #include "pipeline/clone.hpp"
 #include "pipeline/origin.hpp"
+#include "pipeline/record.hpp"
 #include "pipeline/stored_notes.hpp"
 #include "repo/lineage.hpp"
 #include "repo/notes.hpp"
@@ -137,18 +138,22 @@ void add_trends(const Git& git, Report& report) {
   }
 }
 
-Strings fetch_past(const fs::path& root, const Revisions& revisions) {
+Strings fetch_past(const fs::path& root, Clone& clone, const Revisions& revisions) {
   const Remote origin(git_for_origin(root));
   Strings warnings;
   if (!origin.git().answer({"config", "remote.origin.url"})) return warnings;
   try {
-    const std::optional<Event> event = event_about(root);
-    if (event && event->push && revisions.head.commit) {
-      origin.deepen({*revisions.head.commit}, kTrendCommits);
-    }
     const Say warn = [&](const std::string& line) { warnings.push_back(line); };
     if (fetch_records(origin.git(), "origin", warn) && revisions.base.commit) {
       origin.deepen({*revisions.base.commit}, kTrendCommits);
+    }
+    const std::optional<Event> event = event_about(root);
+    if (event && event->push && revisions.head.commit) {
+      origin.deepen({*revisions.head.commit}, kTrendCommits);
+      // For their submodules, and a partial clone's blobs.
+      for (const LoggedCommit& commit : pushed_commits(origin.git())) {
+        if (commit.id != revisions.head.commit) clone.sources_of({commit.id});
+      }
     }
   } catch (const Error& error) {
     warnings.push_back(fmt::format("the recorded history: {}", error.what()));

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "pipeline/clone.hpp"
 #include "pipeline/scope.hpp"
 #include "repo/git.hpp"
 #include "verdict/history.hpp"
@@ -19,6 +20,6 @@ void add_trends(const Git& git, Report& report);
 
 /// Fetches origin's notes, and the commits that trends and the record of a push look back at.
 /// Returns warnings: a check can do without all of it.
-Strings fetch_past(const fs::path& root, const Revisions& revisions);
+Strings fetch_past(const fs::path& root, Clone& clone, const Revisions& revisions);
 
 }  // namespace flopgate

@@ -6,6 +6,7 @@
 #include "measure/result_file.hpp"
 #include "measure/result_origin.hpp"
 #include "pipeline/read_side.hpp"
+#include "repo/commits.hpp"
 #include "repo/lineage.hpp"
 #include "text/printable.hpp"
 #include "verdict/pairing.hpp"
@@ -109,10 +110,13 @@ void run_import(const ImportOptions& options, const Say& say) {
   sides.base = sides.head;
 
   const ImportedFiles files = files_to_import(options);
+  const auto commits = Commits::open(git.folder);  // spares a process for each file
   std::map<std::string, std::vector<Record>> records;
   for (const auto& [revision, file] : files) {
     try {
-      records[require_commit(git, revision)].push_back(imported_record(file, sides, options));
+      const std::optional<std::string> commit = commits->resolve(revision);
+      records[commit ? *commit : require_commit(git, revision)].push_back(
+          imported_record(file, sides, options));
     } catch (const Error& error) {
       const bool is_named = contains(error.what(), file.string());
       throw Error("nothing was imported: {}{}", is_named ? "" : file.string() + ": ", error.what());

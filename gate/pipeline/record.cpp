@@ -27,19 +27,6 @@ std::string selection_in(const Scope& scope) {
   return join({words.begin(), words.end()}, " ");
 }
 
-std::vector<LoggedCommit> pushed_commits(const Git& git) {
-  const CommitRange all{.tip = require_commit(git, "HEAD")};
-  std::vector<LoggedCommit> line = first_parents(git, all, kMostCommitsBack);
-  const std::optional<Event> event = event_about(git.folder);
-  if (!event || !event->push || event->push->before.empty() || event->push->forced) {
-    return {line.back()};
-  }
-  const auto before =
-      std::ranges::find(line.begin(), line.end() - 1, event->push->before, &LoggedCommit::id);
-  if (before != line.end() - 1) line.erase(line.begin(), before + 1);
-  return line;
-}
-
 class Recorder {
  public:
   Recorder(const RecordOptions& options, const Say& say)
@@ -187,6 +174,19 @@ class Recorder {
 };
 
 }  // namespace
+
+std::vector<LoggedCommit> pushed_commits(const Git& git) {
+  const CommitRange all{.tip = require_commit(git, "HEAD")};
+  std::vector<LoggedCommit> line = first_parents(git, all, kMostCommitsBack);
+  const std::optional<Event> event = event_about(git.folder);
+  if (!event || !event->push || event->push->before.empty() || event->push->forced) {
+    return {line.back()};
+  }
+  const auto before =
+      std::ranges::find(line.begin(), line.end() - 1, event->push->before, &LoggedCommit::id);
+  if (before != line.end() - 1) line.erase(line.begin(), before + 1);
+  return line;
+}
 
 void run_record(const RecordOptions& options, const Say& say) {
   const Supervision supervision;

@@ -27,22 +27,27 @@ std::vector<LogTime> one_for_each_commit_and_machine(const std::vector<LogTime>&
     for (; i < times.size() && times[i].commit == commit; ++i) {
       values[times[i].machine].push_back(times[i].value);
     }
-    for (auto& [machine, some] : values) merged.push_back({commit, machine, median(std::move(some))});
+    for (auto& [machine, some] : values)
+      merged.push_back({commit, machine, median(std::move(some))});
   }
   return merged;
 }
 
-// Relinking alone moves a time, by more than an interval shows.
+// Relinking alone moves a time, by more than an interval shows. It does so both ways, so the nearer
+// quartile tells how far, and a run of real slowdowns is not taken for it.
 double usual_jump(const std::vector<PairedRatio>& ratios) {
   constexpr std::size_t kEnoughRatios = 8;
-  constexpr double kDeviationsPerMedianSize = 1.4826;
+  constexpr double kDeviationsPerQuartile = 1.4826;
   constexpr double kLeast = 0.002;
   constexpr double kMost = 0.03;  // beyond it, most commits are real changes
   if (ratios.size() < kEnoughRatios) return 2 * kLeast;
   std::vector<double> sizes;
   sizes.reserve(ratios.size());
-  for (const PairedRatio& paired : ratios) sizes.push_back(std::abs(std::log(paired.ratio)));
-  return std::clamp(kDeviationsPerMedianSize * median(std::move(sizes)), kLeast, kMost);
+  for (const PairedRatio& paired : ratios) sizes.push_back(std::log(paired.ratio));
+  std::ranges::sort(sizes);
+  const std::size_t quarter = (sizes.size() - 1) / 4;
+  const double nearer = std::min(-sizes[quarter], sizes[sizes.size() - 1 - quarter]);
+  return std::clamp(kDeviationsPerQuartile * nearer, kLeast, kMost);
 }
 
 // For each commit, the middle one of its ratios.
@@ -52,7 +57,8 @@ std::map<std::size_t, Jump> jumps_of(std::vector<PairedRatio> ratios) {
   std::ranges::sort(ratios, {}, [](const PairedRatio& r) { return std::pair(r.commit, r.ratio); });
   std::map<std::size_t, Jump> jumps;
   for (auto at = ratios.begin(); at != ratios.end();) {
-    const auto end = std::find_if(at, ratios.end(), [&](auto& r) { return r.commit != at->commit; });
+    const auto end =
+        std::find_if(at, ratios.end(), [&](auto& r) { return r.commit != at->commit; });
     const PairedRatio& middle = at[(end - at - 1) / 2];
     const double size = std::log(middle.ratio);
     const double low = std::log(middle.interval.low);

@@ -1,5 +1,6 @@
 // Records among several writers. Importing makes them without measuring.
 #include <list>
+#include <thread>
 
 #include "scenarios/support/recorded.hpp"
 
@@ -49,6 +50,26 @@ TEST_CASE("notes: twelve writers at once leave twelve records on one commit") {
     CHECK(finished.ok());
   }
   CHECK(records_on(project.in("remote")).size() == 12);
+  project.shell("git fsck --strict 2>&1");
+}
+
+TEST_CASE("notes: a kill at any moment loses nothing that was stored") {
+  SharedProject project;
+  const flopgate::Stopwatch whole;
+  import_time(project, "HEAD", 100);
+  const std::chrono::duration<double> step(whole.seconds() / 16);
+  for (int i = 1; i <= 20; ++i) {
+    const std::string stored = note_on(project);
+    flopgate::write_file(project.outside("result.json"), result_file(i));
+    {
+      const flopgate::Process killed(
+          project.command({"record", "HEAD", "--import", project.outside("result.json")}));
+      std::this_thread::sleep_for(i * step);
+    }
+    REQUIRE(note_on(project).starts_with(stored));
+  }
+  import_time(project, "HEAD", 200);
+  CHECK(json_of(project, {"history"})["notes"].empty());
   project.shell("git fsck --strict 2>&1");
 }
 

@@ -1,6 +1,7 @@
 // flopgate record. Manual times make the figures exact.
 #include <thread>
 
+#include "scenarios/support/hosted.hpp"
 #include "scenarios/support/recorded.hpp"
 
 TEST_CASE("record: a range, past a broken commit, into a history of times and FLOPs") {
@@ -98,32 +99,33 @@ TEST_CASE("record: a mistyped range or filter is an error, and stores nothing") 
   CHECK(project.shell("git for-each-ref refs/notes").empty());
 }
 
-TEST_CASE("record: a push is recorded from a depth-1 checkout with no git identity") {
-  Project project;
-  project.configure();
-  const std::string before = commit_cases(project, "a;ms=1");
-  const std::string middle = commit_cases(project, "a;ms=1\n");
-  const std::string tip = commit_cases(project, "a;ms=1\n\n");
-  project.shell(
-      "git clone -q --bare . ../remote; git clone -q --depth 1 file://$PWD/../remote ../job");
-  project.root = project.outside("job");
-  flopgate::write_file(project.outside("gitconfig"), "[user]\nuseConfigOnly = true\n");
-  flopgate::write_file(project.outside("event.json"),
-                       fmt::format(R"({{"before": "{}", "after": "{}"}})", before, tip));
-  project.environment.merge(
-      flopgate::Environment{{"GITHUB_ACTIONS", "true"},
-                            {"GITHUB_EVENT_NAME", "push"},
-                            {"GITHUB_EVENT_PATH", project.outside("event.json")},
-                            {"GITHUB_REF", "refs/heads/main"},
-                            {"GITHUB_SHA", tip}});
-  project.flopgate({"fetch"}).exits(0);
-  project.flopgate({"record"}).exits(0);
-  project.flopgate({"notes", "push"}).exits(0);
+TEST_CASE("record: a private push is recorded at depth 1, and the next job has its trend") {
+  Hosted hosted;
+  hosted.server.is_private = true;
+  hosted.fetch_options = "--filter=blob:none";
+  hosted.author.configure();
+  const std::string before = commit_cases(hosted.author, "a;ms=1");
+  const std::string middle = commit_cases(hosted.author, "a;ms=1\n");
+  const std::string tip = commit_cases(hosted.author, "a;ms=1\n\n");
+  flopgate::write_file(hosted.job.outside("gitconfig"), "[user]\nuseConfigOnly = true\n");
+  hosted.start("push", "refs/heads/main", tip, fmt::format(R"("before": "{}")", before));
+  hosted.fetch().exits(0);
+  hosted.job.flopgate({"record"}).exits(0);
+  hosted.job.flopgate({"notes", "push"}).exits(2);
+  flopgate::Command push = hosted.job.command({"notes", "push"});
+  push.environment["GITHUB_TOKEN"] = GitServer::kToken;
+  REQUIRE(flopgate::run(push).ok());
 
-  project.root = project.outside("remote");
-  CHECK(records_on(project, tip).at(0)["base"] == middle);
-  CHECK(records_on(project, middle).at(0)["base"] == before);
-  CHECK(note_on(project, before).empty());
+  hosted.author.shell("git fetch -q ../server/acme/project 'refs/notes/*:refs/notes/*'");
+  CHECK(records_on(hosted.author, tip).at(0)["base"] == middle);
+  CHECK(records_on(hosted.author, middle).at(0)["base"] == before);
+  CHECK(note_on(hosted.author, before).empty());
+
+  hosted.author.shell("git checkout -q -b change");
+  hosted.commit("README.md", "harmless");
+  hosted.pull_request("change");
+  hosted.fetch().exits(0);
+  CHECK(hosted.job.check().exits(0).find("a")["trend"].size() == 2);
 }
 
 TEST_CASE("record: a check shows the recorded trend, and no note changes its verdict") {

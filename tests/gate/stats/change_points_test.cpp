@@ -130,3 +130,17 @@ TEST_CASE("change points: many records of one commit, and a wide interval, prove
   CHECK(find_time_steps({}, {}).steps.empty());
   CHECK(find_time_steps({{0, 0, 1}}, {}).steps.empty());
 }
+
+TEST_CASE("change points: ten slowdowns of 2% show, but not the same moves up and down") {
+  std::vector<flopgate::LogTime> times;
+  std::vector<flopgate::PairedRatio> creeping;
+  std::vector<flopgate::PairedRatio> relinked;
+  for (std::size_t commit = 0; commit < 10; ++commit) {
+    times.push_back({commit, commit, 0});
+    creeping.push_back({commit, commit, 1.02, {1.015, 1.025}});
+    const double ratio = commit % 2 == 0 ? 1.02 : 0.98;
+    relinked.push_back({commit, commit, ratio, {ratio - 0.005, ratio + 0.005}});
+  }
+  CHECK(find_time_steps(times, creeping).steps.size() == 10);
+  CHECK(find_time_steps(times, relinked).steps.empty());
+}
