@@ -36,6 +36,7 @@ void add_history_command(CLI::App& program, ExitStatus& status) {
 
   CLI::App& command = *program.add_subcommand(
       "history", "List the recorded commits that changed a benchmark's time or its FLOPs");
+  command.footer("Exit status: 0 whatever it finds, 2 if there is no record.");
   add_text_option(command, "range", arguments->range, "A..B, or the last commit to show [HEAD]")
       ->type_name("RANGE");
   add_selection_options(command, arguments->scope);

@@ -19,6 +19,7 @@ void add_notes_command(CLI::App& program, ExitStatus& status) {
 
   CLI::App& command = *program.add_subcommand(
       "notes", "Fetch or push the records, merging them with others'; it builds nothing");
+  command.footer("Exit status: 0 done, 2 an error.");
   command.add_option("action", arguments->action, "What to do")
       ->required()
       ->transform(CLI::IsMember({"fetch", "push"}, CLI::ignore_case));

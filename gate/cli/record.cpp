@@ -21,6 +21,7 @@ void add_record_command(CLI::App& program, ExitStatus& status) {
 
   CLI::App& command = *program.add_subcommand(
       "record", "Measure commits beside their parents, and keep the figures in git notes");
+  command.footer("Exit status: 0 it stored the records, of broken commits too, 2 an error.");
   add_text_option(command, "range", arguments->record.range,
                   "A commit, or A..B [HEAD; in a workflow, what was pushed]")
       ->type_name("RANGE");

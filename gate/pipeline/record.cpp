@@ -129,7 +129,9 @@ class Recorder {
       return mishaps;
     } catch (const BrokenCommit& error) {
       record.failure = error.summary();
-      return split(error.what(), '\n');
+      Strings log = split(error.what(), '\n');
+      log.erase(log.begin());
+      return log;
     }
   }
 

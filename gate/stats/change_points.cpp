@@ -97,6 +97,18 @@ std::vector<LogTime> without_steps(std::vector<LogTime> times, const std::vector
   return times;
 }
 
+// A paired step's size is a little off, which a long series would show as a second step. So after
+// each, every machine counts as a new one.
+std::vector<LogTime> with_levels_freed(std::vector<LogTime> times,
+                                       const std::vector<TimeStep>& steps) {
+  const std::size_t machines = std::ranges::max(times, {}, &LogTime::machine).machine + 1;
+  for (LogTime& time : times) {
+    const auto later = std::ranges::upper_bound(steps, time.commit, {}, &TimeStep::commit);
+    time.machine += machines * static_cast<std::size_t>(later - steps.begin());
+  }
+  return times;
+}
+
 // Weighs each place by what was measured in pairs across it. The sum of the weights is then the
 // odds of a change of code over a machine that changed speed under the same name.
 double weigh_by_pairs(LevelShift& shift, const std::map<std::size_t, Jump>& jumps) {
@@ -131,7 +143,7 @@ TimeSteps find_time_steps(const std::vector<LogTime>& times,
   estimate_noise(rest);
 
   std::vector<TimeStep> shifts;
-  for (LevelShift& shift : find_level_shifts(rest)) {
+  for (LevelShift& shift : find_level_shifts(with_levels_freed(rest, found.steps))) {
     const double odds = weigh_by_pairs(shift, jumps);
     if (odds < kLeastOdds || std::abs(shift.size) < kLeastStep) continue;
     shifts.push_back({place_at(shift, 0.5 * odds).commit, place_at(shift, 0.025 * odds).from + 1,

@@ -72,6 +72,7 @@ TEST_CASE("change points: 95% of 5% steps are found, and under 1% of flat series
   double found = 0;
   double covered = 0;
   double flagged = 0;
+  double doubled = 0;
   for (int trial = 0; trial < trials; ++trial) {
     const std::size_t at = random.between(10, 190);
     const double ratio = trial % 2 == 0 ? 1.05 : 1 / 1.05;
@@ -80,17 +81,19 @@ TEST_CASE("change points: 95% of 5% steps are found, and under 1% of flat series
       return step.commit + 2 >= at && step.commit <= at + 2 && (step.size > 0) == (ratio > 1);
     });
     covered += std::ranges::any_of(steps, [&](auto& s) { return s.first <= at && at <= s.last; });
+    doubled += steps.size() > 1;
     flagged += !SeededSeries(random, conditions, {}).steps().empty();
   }
-  const std::string figures =
-      fmt::format("{}: found {:.1f}%, in range {:.1f}%, flagged {:.2f}%", conditions.name,
-                  100 * found / trials, 100 * covered / trials, 100 * flagged / trials);
+  const std::string figures = fmt::format(
+      "{}: found {:.1f}%, in range {:.1f}%, second step {:.2f}%, flagged {:.2f}%", conditions.name,
+      100 * found / trials, 100 * covered / trials, 100 * doubled / trials, 100 * flagged / trials);
   if (asked != nullptr) WARN(figures);
   INFO(figures);
   // Without pairs, a step near the day when the machine was replaced must pass for the machine's.
   const bool is_ambiguous = conditions.runners == Runners::kReplaced && !conditions.is_paired;
   CHECK(found / trials >= (is_ambiguous ? 0.85 : 0.95));
   CHECK(covered / trials >= (is_ambiguous ? 0.85 : 0.93));
+  CHECK(doubled / trials < 0.01);
   CHECK(flagged / trials < 0.01);
 }
 
@@ -143,4 +146,11 @@ TEST_CASE("change points: ten slowdowns of 2% show, but not the same moves up an
   }
   CHECK(find_time_steps(times, creeping).steps.size() == 10);
   CHECK(find_time_steps(times, relinked).steps.empty());
+}
+
+TEST_CASE("change points: a paired ratio that is a little off makes no second step") {
+  Random random(13);
+  SeededSeries series(random, {"", Runners::kThreeAtRandom, true}, {{1000, 1.08}}, 2000);
+  series.ratios[1000] = {1000, 1000, 1.095, {1.07, 1.12}};
+  CHECK(series.steps().size() == 1);
 }
