@@ -133,13 +133,14 @@ std::string page_heading_of(const History& history) {
 }  // namespace
 
 std::string history_html(const History& history) {
-  HtmlPage page{.title = "flopgate: history",
-                .heading = page_heading_of(history),
-                .legend =
-                    "▲ slower, ▼ faster, ◆ a count changed. The line is the median between "
-                    "changes. Times are scaled to each benchmark's latest machine. Point at a "
-                    "chart, or use the arrow keys in it, to read a commit.",
-                .script = kHistoryScript};
+  HtmlPage page{
+      .title = "flopgate: history",
+      .heading = page_heading_of(history),
+      .legend =
+          "▲ slower, ▼ faster, ◆ a count changed. The line is the median between changes, and "
+          "outliers lie on the edge. Times are scaled to each benchmark's latest machine. Point at "
+          "a chart, or use the arrow keys in it, to read a commit.",
+      .script = kHistoryScript};
   // Any other scheme could run a script.
   const std::string& url = history.commit_url;
   page.data["commitUrl"] =

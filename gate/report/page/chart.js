@@ -13,6 +13,7 @@
 
 /**
  * @typedef {{commit: number, value: number, measured: number, machine: number}} Point
+ * @typedef {{from: number, to: number, value: number, values: number[]}} Level
  * @typedef {{start: number, asRate: boolean}} View
  * @typedef {{x: (commit: number) => number, y: (value: number) => number}} Scales
  */
@@ -23,7 +24,8 @@ const frame = { width: 760, height: 136, left: 92, right: 752, top: 16, bottom: 
 const formatTime = (nanoseconds) => inThousands(nanoseconds, ["ns", "us", "ms", "s"]);
 
 /** @type {(past: Past, commit: number) => string} */
-const dayOf = (past, commit) => new Date(past.commits[commit].date * 1000).toJSON()?.slice(0, 10) ?? "";
+const dayOf = (past, commit) =>
+  new Date(past.commits[commit].date * 1000).toJSON()?.slice(0, 10) ?? "";
 
 /** @type {(past: Past, commit: number) => Record<string, string>} */
 const linkTo = (past, commit) =>
@@ -33,7 +35,9 @@ const linkTo = (past, commit) =>
 function commitLink(past, commit) {
   const { id } = past.commits[commit];
   const label = html("code", "", id.slice(0, 7));
-  return filled(html(past.commitUrl ? "a" : "span", ""), { title: id, ...linkTo(past, commit) }, [label]);
+  return filled(html(past.commitUrl ? "a" : "span", ""), { title: id, ...linkTo(past, commit) }, [
+    label,
+  ]);
 }
 
 /** @param {Change} change */
@@ -63,12 +67,15 @@ function unpack(packed, { start, asRate }) {
   return points.filter(({ commit, value }) => commit >= start && value > 0 && value < Infinity);
 }
 
-/** @param {Point[]} points */
-const sortedValues = (points) => new Float64Array(points.map(({ value }) => value)).sort();
+/** @param {number[]} values */
+function medianOf(values) {
+  const sorted = new Float64Array(values).sort();
+  return (sorted[sorted.length >> 1] + sorted[(sorted.length - 1) >> 1]) / 2;
+}
 
 /**
  * The median of each stretch between two changes.
- * @type {(points: Point[], changes: Change[]) => {from: number, to: number, value: number}[]}
+ * @type {(points: Point[], changes: Change[]) => Level[]}
  */
 function levelsOf(points, changes) {
   const ends = [...changes.map(({ commit }) => commit).sort((a, b) => a - b), Infinity];
@@ -77,40 +84,41 @@ function levelsOf(points, changes) {
     const first = next;
     while (next < points.length && points[next].commit < end) ++next;
     if (next === first) return [];
-    const values = sortedValues(points.slice(first, next));
-    const value = (values[values.length >> 1] + values[(values.length - 1) >> 1]) / 2;
+    const values = points.slice(first, next).map(({ value }) => value);
     const to = points[Math.min(next, points.length - 1)].commit;
-    return [{ from: points[first].commit, to, value }];
+    return [{ from: points[first].commit, to, value: medianOf(values), values }];
   });
 }
 
 /**
- * It holds every level but not the worst outliers, and spans 10% at least, so noise looks small.
- * @type {(points: Point[], levels: {value: number}[]) => [number, number]}
+ * It leaves out the outliers of a long series, and spans 10% at least, so that noise looks small.
+ * @type {(levels: Level[]) => [number, number]}
  */
-function extentOf(points, levels) {
-  const values = sortedValues(points);
-  const outliers = Math.floor(values.length / 50);
-  let [least, most] = [values[outliers], values[values.length - 1 - outliers]];
-  for (const { value } of levels) [least, most] = [Math.min(least, value), Math.max(most, value)];
+function extentOf(levels) {
+  const isShort = levels.reduce((count, { values }) => count + values.length, 0) < 20;
+  let [least, most] = [Infinity, 0];
+  for (const { value: level, values } of levels) {
+    const away = values.map((value) => Math.abs(value - level));
+    // Six median deviations are four standard ones.
+    const reach = isShort ? Infinity : 6 * medianOf(away);
+    for (const value of values.filter((_, i) => away[i] <= reach)) {
+      [least, most] = [Math.min(least, value), Math.max(most, value)];
+    }
+  }
   const margin = Math.max((most - least) * 0.08, (least * 0.1 - (most - least)) / 2);
   return [Math.max(least - margin, 0), most + margin];
 }
 
 /**
- * One stroke for each column of pixels, so that drawing costs the same for any number of commits.
+ * Points that fall on one spot are drawn once, which bounds the cost for any number of commits.
  * @type {(points: Point[], scales: Scales) => Element}
  */
 function cloudOf(points, { x, y }) {
-  /** @type {Map<number, [number, number]>} */
-  const columns = new Map();
-  for (const { commit, value } of points) {
-    const [column, height] = [Math.round(x(commit) / 2) * 2, Math.round(y(value))];
-    const [top, bottom] = columns.get(column) ?? [height, height];
-    columns.set(column, [Math.min(top, height), Math.max(bottom, height)]);
-  }
-  const d = [...columns].map(([column, [top, bottom]]) => `M${column} ${top}V${bottom}`).join("");
-  return svg("path", { class: points.length > 400 ? "points dense" : "points", d });
+  const dots = points.map(
+    ({ commit, value }) => `M${Math.round(x(commit) / 2) * 2} ${Math.round(y(value))}h0`,
+  );
+  const style = points.length > 400 ? "points dense" : "points";
+  return svg("path", { class: style, d: [...new Set(dots)].join("") });
 }
 
 /** @type {(past: Past, change: Change, scales: Scales) => Element} */
@@ -125,7 +133,13 @@ function markerOf(past, change, { x }) {
     "a",
     { class: style, ...linkTo(past, commit) },
     svg("title", {}, `${size} at ${id.slice(0, 7)} ${subject}`),
-    svg("rect", { class: "suspects", x: x(first), y: top, width: x(last) - x(first), height: bottom - top }),
+    svg("rect", {
+      class: "suspects",
+      x: x(first),
+      y: top,
+      width: x(last) - x(first),
+      height: bottom - top,
+    }),
     svg("path", { class: "marker", d: `M${x(commit)} ${top}V${bottom}` }),
     svg("path", { class: "solid", d: `M${x(commit)} ${height}${shape}` }),
   );
@@ -152,7 +166,7 @@ function readoutOf(past, chart, points, { x, y }, format) {
   }
   chart.addEventListener("pointermove", (event) => {
     const { left, width } = chart.getBoundingClientRect();
-    const at = ((/** @type {PointerEvent} */ (event).clientX - left) * frame.width) / width;
+    const at = (/** @type {PointerEvent} */ ((event).clientX - left) * frame.width) / width;
     const away = points.map(({ commit }) => Math.abs(x(commit) - at));
     choose(away.reduce((best, distance, i) => (distance < away[best] ? i : best), 0));
   });
@@ -169,12 +183,13 @@ function historyChart(past, series, view) {
   if (points.length === 0) return [aside(view.asRate ? "No FLOP/s to draw." : "No times to draw.")];
   const changes = series.changes.filter(({ commit }) => commit >= view.start);
   const levels = levelsOf(points, changes);
-  const [least, most] = extentOf(points, levels);
+  const [least, most] = extentOf(levels);
   const { width, height, left, right, top, bottom } = frame;
   const end = past.commits.length - 1;
   /** @type {Scales} */
   const scales = {
-    x: (commit) => left + (right - left) * clamp((commit - view.start) / (end - view.start || 1), 0, 1),
+    x: (commit) =>
+      left + (right - left) * clamp((commit - view.start) / (end - view.start || 1), 0, 1),
     y: (value) => bottom - (bottom - top) * clamp((value - least) / (most - least), 0, 1),
   };
   const { x, y } = scales;
@@ -186,7 +201,11 @@ function historyChart(past, series, view) {
     { class: "chart", viewBox: `0 0 ${width} ${height}`, tabindex: 0, "aria-label": label },
     ...[least, (least + most) / 2, most].flatMap((value) => [
       svg("path", { class: "grid", d: `M${left} ${y(value)}H${right}` }),
-      svg("text", { x: left - 6, y: y(value) + 4, "text-anchor": "end" }, format(+value.toPrecision(3))),
+      svg(
+        "text",
+        { x: left - 6, y: y(value) + 4, "text-anchor": "end" },
+        format(+value.toPrecision(3)),
+      ),
     ]),
     svg("text", { x: left, y: height - 3 }, dayOf(past, view.start)),
     svg("text", { x: right, y: height - 3, "text-anchor": "end" }, dayOf(past, end)),

@@ -30,7 +30,8 @@ function intervalChart({ kind, ratio, low, high, before, allowed, change, tolera
   if (ratio === undefined || !allowed || allowed < 0) return undefined;
   const [middle, unit, reach] = [100, 22, 94];
   /** @param {number} value */
-  const offset = (value) => (value > 0 ? (unit * Math.log(value)) / Math.log1p(allowed) : -Infinity);
+  const offset = (value) =>
+    value > 0 ? (unit * Math.log(value)) / Math.log1p(allowed) : -Infinity;
   /** @param {number} value */
   const x = (value) => middle + clamp(offset(value), -reach, reach);
   const label = `${change ?? "no change"} against a tolerance of ${tolerance}`;
@@ -79,7 +80,9 @@ function statusOf({ kind, status }) {
 
 /** @param {CheckRow} row */
 function ratesOf({ baseRate, headRate }) {
-  return headRate ? [formatRate(headRate), aside(baseRate ? `from ${formatRate(baseRate)}` : "")] : [];
+  return headRate
+    ? [formatRate(headRate), aside(baseRate ? `from ${formatRate(baseRate)}` : "")]
+    : [];
 }
 
 /** @param {CheckRow[]} rows */
@@ -109,7 +112,12 @@ function showChecks(rows) {
       key: (row) => row.ratio,
     },
     { title: "", style: "word", cell: (row) => [intervalChart(row)] },
-    { title: "Tolerance", style: "figure", cell: (row) => [row.tolerance], key: (row) => row.allowed },
+    {
+      title: "Tolerance",
+      style: "figure",
+      cell: (row) => [row.tolerance],
+      key: (row) => row.allowed,
+    },
   ];
   if (rows.some((row) => row.headRate)) {
     columns.push({ title: "Achieved", style: "figure", cell: ratesOf, key: (row) => row.headRate });

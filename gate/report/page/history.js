@@ -4,7 +4,8 @@
 function changeItem(past, change) {
   const { commit, first, last, size, text } = change;
   const { style, sign } = lookOf(change);
-  const suspects = first < last ? ["; within ", commitLink(past, first), "..", commitLink(past, last)] : [];
+  const suspects =
+    first < last ? ["; within ", commitLink(past, first), "..", commitLink(past, last)] : [];
   return html(
     "li",
     "",

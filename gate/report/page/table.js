@@ -90,7 +90,11 @@ function sortedBy(items, keyOf, direction) {
  * @param {Item} item
  */
 function rowsOf({ columns, below }, item) {
-  const row = html("tr", "item", ...columns.map(({ style, cell }) => html("td", style, ...cell(item))));
+  const row = html(
+    "tr",
+    "item",
+    ...columns.map(({ style, cell }) => html("td", style, ...cell(item))),
+  );
   const more = below(item).filter(Boolean);
   if (more.length === 0) return [row];
   return [row, html("tr", "below", filled(html("td", ""), { colspan: columns.length }, more))];

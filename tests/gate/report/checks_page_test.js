@@ -7,7 +7,11 @@ runInPage(() => {
   expect("two pages", new Set(names()).size, 200);
 
   searchFor(" GEMM  time");
-  expect("a search", [names(), texts("#count"), part("#more").hidden], [["gemm"], ["1 of 5000 checks"], true]);
+  expect(
+    "a search",
+    [names(), texts("#count"), part("#more").hidden],
+    [["gemm"], ["1 of 5000 checks"], true],
+  );
   expect("the command", texts(".command"), ["flopgate check --filter gemm"]);
   expect("2,200 FLOPs in 1.1 us", texts(".item td:last-child"), ["2 GFLOP/sfrom 2.2 GFLOP/s"]);
   /** @param {string} selector */
@@ -25,7 +29,12 @@ runInPage(() => {
 
   searchFor("op/");
   sortBy("Benchmark");
-  expect("numbers in names sort by value", names().slice(8, 12), ["op/8", "op/9", "op/10", "op/11"]);
+  expect("numbers in names sort by value", names().slice(8, 12), [
+    "op/8",
+    "op/9",
+    "op/10",
+    "op/11",
+  ]);
   sortBy("Benchmark");
   expect("a sort covers rows not yet shown", names()[0], "op/4995");
   searchFor("");

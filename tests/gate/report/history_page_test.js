@@ -1,7 +1,11 @@
 runInPage(() => {
   expect("the latest change first", names(), ["model", markedUp, "flat", "once"]);
   expect("the commit with no figures", texts("header li"), [`c000007 change 7: ${markedUp}`]);
-  expect("every coordinate is a number", /NaN|Infinity|undefined/.test(part("main").innerHTML), false);
+  expect(
+    "every coordinate is a number",
+    /NaN|Infinity|undefined/.test(part("main").innerHTML),
+    false,
+  );
 
   searchFor("c000060");
   expect("a search by commit", names(), [markedUp]);
@@ -21,14 +25,19 @@ runInPage(() => {
     `c000060 1970-03-02 · 1.2 us · ${markedUp} · measured 2.4 us on ${markedUp}`,
   ]);
   part(".chart").dispatchEvent(new KeyboardEvent("keydown", { key: "ArrowLeft" }));
-  expect("the one before", texts(".readout"), ["c000059 1970-03-01 · 1 us · change 59 · measured 1 us on fast"]);
+  expect("the one before", texts(".readout"), [
+    "c000059 1970-03-01 · 1 us · change 59 · measured 1 us on fast",
+  ]);
 
   for (const menu of document.querySelectorAll("select")) {
     menu.selectedIndex = 1;
     menu.dispatchEvent(new Event("change"));
   }
   pointAt(0);
-  expect("FLOP/s of the last 50", texts(".readout")[0]?.split(" · ", 2), ["c000050 1970-02-20", "2.4 GFLOP/s"]);
+  expect("FLOP/s of the last 50", texts(".readout")[0]?.split(" · ", 2), [
+    "c000050 1970-02-20",
+    "2.4 GFLOP/s",
+  ]);
 
   searchFor("model");
   expect("a change of count", texts(".series li"), ["◆ flops c000080 change 801,000 → 2,000"]);
