@@ -183,11 +183,11 @@ void note_remainder(Bisection& bisection) {
 
 }  // namespace
 
-void run_bisect(const BisectOptions& given, Bisection& bisection) {
+void run_bisect(const BisectOptions& options, Bisection& bisection) {
   const Supervision supervision;
   const Git git{find_repository(fs::current_path())};
-  BisectOptions options = given;
-  options.scope = with_spare_config(given.scope, git.folder);
+  BisectOptions spared = options;
+  spared.scope = with_spare_config(options.scope, git.folder);
   bisection.good = require_commit(git, options.good);
   bisection.bad = require_commit(git, options.bad);
   if (bisection.good == bisection.bad) throw Error("--good and --bad are the same commit");
@@ -199,10 +199,10 @@ void run_bisect(const BisectOptions& given, Bisection& bisection) {
         options.good, options.bad);
   }
   Progress progress;
-  const std::optional<RecordedBenchmark> target = choose_target(options, bisection, progress);
+  const std::optional<RecordedBenchmark> target = choose_target(spared, bisection, progress);
   if (!target) return;
-  Search(options.scope, *target, std::move(line), bisection, progress).run();
-  look_into_merges(git, options.scope, *target, bisection, progress);
+  Search(spared.scope, *target, std::move(line), bisection, progress).run();
+  look_into_merges(git, spared.scope, *target, bisection, progress);
   note_remainder(bisection);
 }
 

@@ -136,6 +136,10 @@ class Recorder {
   }
 
   void record(const LoggedCommit& commit) {
+    if (!scope_.spare_config && !git_.answer({"cat-file", "-e", commit.id + ":" + kConfigFile})) {
+      throw Error("neither {} nor the working tree has a {}; run: flopgate init", commit.id,
+                  kConfigFile);
+    }
     const std::string title = commit.id.substr(0, kShortId) + " " + commit.subject;
     std::random_device random;
     Record made{.id = fmt::format("{:08x}{:08x}", random(), random()),

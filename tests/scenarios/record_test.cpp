@@ -89,8 +89,10 @@ TEST_CASE("record: today's config serves older commits, and a rename keeps its p
   CHECK(all[0]["points"]["time"].size() == 2);
 }
 
-TEST_CASE("record: a mistyped range or filter is an error, and stores nothing") {
+TEST_CASE("record: no config, or a mistyped range or filter, is an error and stores nothing") {
   const Project project;
+  project.commit();
+  CHECK_THAT(project.flopgate({"record"}).exits(2).err, has("flopgate init"));
   project.configure();
   commit_cases(project, "gemm;ms=1");
   CHECK_THAT(project.flopgate({"record", "HEAD~3..HEAD"}).exits(2).err, has("no commit 'HEAD~3'"));
