@@ -84,9 +84,21 @@ class PushPlanner {
     return PushBase{*fork_point, "where it forks from " + default_->name, fork_point == head};
   }
 
+  // A fork that catches up with its upstream is not to blame for what that did.
+  PushBase past_upstream(PushBase base, const std::string& head) const {
+    const std::string upstream = "upstream/" + default_->name;
+    const auto shared = latest_merge_base(*commits_, head, {"refs/remotes/" + upstream});
+    if (!shared || shared == base.commit ||
+        commits_->merge_base(*shared, base.commit) != base.commit) {
+      return base;
+    }
+    return {*shared, "where it forks from " + upstream, shared == head};
+  }
+
   PushBase base_of(const PushedRef& ref) const {
-    const bool is_default = default_ && ref.name == "refs/heads/" + default_->name;
-    if (const auto base = is_default ? against_the_remote(ref) : std::nullopt) return *base;
+    if (default_ && ref.name == "refs/heads/" + default_->name) {
+      if (const auto base = against_the_remote(ref)) return past_upstream(*base, ref.after);
+    }
     if (const auto base = against_the_fork_point(ref.after)) return *base;
     if (const auto base = against_the_remote(ref)) return *base;
     const auto parent = commits_->first_parent(ref.after);
@@ -107,7 +119,8 @@ class PushPlanner {
   void add(const PushedRef& ref) {
     const PushBase base = base_of(ref);
     if (base.leaves_nothing) {
-      plan_.skipped.push_back(ref.name + " holds nothing that " + default_->name + " lacks");
+      plan_.skipped.push_back(ref.name + " holds nothing that a remote's " + default_->name +
+                              " lacks");
     } else if (!has_config(ref.after) && !has_config(base.commit)) {
       plan_.skipped.push_back(ref.name + " has no " + kConfigFile);
     } else if (planned_.emplace(base.commit, ref.after).second) {

@@ -70,6 +70,15 @@ TEST_CASE("on the default branch the hook judges against what the remote had") {
   CHECK_THAT(project.push("+HEAD:main", true), has("PASS") && has(project.id("HEAD~1")));
 }
 
+TEST_CASE("the hook does not blame a fork for what its upstream did") {
+  const PushingProject project;
+  project.commit_cases("a;ms=20");
+  project.shell("git update-ref refs/remotes/upstream/main HEAD");
+  CHECK_THAT(project.push("--dry-run HEAD:main", true), has("holds nothing"));
+  project.commit();
+  CHECK_THAT(project.push("HEAD:main", true), has("PASS") && has("forks from upstream/main"));
+}
+
 TEST_CASE("the hook checks each of several refs once, and one failure stops the push") {
   const PushingProject project;
   project.commit_cases("a;ms=10;crash=1");
@@ -97,8 +106,8 @@ TEST_CASE("the hook lets through what brings no commit to check") {
   const std::string said =
       project.push("old file refs/notes/commits pages main:refs/heads/new", true);
   CHECK(checks_in(said) == 0);
-  CHECK_THAT(said, has("refs/heads/pages has no flopgate.toml") &&
-                       has("refs/heads/new holds nothing that main lacks"));
+  CHECK_THAT(said,
+             has("refs/heads/pages has no flopgate.toml") && has("refs/heads/new holds nothing"));
   CHECK_THAT(project.push(":change", true), !has("flopgate"));
   CHECK_THAT(project.push("main", true), !has("flopgate"));
 
