@@ -33,14 +33,17 @@ std::string what_follows_init(const Initialised& done) {
          "  4. To check before each push too: flopgate hook install\n";
 }
 
+std::string action_or_placeholder(std::string_view action) {
+  return std::string(action.empty() ? kUnknownAction : action);
+}
+
 void add_init_command(CLI::App& program, ExitStatus& status) {
   struct Arguments {
     std::optional<std::string> action;
     Strings cmake_arguments;
   };
   const auto arguments = std::make_shared<Arguments>();
-  constexpr std::string_view kOwnAction = FLOPGATE_ACTION;
-  const std::string usual_action(kOwnAction.empty() ? kUnknownAction : kOwnAction);
+  const std::string usual_action = action_or_placeholder(FLOPGATE_ACTION);
 
   CLI::App& command = *program.add_subcommand(
       "init", "Find a CMake project's benchmarks; write flopgate.toml, baselines and workflows");
