@@ -21,8 +21,8 @@ constexpr std::size_t kUnfoldedShortItems = 10;
 std::string log_block(const Strings& lines, std::size_t bytes) {
   constexpr std::size_t kLongestLine = 400;
   Strings kept;
-  for (auto line = lines.rbegin(); line != lines.rend(); ++line) {
-    std::string text = shortened(*line, kLongestLine);
+  for (std::size_t left = lines.size(); left > 0; --left) {
+    std::string text = shortened(lines[left - 1], kLongestLine);
     const std::size_t cost = text.size() + 3;
     kept.push_back(cost <= bytes ? std::move(text) : "…");
     if (cost > bytes) break;
