@@ -38,16 +38,13 @@ int run_program(int argc, char** argv) {
   program.footer("Exit status: 0 pass, 1 the gate failed, 2 it could not judge.");
   program.set_version_flag("--version", "flopgate " FLOPGATE_VERSION, "Print the version");
   program.require_subcommand(1);
-  // For the build, which installs what it prints. An empty group keeps it out of the help.
-  program
-      .add_option_function<std::string>("--generate",
-                                        [&](const std::string& kind) {
-                                          print(generate(program, kind));
-                                          throw CLI::Success();
-                                        })
-      ->group("");
   ExitStatus status = kCouldNotJudge;
   Subcommand::add_all(program, status);
+  // For the build, which installs what it prints; so it is no part of the interface.
+  if (argc == 3 && argv[1] == std::string_view("--generate")) {
+    print(generate(program, argv[2]));
+    return kPassed;
+  }
   try {
     program.parse(argc, argv);
   } catch (const CLI::Success& help) {
