@@ -166,7 +166,8 @@ function readoutOf(past, chart, points, { x, y }, format) {
   }
   chart.addEventListener("pointermove", (event) => {
     const { left, width } = chart.getBoundingClientRect();
-    const at = (/** @type {PointerEvent} */ ((event).clientX - left) * frame.width) / width;
+    const { clientX } = /** @type {PointerEvent} */ (event);
+    const at = ((clientX - left) * frame.width) / width;
     const away = points.map(({ commit }) => Math.abs(x(commit) - at));
     choose(away.reduce((best, distance, i) => (distance < away[best] ? i : best), 0));
   });
