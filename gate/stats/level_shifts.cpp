@@ -15,10 +15,11 @@ double looks_at(std::size_t length) {
 
 class Segmentation {
  public:
-  explicit Segmentation(std::span<const LogTime> times)
+  // `length` is that of the whole series, of which `times` is one era.
+  Segmentation(std::span<const LogTime> times, std::size_t length)
       : times_(times),
-        least_gain_(std::pow(boost::math::erfc_inv(kFalseChangeRisk / looks_at(times.size())), 2)) {
-  }
+        length_(length),
+        least_gain_(std::pow(boost::math::erfc_inv(kFalseChangeRisk / looks_at(length)), 2)) {}
 
   // The offsets only propose splits. Each must then stand with every machine at its own level.
   void split(const ByMachine& offsets) {
@@ -41,14 +42,12 @@ class Segmentation {
     return machine_levels(flattened);
   }
 
-  std::vector<LevelShift> shifts() const {
-    std::vector<LevelShift> found;
+  void add_shifts(std::vector<LevelShift>& found) const {
     for (std::size_t edge = 1; edge + 1 < edges_.size(); ++edge) {
       const StepFit fit = fit_at(edge);
-      found.push_back({fit.size, chance_in_series(std::sqrt(2 * fit.gain), times_.size()),
+      found.push_back({fit.size, chance_in_series(std::sqrt(2 * fit.gain), length_),
                        places_of(fit, edges_[edge - 1], edges_[edge + 1])});
     }
-    return found;
   }
 
  private:
@@ -96,9 +95,25 @@ class Segmentation {
   }
 
   std::span<const LogTime> times_;
+  std::size_t length_;
   double least_gain_;
   std::vector<std::size_t> edges_;  ///< The start, the splits and the end.
 };
+
+// The stretches that share no machine. Searched together, a step near the end of one would have to
+// pay for a second split, at that end.
+std::vector<std::span<const LogTime>> eras_of(std::span<const LogTime> times) {
+  std::map<std::size_t, std::size_t> last_figure;
+  for (std::size_t i = 0; i < times.size(); ++i) last_figure[times[i].machine] = i;
+  std::vector<std::span<const LogTime>> eras;
+  for (std::size_t i = 0, start = 0, end = 0; i < times.size(); ++i) {
+    end = std::max(end, last_figure.at(times[i].machine));
+    if (i < end) continue;
+    eras.push_back(times.subspan(start, end + 1 - start));
+    start = end + 1;
+  }
+  return eras;
+}
 
 }  // namespace
 
@@ -107,11 +122,15 @@ double chance_in_series(double deviations, std::size_t length) {
 }
 
 std::vector<LevelShift> find_level_shifts(std::span<const LogTime> times) {
-  Segmentation segmentation(times);
-  const ByMachine offsets = rough_offsets(times);
-  segmentation.split(offsets);
-  if (offsets.size() > 1) segmentation.split(segmentation.offsets());
-  return segmentation.shifts();
+  std::vector<LevelShift> found;
+  for (const std::span<const LogTime> era : eras_of(times)) {
+    Segmentation segmentation(era, times.size());
+    const ByMachine offsets = rough_offsets(era);
+    segmentation.split(offsets);
+    if (offsets.size() > 1) segmentation.split(segmentation.offsets());
+    segmentation.add_shifts(found);
+  }
+  return found;
 }
 
 }  // namespace flopgate

@@ -91,6 +91,7 @@ double loss_of(const LogTime& time, double level) {
 
 void estimate_noise(std::vector<LogTime>& times) {
   constexpr std::size_t kEnoughForItsOwn = 4;
+  constexpr double kClearlyNoisier = 3;
   constexpr double kMostOverPooled = 30;  // bounds the work of cheapest_splits()
   std::map<std::size_t, std::vector<double>> distances;
   std::vector<double> all;
@@ -105,7 +106,11 @@ void estimate_noise(std::vector<LogTime>& times) {
   const double pooled = std::max(all.empty() ? 0 : deviation_from(all), kLeastDeviation);
   ByMachine own;
   for (const auto& [machine, some] : distances) {
-    if (some.size() >= kEnoughForItsOwn) own[machine] = deviation_from(some);
+    if (some.size() < kEnoughForItsOwn) continue;
+    // By chance alone, half of all machines seem noisier than the rest.
+    const double deviation = deviation_from(some);
+    if (deviation > pooled * (1 + kClearlyNoisier / std::sqrt(some.size())))
+      own[machine] = deviation;
   }
   for (LogTime& time : times) {
     time.deviation = std::clamp(own[time.machine], pooled, kMostOverPooled * pooled);

@@ -91,8 +91,8 @@ TEST_CASE("change points: 95% of 5% steps are found, and under 1% of flat series
   INFO(figures);
   // Without pairs, a step near the day when the machine was replaced must pass for the machine's.
   const bool is_ambiguous = conditions.runners == Runners::kReplaced && !conditions.is_paired;
-  CHECK(found / trials >= (is_ambiguous ? 0.85 : 0.95));
-  CHECK(covered / trials >= (is_ambiguous ? 0.85 : 0.93));
+  CHECK(found / trials >= (is_ambiguous ? 0.88 : 0.95));
+  CHECK(covered / trials >= (is_ambiguous ? 0.88 : 0.93));
   CHECK(doubled / trials < 0.01);
   CHECK(flagged / trials < 0.01);
 }
@@ -122,6 +122,17 @@ TEST_CASE("change points: a step on the day of a new machine shows only in pairs
   CHECK(steps[0].commit == 10);
   CHECK(steps[0].is_paired);
   CHECK(std::exp(levels.at(1) - levels.at(0)) == Approx(2));
+}
+
+TEST_CASE("change points: a step just before a new machine shows, though that starts badly") {
+  std::vector<flopgate::LogTime> times;
+  for (std::size_t commit = 0; commit < 40; ++commit) {
+    times.push_back({commit, commit / 20, commit < 17 ? 0 : 0.1});
+  }
+  times[20].value = 0.2;
+  const std::vector<TimeStep> steps = find_time_steps(times, {}).steps;
+  REQUIRE(steps.size() == 1);
+  CHECK(steps[0].commit == 17);
 }
 
 TEST_CASE("change points: many records of one commit, and a wide interval, prove nothing") {
