@@ -38,6 +38,7 @@ void add_folder(const fs::path& folder, ImportedFiles& files) {
 ImportedFiles files_to_import(const ImportOptions& options) {
   ImportedFiles files;
   for (const fs::path& path : options.paths) {
+    if (!fs::exists(path)) throw Error("--import {}: no such file or folder", path.string());
     if (fs::is_directory(path) && options.commit) {
       throw Error("the folder {} names its own commits; leave out '{}'", path.string(),
                   *options.commit);

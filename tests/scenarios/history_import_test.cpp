@@ -76,5 +76,6 @@ TEST_CASE("import: one bad file is named, and nothing is stored") {
   CHECK_THAT(refusal("monday.json", result_file(1)), has("no commit 'monday'"));
   CHECK_THAT(project.flopgate({"record", "--import", past / (ids[0] + ".json")}).exits(2).err,
              has("name the one commit"));
+  CHECK_THAT(project.flopgate({"record", "--import", "psat/"}).exits(2).err, has("no such file"));
   CHECK(project.shell("git for-each-ref refs/notes").empty());
 }
