@@ -50,6 +50,17 @@ double usual_jump(const std::vector<PairedRatio>& ratios) {
   return std::clamp(kDeviationsPerQuartile * nearer, kLeast, kMost);
 }
 
+// A ratio may reach back over commits that were broken then, and have been measured since.
+Jump rest_of(Jump jump, const std::map<std::size_t, Jump>& earlier) {
+  for (auto inner = earlier.lower_bound(jump.first); inner != earlier.end(); ++inner) {
+    jump.first = inner->first + 1;
+    jump.log.value -= inner->second.log.value;
+    jump.log.deviation = std::hypot(jump.log.deviation, inner->second.log.deviation);
+    jump.fails_gate = false;
+  }
+  return jump;
+}
+
 // For each commit, the middle one of its ratios.
 std::map<std::size_t, Jump> jumps_of(std::vector<PairedRatio> ratios) {
   constexpr double kErrorsInHalfAnInterval = 2.5;
@@ -65,8 +76,8 @@ std::map<std::size_t, Jump> jumps_of(std::vector<PairedRatio> ratios) {
     const double high = std::log(middle.interval.high);
     const double margin = std::max((high - low) / 2, size > 0 ? size - low : high - size);
     const double error = std::max(margin / kErrorsInHalfAnInterval, usual);
-    jumps.emplace_hint(jumps.end(), middle.commit,
-                       Jump{middle.first, {middle.commit, 0, size, error}, middle.fails_gate});
+    const Jump whole{middle.first, {middle.commit, 0, size, error}, middle.fails_gate};
+    jumps.emplace_hint(jumps.end(), middle.commit, rest_of(whole, jumps));
     at = end;
   }
   return jumps;

@@ -12,7 +12,9 @@ void CountTrack::add(const RecordedCount& recorded, const Place& place,
       sight({metric, *base, {}, slack}, place.first - 1, place.machine, changes);
     }
   }
-  if (base && !recorded.agrees_with(*base)) {
+  // The pair may reach back over a commit that was broken then, and has shown the change since.
+  const bool is_known = last_change_ >= place.first && recorded.agrees_with(latest_->count);
+  if (base && !is_known && !recorded.agrees_with(*base)) {
     report({place.commit, place.first, metric, *base, count}, changes);
   }
   latest_ = by_machine_[place.machine] = {place.commit, place.machine, recorded.count};

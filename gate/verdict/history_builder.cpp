@@ -14,6 +14,14 @@ double flops_of(const RecordedBenchmark& benchmark) {
   return 0;
 }
 
+// Stands in for a base that is before the range, or that a rebase left behind as it copied notes.
+std::size_t after_last_measured(const std::vector<HistoryCommit>& commits, std::size_t commit) {
+  while (commit > 0 && (commits[commit - 1].records == 0 || !commits[commit - 1].failure.empty())) {
+    --commit;
+  }
+  return commit;
+}
+
 // The median time from this step to the next.
 double time_after(const std::vector<TimeStep>& steps, std::size_t step,
                   const std::vector<HistoryPoint>& points) {
@@ -63,7 +71,8 @@ void HistoryBuilder::add(std::size_t commit, const Record& record) {
   host.commits.push_back(commit);
   const std::size_t kind = kinds_.try_emplace(record.machine, kinds_.size()).first->second;
   const auto base = places_.find(record.base);
-  const std::size_t first = base == places_.end() ? 0 : std::min(base->second + 1, commit);
+  const std::size_t first = base == places_.end() ? after_last_measured(history_.commits, commit)
+                                                  : std::min(base->second + 1, commit);
 
   for (const RecordedBenchmark& benchmark : record.benchmarks) {
     Track& track = track_of(benchmark);

@@ -4,6 +4,7 @@
 #include "support/random.hpp"
 #include "verdict/bisection.hpp"
 #include "verdict/count_track.hpp"
+#include "verdict/history_builder.hpp"
 
 namespace {
 
@@ -35,6 +36,29 @@ TEST_CASE("a count changes once, and not with the machine") {
   CHECK(count_changes_in("A1 B2 A3 B4 A3") == "2:1>3");
   // With the base's count third, a change shows on the day of a new machine too.
   CHECK(count_changes_in("A11 B22 C43 A55", true) == "2:3>4");
+}
+
+TEST_CASE("a change is listed once, whatever commit its neighbours were paired with") {
+  // Its parent; an ancestor, as the parent was broken then; a commit that a rebase left behind.
+  const std::string base_of_last = GENERATE("b", "a", "gone");
+  flopgate::HistoryBuilder builder({{"a"}, {"b"}, {"c"}});
+  const auto add = [&](std::size_t commit, const std::string& base, int before, int after) {
+    const double ratio = static_cast<double>(after) / before;
+    const flopgate::Interval interval{ratio * 0.99, ratio * 1.01};
+    const flopgate::RecordedBenchmark gemm{
+        .nanoseconds = after,
+        .paired = flopgate::Estimate{flopgate::Finding::kUndecided, ratio, interval},
+        .counts = {{flopgate::Metric::kFlops, flopgate::Count(after), flopgate::Count(before)}}};
+    builder.add(commit, {.base = base, .benchmarks = {gemm}});
+  };
+  add(0, "earlier", 1, 1);
+  add(1, "a", 1, 2);
+  add(2, base_of_last, base_of_last == "a" ? 1 : 2, 2);
+  const flopgate::HistorySeries series = builder.finish().series.at(0);
+  REQUIRE(series.changes.size() == 1);
+  CHECK(series.changes[0].commit == 1);
+  REQUIRE(series.count_changes.size() == 1);
+  CHECK(series.count_changes[0].commit == 1);
 }
 
 TEST_CASE("bisecting ends at the nearest commits that build, and tests few") {
