@@ -75,6 +75,7 @@ runs:
         GATE_CACHE: ${{ inputs.cache }}
         GATE_PROGRAM: ${{ inputs.program }}
         GATE_DIRECTORY: ${{ inputs.working-directory }}
+        GATE_JOB: ${{ github.job }} ${{ strategy.job-index }}
 
     - id: program-cache
       name: Restore flopgate

@@ -3,7 +3,7 @@
 # shellcheck source=action/runner.sh
 source "$(dirname "${BASH_SOURCE[0]}")/runner.sh"
 : "${GATE_COMMAND?}" "${GATE_SHARD?}" "${GATE_KEY?}" "${GATE_COMMENT?}"
-: "${GATE_CACHE?}" "${GATE_PROGRAM?}" "${GATE_DIRECTORY?}"
+: "${GATE_CACHE?}" "${GATE_PROGRAM?}" "${GATE_DIRECTORY?}" "${GATE_JOB?}"
 
 # Without the white space and capitals that YAML lets through.
 normal() {
@@ -102,5 +102,6 @@ set_output command "$command"
 set_output shard "$shard"
 set_output key "$key"
 set_output builds "$builds"
-set_output artifact "flopgate-$key${shard:+ shard ${shard/\// of }}"
+# A job that is run again replaces its shard. Another job must not: a pass would hide a failure.
+set_output artifact "flopgate-$key${shard:+ shard ${shard/\// of }, from $GATE_JOB}"
 set_output folder "$(mktemp -d "$RUNNER_TEMP/flopgate-XXXXXX")"

@@ -57,8 +57,10 @@ class ShardJoiner {
           file.name, count, model.name, model.report.shard->count);
     }
     if (const auto [first, is_new] = files_.emplace(index, file.name); !is_new) {
-      return refuse("shard {}/{} is given twice, in {} and in {}; give each once", index, count,
-                    first->second, file.name);
+      return refuse(
+          "shard {}/{} is given twice, in {} and in {}; give each once, and in the Action give "
+          "each check its own key",
+          index, count, first->second, file.name);
     }
     const auto expected = common_facts_of(model.report);
     for (const auto& [fact, value] : common_facts_of(file.report)) {

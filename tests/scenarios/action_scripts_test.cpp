@@ -56,6 +56,7 @@ class ActionStep {
                                      {"PROGRAM", FLOPGATE},
                                      {"DIRECTORY", "."},
                                      {"KEY", "default"},
+                                     {"JOB", "gate 3"},
                                      {"COMMENT", "true"},
                                      {"CACHE", "true"},
                                      {"SHARD", ""},
@@ -85,7 +86,7 @@ Strings commands_in(const std::string& log) {
 
 TEST_CASE_METHOD(ActionStep, "the Action reads inputs as they are typed, and refuses bad ones") {
   step("plan", 0, {{"COMMAND", "Check "}, {"SHARD", " 2 / 10\r\n"}, {"CACHE", "False"}});
-  CHECK(output("artifact") == "flopgate-default shard 2 of 10");
+  CHECK(output("artifact") == "flopgate-default shard 2 of 10, from gate 3");
   CHECK(output("cache-key").empty());
   CHECK(output("installation").empty());
   project.environment["GITHUB_EVENT_NAME"] = "pull_request";

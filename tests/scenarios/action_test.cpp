@@ -53,7 +53,7 @@ TEST_CASE("under act, a fork's run passes with no comment, and the second workfl
   CHECK(demo.github.get("comments")[0]["pull"] == 7);
 }
 
-TEST_CASE("under act, the documented shards join into one comment, and a missing one is an error") {
+TEST_CASE("under act, the documented shards join, unless one is missing or repeated") {
   if (!ActRepository::can_run()) return;
   ActRepository demo("a;ms=1\nb;ms=1\nc;ms=1\nd;ms=1");
   demo.push_to_pull_request("a;ms=1\nb;ms=1\nc;ms=1\nd;ms=1");
@@ -67,6 +67,11 @@ TEST_CASE("under act, the documented shards join into one comment, and a missing
   CHECK_THAT(demo.github.only_body(), has("flopgate: pass"));
   CHECK(parse_json(demo.project.read("../store/artifacts/flopgate-default/report.json"))["checks"]
             .size() == 4);
+
+  // As with a matrix of compilers and one key: neither job's shard may replace the other's.
+  demo.project.shell("sed -i 's/^  shard:/  twin:/; s/needs: shard/needs: twin/' ../shards.yml");
+  demo.act("pull_request", workflow, false, {"--matrix", "shard:2"});
+  CHECK_THAT(demo.github.only_body(), has("shard 2/2 is given twice"));
 }
 
 TEST_CASE("under act, a push of two commits leaves two notes on the server") {
