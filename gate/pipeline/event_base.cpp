@@ -13,6 +13,11 @@ std::string default_branch_of(const Event& event, const Remote& origin) {
   return find_default_branch(origin.git()).value_or(DefaultBranch{"main"}).name;
 }
 
+// No fetch would mend it.
+class WrongCheckout : public Error {
+  using Error::Error;
+};
+
 class BaseFinder {
  public:
   BaseFinder(const Event& event, const Remote& origin, Revisions& revisions)
@@ -31,6 +36,10 @@ class BaseFinder {
     } else if (event_.merge_group && is_event_commit) {
       take(event_.merge_group->base_commit, "merge queue's base");
       revisions_.base.argument = fork_expression(event_.merge_group->base_branch);
+    } else if (event_.merge_group) {
+      const std::string& named = event_.merge_group->base_branch;
+      const std::string& branch = named.empty() ? default_branch_ : named;
+      take(fork_point_of_change(branch), "merge base with " + branch);
     } else if (!is_event_commit || event_.ref != "refs/heads/" + default_branch_) {
       // Not the branch's last push, or a slowdown would pass once it was pushed over.
       take_fork_point(origin_.fetch_branch(default_branch_), "merge base with " + default_branch_);
@@ -50,7 +59,9 @@ class BaseFinder {
       if (branch != default_branch_) revisions_.base.argument = fork_argument(parents, branch);
       return;
     }
-    std::string fork = fork_point(origin_.fetch_branch(branch));
+    const bool is_its_own = head_ == request.head_commit || head_ == event_.commit;
+    std::string fork =
+        is_its_own ? fork_point(origin_.fetch_branch(branch)) : fork_point_of_change(branch);
     if (fork == head_ && !request.base_commit.empty()) {  // It has been merged since.
       origin_.fetch_commit(request.base_commit);
       fork = fork_point(request.base_commit);
@@ -78,8 +89,18 @@ class BaseFinder {
 
   std::string fork_point(const std::string& tip) const {
     const auto fork = origin_.merge_base(head_, tip);
-    if (!fork) throw Error("the head has no history in common with {}", tip);
+    if (!fork) throw WrongCheckout("the head has no history in common with {}", tip);
     return *fork;
+  }
+
+  // For a head that the event does not name, and that may be the target branch itself.
+  std::string fork_point_of_change(const std::string& branch) const {
+    std::string fork = fork_point(origin_.fetch_branch(branch));
+    if (fork != head_) return fork;
+    throw WrongCheckout(
+        "the head is a commit of {}, so nothing of the change would be checked; give "
+        "actions/checkout no ref",
+        branch);
   }
 
   void take(const std::string& commit, const std::string& description) {
@@ -125,28 +146,29 @@ class BaseFinder {
 
 }  // namespace
 
-Revisions choose_revisions_for(const Event& event, const Remote& origin,
-                               const RevisionRequest& request, bool has_changes) {
+Revisions choose_revisions_for(const Event& event, const Remote& origin, RevisionRequest request,
+                               bool has_changes) {
   const fs::path& root = origin.git().folder;
-  for (const auto& revision : {request.head, request.base}) {
+  for (std::optional<std::string>* revision : {&request.head, &request.base}) {
     try {
-      if (revision) origin.fetch_revision(*revision);
+      if (*revision) *revision = origin.fetch_revision(**revision);
     } catch (const Error& error) {
-      throw fetch_failure(*revision, error);
+      throw fetch_failure(**revision, error);
     }
   }
-  if (request.base || request.against_itself) return choose_revisions(root, request, has_changes);
-
   Revisions revisions =
       choose_revisions(root, {.head = request.head, .against_itself = true}, has_changes);
-  if (!revisions.head.commit) return choose_revisions(root, request, has_changes);
+  if (request.against_itself) return revisions;
   if (event.name == "pull_request_target" && revisions.head.commit == event.commit) {
     throw Error(
         "pull_request_target checks out the default branch, so nothing of the pull request would "
         "be checked; run on pull_request");
   }
+  if (request.base || !revisions.head.commit) return choose_revisions(root, request, has_changes);
   try {
     BaseFinder(event, origin, revisions).find();
+  } catch (const WrongCheckout&) {
+    throw;
   } catch (const Error& error) {
     throw fetch_failure("the base", error);
   }

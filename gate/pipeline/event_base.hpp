@@ -9,8 +9,8 @@ namespace flopgate {
 
 /// Like choose_revisions, but it fetches what the clone lacks, and `has_changes` plays no part in
 /// the base. An empty event stands for a push of the head to a branch of its own.
-Revisions choose_revisions_for(const Event& event, const Remote& origin,
-                               const RevisionRequest& request, bool has_changes);
+Revisions choose_revisions_for(const Event& event, const Remote& origin, RevisionRequest request,
+                               bool has_changes);
 
 /// The error for something that `origin` would not give.
 Error fetch_failure(const std::string& what, const Error& cause);

@@ -31,6 +31,16 @@ std::string base64(std::string_view bytes) {
   return text;
 }
 
+template <typename Attempt>
+bool succeeds(const Attempt& attempt) {
+  try {
+    attempt();
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 }  // namespace
 
 Git with_token(Git git, const std::string& server_url, const std::string& token) {
@@ -65,12 +75,7 @@ void Remote::fetch_commit(const std::string& commit) const {
 }
 
 bool Remote::try_fetch_commit(const std::string& commit) const {
-  try {
-    fetch_commit(commit);
-    return true;
-  } catch (const Error&) {
-    return false;
-  }
+  return succeeds([&] { fetch_commit(commit); });
 }
 
 std::string Remote::fetch_branch(const std::string& name) const {
@@ -79,7 +84,7 @@ std::string Remote::fetch_branch(const std::string& name) const {
     return git_.answer({"show-ref", "--verify", "--hash", ref});
   };
   try {
-    fetch({"+refs/heads/" + name + ":" + copy}, std::max<std::size_t>(count({"--all"}), 1));
+    fetch_ref("refs/heads/" + name, copy);
   } catch (const Error&) {
     // An earlier step may have had the credentials that this one lacks.
     if (!tip(copy) && !tip("refs/heads/" + name)) throw;
@@ -87,18 +92,39 @@ std::string Remote::fetch_branch(const std::string& name) const {
   return tip(tip(copy) ? copy : "refs/heads/" + name).value();
 }
 
-void Remote::fetch_revision(const std::string& revision) const {
-  if (is_commit_id(revision)) return fetch_commit(revision);
-  if (git_.answer({"rev-parse", "--verify", "--end-of-options", revision + "^{commit}"})) return;
-  const std::string start = revision.substr(0, revision.find_first_of("~^"));
-  const auto branch = glob_rewrite("origin/*", "*", start);
-  if (!branch && start != "HEAD") return;
-  const std::string tip =
-      branch ? fetch_branch(*branch) : std::string(trim(git_.output({"rev-parse", "HEAD"})));
-  if (start == revision) return;
-  const std::size_t steps =
-      std::strtoul(revision.c_str() + revision.find_last_of("~^") + 1, nullptr, 10);
-  deepen({tip}, std::max(steps + 1, kFirstDepth));
+std::string Remote::fetch_revision(const std::string& revision) const {
+  const auto commit_of = [&](const std::string& name) {
+    return git_.answer({"rev-parse", "--verify", "--end-of-options", name + "^{commit}"});
+  };
+  if (is_commit_id(revision)) {
+    fetch_commit(revision);
+    return revision;
+  }
+  if (commit_of(revision)) return revision;
+  std::string start = revision.substr(0, revision.find_first_of("~^"));
+  const std::string steps = revision.substr(start.size());
+  if (const auto branch = glob_rewrite("origin/*", "*", start)) {
+    fetch_branch(*branch);
+  } else if (!commit_of(start)) {
+    start = fetch_tag_or_branch(start);
+  }
+  if (const auto tip = commit_of(start); tip && !steps.empty()) {
+    const std::size_t generations =
+        std::strtoul(steps.c_str() + steps.find_last_of("~^") + 1, nullptr, 10);
+    deepen({*tip}, std::max(generations + 1, kFirstDepth));
+  }
+  return start + steps;
+}
+
+// A tag comes first, as in git. A name that is neither is left for its reader to refuse.
+std::string Remote::fetch_tag_or_branch(const std::string& name) const {
+  if (!git_.answer({"check-ref-format", "refs/tags/" + name})) return name;
+  if (succeeds([&] { fetch_ref("refs/tags/" + name, "refs/tags/" + name); })) return name;
+  return succeeds([&] { fetch_branch(name); }) ? "origin/" + name : name;
+}
+
+void Remote::fetch_ref(const std::string& ref, const std::string& copy) const {
+  fetch({"+" + ref + ":" + copy}, std::max<std::size_t>(count({"--all"}), 1));
 }
 
 void Remote::deepen(const Strings& commits, std::size_t depth) const {

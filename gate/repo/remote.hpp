@@ -29,8 +29,9 @@ class Remote {
   /// Its tip as origin has it now, or else as it was last fetched.
   std::string fetch_branch(const std::string& name) const;
 
-  /// Whatever a name of the form COMMIT, origin/BRANCH or HEAD~N needs, if it names nothing yet.
-  void fetch_revision(const std::string& revision) const;
+  /// Whatever a full commit id, a tag, a branch or any of NAME~N needs, if it names nothing yet.
+  /// Returns what it is called here: a branch that only origin has is origin/BRANCH.
+  std::string fetch_revision(const std::string& revision) const;
 
   /// Gives a shallow clone at least `depth` generations of these commits.
   void deepen(const Strings& commits, std::size_t depth) const;
@@ -42,6 +43,8 @@ class Remote {
   std::optional<std::string> default_branch() const;
 
  private:
+  std::string fetch_tag_or_branch(const std::string& name) const;
+  void fetch_ref(const std::string& ref, const std::string& copy) const;
   bool is_shallow() const;
   Strings cut_ends(const std::string& range) const;
   std::size_t count(const Strings& revisions) const;

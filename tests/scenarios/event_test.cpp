@@ -150,9 +150,16 @@ TEST_CASE("a base that is named is fetched, and a complete clone stays complete"
   const std::string oldest = hosted.id("main");
   hosted.author.shell("git checkout -q main");
   add_commits(hosted, 2);
+  hosted.author.shell("git tag -a -m v1 v1 main~1");
   push(hosted, "main", hosted.id("main~1"));
-  const std::string name = Strings{oldest, "origin/change", "HEAD~2"}.at(GENERATE(0U, 1U, 2U));
-  CHECK_THAT(hosted.fetch({"--base", name}).exits(0).out, has(oldest));
+  hosted.server.is_private = true;
+  for (const std::string& name : Strings{oldest, "origin/change", "change", "v1~1", "HEAD~2"}) {
+    hosted.check_out(hosted.id("main"));
+    CHECK_THAT(hosted.fetch({"--base", name}).exits(0).out, has(oldest));
+    CHECK_THAT(hosted.job.flopgate({"fetch", "--base", name}).exits(0).out, has(oldest));
+  }
+  CHECK_THAT(hosted.fetch({"--base", "v2"}).exits(2).err, has("--base v2: this repository has no"));
+  hosted.server.is_private = false;
 
   hosted.job.shell("if [ -f .git/shallow ]; then git fetch -q --unshallow; fi");
   const std::string later = hosted.commit("file", "1");
@@ -182,6 +189,15 @@ TEST_CASE("an event that cannot give a base is an error") {
   SECTION("pull_request_target") {
     hosted.job.environment["GITHUB_EVENT_NAME"] = "pull_request_target";
     CHECK_THAT(refusal(), has("run on pull_request"));
+    CHECK_THAT(hosted.job.check({"--base", "HEAD"}).exits(2).err, has("run on pull_request"));
+  }
+  SECTION("a checkout of the target branch") {
+    hosted.check_out(hosted.id("main"));
+    CHECK_THAT(refusal(), has("the head is a commit of main") && !has("cannot fetch"));
+    hosted.start("merge_group", "refs/heads/queue", hosted.id("change"),
+                 fmt::format(R"("merge_group": {{"base_sha": "{}"}})", hosted.id("main")));
+    hosted.check_out(hosted.id("main"));
+    CHECK_THAT(refusal(), has("the head is a commit of main"));
   }
   SECTION("a damaged payload") {
     flopgate::write_file(hosted.job.outside("event.json"), "{");
