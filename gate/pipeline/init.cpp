@@ -67,15 +67,22 @@ void write_workflows(const fs::path& root, const InitOptions& options, Strings p
   // Before the first commit there is no branch yet, only its name.
   settings.default_branch =
       branch ? branch->name : git.answer({"symbolic-ref", "--short", "HEAD"}).value_or("main");
-  const std::size_t written_before = done.written.size();
+  bool lacks_action = false;
   for (const WorkflowFile& file : workflow_files(settings)) {
     write_if_absent(root, file.path, file.text, done);
+    lacks_action |= contains(try_read_file(root / file.path).value_or(""), kUnknownAction);
   }
-  if (done.written.size() > written_before && options.action == kUnknownAction) {
+  if (lacks_action) {
     done.notes.push_back(fmt::format(
-        "it does not know which repository holds the Action: in .github/workflows, replace {} "
-        "with that repository and a tag or commit of it",
+        "the workflows do not name the Action yet: in .github/workflows, replace {} with the "
+        "repository that holds flopgate, and a tag or commit of it",
         kUnknownAction));
+  }
+  if (!branch && git.answer({"rev-parse", "--verify", "-q", "HEAD"})) {
+    done.notes.push_back(fmt::format(
+        "it cannot tell which branch is the default one, and a check needs to: run git remote "
+        "set-head origin --auto. If it is not {}, mend `branches:` in the workflow",
+        settings.default_branch));
   }
 }
 
@@ -123,8 +130,13 @@ void write_first_baselines(const fs::path& root, Initialised& done) {
     if (is_taken(root / path)) done.kept.emplace_back(path);
   }
   if (done.kept.size() > kept_before) return;
+  // First baselines are of the working tree alone, so it does not matter where that forks.
+  AcceptOptions options;
+  if (Git{root}.answer({"rev-parse", "--verify", "-q", "HEAD"})) {
+    options.scope.revisions.base = "HEAD";
+  }
   try {
-    const Accepted accepted = run_accept({});
+    const Accepted accepted = run_accept(options);
     done.written.insert(done.written.end(), accepted.files.begin(), accepted.files.end());
   } catch (const Error& error) {
     throw Error("{}\nMend that, and run `flopgate init` again for the baselines", error.what());

@@ -83,7 +83,10 @@ void choose_base(Revisions& revisions, const Git& git, const Commits& commits, b
     revisions.base = {fork_point, "merge base with " + branch->name};
     revisions.base_is_fork_point = !on_branch || fork_point != head;
   } else if (parent) {
-    throw Error("cannot tell which branch is the default one; {}", kFetchAdvice);
+    throw Error(
+        "cannot tell which branch is the default one; if this clone has it, run git remote "
+        "set-head origin --auto; otherwise {}",
+        kFetchAdvice);
   }
   if (fork_point && fork_point != head) return;
 

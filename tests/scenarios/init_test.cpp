@@ -75,6 +75,22 @@ TEST_CASE("init overwrites nothing, and completes what a configuration lacks") {
   CHECK(project.shell(every_file) == before);
 }
 
+TEST_CASE("init needs no default branch, and keeps saying what is left to do") {
+  const Project project;
+  project.configure();
+  project.cases("a;ms=1;flops=8");
+  project.shell("git checkout -q -b dev");
+  project.commit();
+  project.shell("git commit -q --allow-empty -m more; git update-ref refs/remotes/origin/dev HEAD");
+  CHECK_THAT(project.flopgate({"init", "--action", "OWNER/flopgate@REF"}).exits(0).out,
+             has("wrote  baselines/benchmarks.toml") && has("If it is not dev"));
+  CHECK_THAT(project.check().exits(2).err, has("git remote set-head origin"));
+
+  project.shell("git symbolic-ref refs/remotes/origin/HEAD refs/remotes/origin/dev");
+  CHECK_THAT(project.flopgate({"init", "--action", "acme/flopgate@v1"}).exits(0).out,
+             has("replace OWNER/flopgate@REF") && !has("default one"));
+}
+
 TEST_CASE("init writes nothing where it finds nothing, and says what to do") {
   const Project project;
   project.write("Makefile", "");
