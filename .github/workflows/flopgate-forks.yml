@@ -21,7 +21,7 @@ jobs:
       github.event.workflow_run.event == 'pull_request' &&
       github.event.workflow_run.conclusion != 'cancelled' &&
       github.event.workflow_run.head_repository.id != github.event.repository.id
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04
     steps:
       # The default branch, for the Action itself.
       - uses: actions/checkout@v7

@@ -17,7 +17,7 @@ concurrency:
 
 jobs:
   flopgate:
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04
     permissions:
       contents: read
       pull-requests: write # for the comment
@@ -33,7 +33,7 @@ jobs:
   # Keeps the figures of each commit in git notes, for `flopgate history`. The gate needs none.
   record:
     if: github.event_name == 'push'
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04
     permissions:
       contents: write # for the notes
     steps:

@@ -30,7 +30,7 @@ concurrency:
 
 jobs:
   flopgate:
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04
     permissions:
       contents: read
       pull-requests: write # for the comment
@@ -40,7 +40,7 @@ jobs:
   # Keeps the figures of each commit in git notes, for `flopgate history`. The gate needs none.
   record:
     if: github.event_name == 'push'
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04
     permissions:
       contents: write # for the notes
     steps:
@@ -73,7 +73,7 @@ jobs:
       github.event.workflow_run.event == 'pull_request' &&
       github.event.workflow_run.conclusion != 'cancelled' &&
       github.event.workflow_run.head_repository.id != github.event.repository.id
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04
     steps:
 {prepare}      - uses: {action}
         with:

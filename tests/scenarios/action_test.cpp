@@ -100,7 +100,7 @@ TEST_CASE("under act, an installed flopgate judges a checkout in a folder, and s
   demo.project.write("../outputs.yml", R"(on: pull_request
 jobs:
   gate:
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04
     steps:
       - uses: actions/checkout@v7
         with: {path: my project}

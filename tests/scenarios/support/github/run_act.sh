@@ -25,7 +25,7 @@ rm -rf "${scratch:?}/home"
 mkdir "$scratch/home"
 env -i PATH=/usr/local/bin:/usr/bin:/bin HOME="$scratch/home" ACT_DISABLE_VERSION_CHECK=1 \
   DOCKER_HOST="unix://$scratch/none.sock" \
-  "$act" "$@" -P ubuntu-latest=-self-hosted \
+  "$act" "$@" -P ubuntu-24.04=-self-hosted \
   --action-offline-mode --no-cache-server --container-daemon-socket - \
   --local-repository "actions/cache@v6=$here/actions/cache" \
   --local-repository "actions/upload-artifact@v7=$here/actions/upload-artifact" \
