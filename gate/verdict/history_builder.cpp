@@ -14,14 +14,6 @@ double flops_of(const RecordedBenchmark& benchmark) {
   return 0;
 }
 
-// Stands in for a base that is before the range, or that a rebase left behind as it copied notes.
-std::size_t after_last_measured(const std::vector<HistoryCommit>& commits, std::size_t commit) {
-  while (commit > 0 && (commits[commit - 1].records == 0 || !commits[commit - 1].failure.empty())) {
-    --commit;
-  }
-  return commit;
-}
-
 // The median time from this step to the next.
 double time_after(const std::vector<TimeStep>& steps, std::size_t step,
                   const std::vector<HistoryPoint>& points) {
@@ -57,7 +49,7 @@ void find_changes(HistorySeries& series, const std::vector<PairedRatio>& ratios)
 }  // namespace
 
 HistoryBuilder::HistoryBuilder(std::vector<HistoryCommit> commits) : history_{std::move(commits)} {
-  for (const HistoryCommit& commit : history_.commits) places_.emplace(commit.id, places_.size());
+  for (const HistoryCommit& commit : history_.commits) next_.emplace(commit.id, next_.size() + 1);
 }
 
 void HistoryBuilder::add(std::size_t commit, const Record& record) {
@@ -70,9 +62,7 @@ void HistoryBuilder::add(std::size_t commit, const Record& record) {
   Host& host = hosts_.try_emplace(name, Host{hosts_.size()}).first->second;
   host.commits.push_back(commit);
   const std::size_t kind = kinds_.try_emplace(record.machine, kinds_.size()).first->second;
-  const auto base = places_.find(record.base);
-  const std::size_t first = base == places_.end() ? after_last_measured(history_.commits, commit)
-                                                  : std::min(base->second + 1, commit);
+  const std::size_t first = first_after(record.base, commit);
 
   for (const RecordedBenchmark& benchmark : record.benchmarks) {
     Track& track = track_of(benchmark);
@@ -87,6 +77,20 @@ void HistoryBuilder::add(std::size_t commit, const Record& record) {
           {first, commit, paired->ratio, *paired->interval, paired->finding == Finding::kWorse});
     }
   }
+}
+
+// A base may be before the range, or a rebase may have left it behind as it copied the notes. It is
+// then taken for the last commit that was measured.
+std::size_t HistoryBuilder::first_after(const std::string& base, std::size_t commit) {
+  if (base.empty()) return commit;
+  const auto [next, is_new] = next_.try_emplace(base, commit);
+  const auto is_measured = [](const HistoryCommit& c) {
+    return c.records > 0 && c.failure.empty();
+  };
+  while (is_new && next->second > 0 && !is_measured(history_.commits[next->second - 1])) {
+    --next->second;
+  }
+  return std::min(next->second, commit);
 }
 
 HistoryBuilder::Track& HistoryBuilder::track_of(const RecordedBenchmark& benchmark) {

@@ -35,12 +35,13 @@ class HistoryBuilder {
     std::vector<std::size_t> commits;
   };
 
+  std::size_t first_after(const std::string& base, std::size_t commit);
   Track& track_of(const RecordedBenchmark& benchmark);
   std::vector<std::size_t> name_machines();
 
   History history_;
-  std::map<std::string, std::size_t> places_;  ///< Of the commits, by id.
-  std::map<std::string, std::size_t> kinds_;   ///< Of machine, without its details.
+  std::map<std::string, std::size_t> next_;   ///< By a commit's id, the place after it.
+  std::map<std::string, std::size_t> kinds_;  ///< Of machine, without its details.
   std::map<Strings, Host> hosts_;
   std::map<BenchmarkId, Track> tracks_;
 };

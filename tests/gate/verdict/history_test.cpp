@@ -41,7 +41,8 @@ TEST_CASE("a count changes once, and not with the machine") {
 TEST_CASE("a change is listed once, whatever commit its neighbours were paired with") {
   // Its parent; an ancestor, as the parent was broken then; a commit that a rebase left behind.
   const std::string base_of_last = GENERATE("b", "a", "gone");
-  flopgate::HistoryBuilder builder({{"a"}, {"b"}, {"c"}});
+  const std::string oldest = GENERATE("a", "other");  // "a" may be before the range
+  flopgate::HistoryBuilder builder({{oldest}, {"b"}, {"c"}});
   const auto add = [&](std::size_t commit, const std::string& base, int before, int after) {
     const double ratio = static_cast<double>(after) / before;
     const flopgate::Interval interval{ratio * 0.99, ratio * 1.01};
