@@ -20,7 +20,7 @@ std::string function_name(const CodeAddress& at) {
     return fmt::format("(no symbol, {})", fs::path(at.object).filename().string());
   }
   return std::string(
-      at.function.substr(0, std::min(at.function.find(" [clone "), at.function.find("@"))));
+      at.function.substr(0, std::min(at.function.find(" [clone "), at.function.find('@'))));
 }
 
 }  // namespace

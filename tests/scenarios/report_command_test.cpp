@@ -27,11 +27,11 @@ TEST_CASE("report renders a check again, with its exit status, outside any repos
 TEST_CASE("report passes only with every shard, each readable") {
   const Project project;
   for (const std::string index : {"1", "2"}) {
-    project.write(index + ".json", R"({"schema": 1, "verdict": "pass", "head": {"commit": "abc"},
-        "shard": {"count": 2, "index": )" +
-                                       index + R"(},
-        "checks": [{"metric": "time", "status": "inconclusive", "name": "op)" +
-                                       index + "\"}]}");
+    project.write(index + ".json",
+                  fmt::format(R"({{"schema": 1, "verdict": "pass", "head": {{"commit": "abc"}},
+        "shard": {{"count": 2, "index": {0}}},
+        "checks": [{{"metric": "time", "status": "inconclusive", "name": "op{0}"}}]}})",
+                              index));
   }
   const Answer whole = project.judge("report", {"2.json", "1.json"}).exits(0);
   CHECK(whole.report["checks"].size() == 2);
