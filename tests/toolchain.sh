@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds and tests everything but CUDA with a current compiler and current libraries, as hosted
+# Builds and tests everything with a current compiler and current libraries, as hosted
 # runners have them. They come from conda-forge. Arguments go to ctest.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
@@ -30,6 +30,6 @@ export CMAKE_PREFIX_PATH=$prefix PKG_CONFIG_PATH=$prefix/lib/pkgconfig
 
 "$CXX" --version | sed -n 1p
 cmake --version | sed -n 1p
-cmake --preset release -B "$folder" -DFLOPGATE_KERNELS_CUDA=OFF --log-level=WARNING
+cmake --preset release -B "$folder" --log-level=WARNING
 cmake --build "$folder" --parallel "$(nproc)" -- -k 0
 ctest --test-dir "$folder" --output-on-failure --no-tests=error "$@"

@@ -1,16 +1,9 @@
-# The package flopgate_attention, with the kernels of each processor that this build has.
+# The package flopgate_attention.
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
-set(installed_targets attention_core)
-foreach(target attention attention_cuda)
-  if(TARGET ${target})
-    list(APPEND installed_targets ${target})
-  endif()
-endforeach()
-
 # A folder of their own, as names like libattention.a could be anybody's.
-install(TARGETS ${installed_targets} EXPORT flopgate_attention
+install(TARGETS attention_core attention EXPORT flopgate_attention
   ARCHIVE DESTINATION ${CMAKE_INSTALL_LIBDIR}/flopgate
   INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/ TYPE INCLUDE)

@@ -1,4 +1,4 @@
-// The memory behind a KV cache, which is all that differs between a CPU's cache and a GPU's.
+// The memory behind a KV cache. The cache itself only decides which pages hold what.
 #pragma once
 
 #include <cstdint>
