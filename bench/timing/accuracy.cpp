@@ -131,8 +131,10 @@ int parse_and_measure(int argc, char** argv) {
   Experiment experiment;
   CLI::App program("Measures how often flopgate's verdict on time is right.");
   program.option_defaults()->always_capture_default();
-  program.add_option("--workloads", experiment.workloads, "On one thread, or on all cores")
-      ->check(CLI::IsMember({"one", "all"}));
+  program
+      .add_option("--workloads", experiment.workloads,
+                  "On one thread, on all cores, or in manual time")
+      ->check(CLI::IsMember({"one", "all", "manual"}));
   program.add_option("--tolerance", experiment.tolerance, "In percent")->check(CLI::PositiveNumber);
   program.add_option("--slowdown", experiment.slowdown, "In percent")->check(CLI::PositiveNumber);
   program.add_option("--checks", experiment.checks, "Of each kind")->check(CLI::PositiveNumber);

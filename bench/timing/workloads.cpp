@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <cstdint>
 #include <map>
 #include <numeric>
@@ -122,6 +123,19 @@ void hash(benchmark::State& state) {
   }
 }
 
+// Reports its own time, as a GPU's benchmark does, so the gate times it as it would one.
+void manual(benchmark::State& state) {
+  const std::size_t steps = kWork * 1000;
+  std::uint64_t value = 1;
+  while (state.KeepRunning()) {
+    const auto start = std::chrono::steady_clock::now();
+    for (std::size_t i = 0; i < steps; ++i) value = (value ^ i) * 0x100000001b3;
+    benchmark::DoNotOptimize(value);
+    const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+    state.SetIterationTime(taken.count());
+  }
+}
+
 BENCHMARK(multiply<false>)->Name("one/multiply");
 BENCHMARK(stream<false>)->Name("one/stream");
 BENCHMARK(chase)->Name("one/chase");
@@ -130,6 +144,7 @@ BENCHMARK(allocate)->Name("one/allocate");
 BENCHMARK(hash)->Name("one/hash");
 BENCHMARK(multiply<true>)->Name("all/multiply");
 BENCHMARK(stream<true>)->Name("all/stream");
+BENCHMARK(manual)->Name("manual/hash")->UseManualTime();
 
 }  // namespace
 
