@@ -87,7 +87,7 @@ def measure(flopgate: Path, repository: Path, outputs: list[str]) -> str:
 
 
 def main() -> None:
-    if len(sys.argv) < 2:
+    if len(sys.argv) < 2 or not Path(sys.argv[1]).is_file():
         sys.exit(__doc__)
     flopgate = Path(sys.argv[1]).resolve()
     for commits in map(int, sys.argv[2:] or ["2000", "20000"]):
