@@ -7,6 +7,7 @@
 #include "cli/outputs.hpp"
 #include "github/event.hpp"
 #include "github/pull_request_of_run.hpp"
+#include "pipeline/origin.hpp"
 #include "report/join.hpp"
 #include "report/markdown.hpp"
 #include "report/parse_report.hpp"
@@ -90,9 +91,6 @@ std::string comment_footer(const Comment& comment, const Event& event) {
 }
 
 void announce_delivery(const Delivery& delivery) {
-  const auto warn = [](const std::string& text) {
-    fmt::print(stderr, "flopgate: warning: {}\n", text);
-  };
   if (!delivery.warning.empty()) warn(delivery.warning);
   switch (delivery.outcome) {
     case Delivery::Outcome::kCreated:
@@ -118,9 +116,7 @@ void run_comment(const CommentArguments& arguments) {
   if (!arguments.repository && event.repository.empty()) {
     throw Error("outside a GitHub workflow, name the repository with --repo OWNER/NAME");
   }
-  const Connection connection{
-      event.api_url,
-      environment_value("GITHUB_TOKEN").value_or(environment_value("GH_TOKEN").value_or(""))};
+  const Connection connection{event.api_url, workflow_token().value_or("")};
   Comment comment{
       .repository = parse_repository_name(arguments.repository.value_or(event.repository)),
       .key = arguments.key.value_or(Comment().key),

@@ -19,9 +19,7 @@ void add_fetch_command(CLI::App& program, ExitStatus& status) {
 
   command.callback([scope, &status] {
     const auto [base, warnings] = run_fetch(scope->revisions);
-    for (const std::string& warning : warnings) {
-      fmt::print(stderr, "flopgate: warning: {}\n", printable_lines(warning));
-    }
+    for (const std::string& warning : warnings) warn(printable_lines(warning));
     print(base.commit
               ? fmt::format("the base is {} ({})\n", *base.commit, printable(base.description))
               : "there is no base\n");

@@ -30,9 +30,6 @@ void add_notes_command(CLI::App& program, ExitStatus& status) {
     const Supervision supervision;
     const Git git = git_for_origin(find_repository(fs::current_path()));
     const std::string remote = arguments->remote.value_or("origin");
-    const Say warn = [](const std::string& line) {
-      fmt::print(stderr, "flopgate: warning: {}\n", line);
-    };
     if (arguments->action == "fetch") {
       print(fetch_records(git, remote, warn) ? "Fetched the notes.\n"
                                              : "The remote has no notes.\n");

@@ -46,6 +46,10 @@ void print(const std::string& text) {
   }
 }
 
+void warn(const std::string& text) {
+  fmt::print(stderr, "flopgate: warning: {}\n", text);
+}
+
 void OutputFiles::add_options(CLI::App& command, std::optional<OutputFormat> only) {
   const std::array<std::pair<std::string, std::string>, 4> options = {
       {{"--json", "Write all of the result as JSON; - is standard output"},

@@ -65,4 +65,7 @@ class Outputs {
 /// Writes to standard output, and throws Error if that fails.
 void print(const std::string& text);
 
+/// On standard error.
+void warn(const std::string& text);
+
 }  // namespace flopgate

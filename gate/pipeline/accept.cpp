@@ -40,12 +40,8 @@ bool stays(const BenchmarkId& id, const Scope& scope, Trial& trial) {
 }
 
 std::string reference_commit(const std::string& revision) {
-  const auto commit = Commits::open(find_repository(fs::current_path()))->resolve(revision);
-  if (!commit) {
-    throw Error("--reference {}: this repository has no such commit; mend the name, or fetch it",
-                revision);
-  }
-  return *commit;
+  return commit_of_option(*Commits::open(find_repository(fs::current_path())), "--reference",
+                          revision);
 }
 
 void note_unmerged_reference(const std::string& reference, const Trial& trial, Report& report) {

@@ -29,11 +29,8 @@ Commands commands_for(const CheckOptions& options, const Revisions& revisions) {
 }
 
 std::string selection_of(const CheckOptions& options) {
-  Strings words = {options.against_stored ? "--against stored" : "--against base"};
-  for (const std::string& glob : options.scope.suites)
-    words.push_back("--suite " + shell_word(glob));
-  for (const std::string& glob : options.scope.filters)
-    words.push_back("--filter " + shell_word(glob));
+  Strings words = options.scope.selection();
+  words.emplace_back(options.against_stored ? "--against stored" : "--against base");
   std::ranges::sort(words);
   return join(words, " ");
 }

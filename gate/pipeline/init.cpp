@@ -11,6 +11,10 @@ namespace {
 
 constexpr std::size_t kNamesInANote = 5;
 
+std::optional<std::string> checked_out_commit(const fs::path& root) {
+  return Git{root}.answer({"rev-parse", "--verify", "-q", "HEAD"});
+}
+
 // A link counts, even one that leads nowhere.
 bool is_taken(const fs::path& path) {
   return fs::exists(fs::symlink_status(path));
@@ -78,7 +82,7 @@ void write_workflows(const fs::path& root, const InitOptions& options, Strings p
         "repository that holds flopgate, and a tag or commit of it",
         kUnknownAction));
   }
-  if (!branch && git.answer({"rev-parse", "--verify", "-q", "HEAD"})) {
+  if (!branch && checked_out_commit(root)) {
     done.notes.push_back(fmt::format(
         "it cannot tell which branch is the default one, and a check needs to: run git remote "
         "set-head origin --auto. If it is not {}, mend `branches:` in the workflow",
@@ -94,7 +98,7 @@ void write_config_and_workflows(const fs::path& root, const InitOptions& options
   Workspace workspace(cache, "head", root);
   const Sources sources =
       SourceReader(root, {cache.root()}, cache.folder() / "stage").working_tree();
-  workspace.update(sources, Git{root}.answer({"rev-parse", "--verify", "-q", "HEAD"}));
+  workspace.update(sources, checked_out_commit(root));
   note_first_few(
       "these submodules are empty; if the build needs them, run: git submodule update --init "
       "--recursive",
@@ -132,7 +136,7 @@ void write_first_baselines(const fs::path& root, Initialised& done) {
   if (done.kept.size() > kept_before) return;
   // First baselines are of the working tree alone, so it does not matter where that forks.
   AcceptOptions options;
-  if (Git{root}.answer({"rev-parse", "--verify", "-q", "HEAD"})) {
+  if (checked_out_commit(root)) {
     options.scope.revisions.base = "HEAD";
   }
   try {

@@ -21,9 +21,8 @@ namespace {
 constexpr std::size_t kMostCommitsBack = 20;
 
 std::string selection_in(const Scope& scope) {
-  std::set<std::string> words;
-  for (const std::string& glob : scope.suites) words.insert("--suite " + shell_word(glob));
-  for (const std::string& glob : scope.filters) words.insert("--filter " + shell_word(glob));
+  const Strings given = scope.selection();
+  const std::set<std::string> words(given.begin(), given.end());
   return join({words.begin(), words.end()}, " ");
 }
 

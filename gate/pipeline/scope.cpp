@@ -16,6 +16,13 @@ bool Scope::has_name(const std::string& name) const {
   return filters.empty() || any_glob_matches(filters, name);
 }
 
+Strings Scope::selection() const {
+  Strings words;
+  for (const std::string& glob : suites) words.push_back("--suite " + shell_word(glob));
+  for (const std::string& glob : filters) words.push_back("--filter " + shell_word(glob));
+  return words;
+}
+
 void require_matches(const std::string& option, const Strings& globs, const Strings& names) {
   for (const std::string& glob : globs) {
     const auto matches = [&](const std::string& name) { return glob_matches(glob, name); };

@@ -23,6 +23,9 @@ struct Scope {
   bool has_suite(const std::string& suite) const;
   bool has_name(const std::string& name) const;
 
+  /// Each --suite and --filter with its glob, as a shell would take it.
+  Strings selection() const;
+
   /// Whether what is no benchmark, such as a model, is judged here: the last shard is the lightest.
   bool has_unsharded_work() const { return !shard || shard->index == shard->count; }
 };

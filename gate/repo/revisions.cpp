@@ -7,6 +7,16 @@
 
 namespace flopgate {
 
+std::string commit_of_option(const Commits& commits, const std::string& option,
+                             const std::string& revision) {
+  const auto commit = commits.resolve(revision);
+  if (!commit) {
+    throw Error("{} {}: this repository has no such commit; mend the name, or fetch it", option,
+                revision);
+  }
+  return *commit;
+}
+
 std::optional<DefaultBranch> find_default_branch(const Git& git) {
   const Strings refs = split(
       git.output({"for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes"}), '\n');
@@ -53,12 +63,9 @@ constexpr const char* kFetchAdvice =
     "run flopgate fetch or git fetch --unshallow, or name a commit with --base";
 
 Revision named(const Commits& commits, const std::string& option, const std::string& revision) {
-  const auto commit = commits.resolve(revision);
-  if (!commit) {
-    throw Error("{} {}: this repository has no such commit; mend the name, or fetch it", option,
-                revision);
-  }
-  return {.commit = commit, .description = revision, .argument = shell_word(revision)};
+  return {.commit = commit_of_option(commits, option, revision),
+          .description = revision,
+          .argument = shell_word(revision)};
 }
 
 void choose_base(Revisions& revisions, const Git& git, const Commits& commits, bool has_changes) {

@@ -38,6 +38,10 @@ struct DefaultBranch {
   Strings remote_refs;
 };
 
+/// The commit that a revision names. Throws Error, naming the option, if there is none.
+std::string commit_of_option(const Commits& commits, const std::string& option,
+                             const std::string& revision);
+
 /// By origin/HEAD, or else by the usual names.
 std::optional<DefaultBranch> find_default_branch(const Git& git);
 

@@ -95,8 +95,7 @@ Json::Value page_changes_of(const HistorySeries& series) {
 Json::Value page_series_of(const HistorySeries& series) {
   const BenchmarkId& id = series.id;
   Json::Value json;
-  json["name"] =
-      printable(id.occurrence > 1 ? fmt::format("{} #{}", id.name, id.occurrence) : id.name);
+  json["name"] = printable(id.numbered_name());
   json["home"] = printable(trim(id.suite + " " + id.executable));
   json["changes"] = page_changes_of(series);
   if (series.points.empty()) return json;

@@ -18,7 +18,7 @@ Strings series_names(const std::vector<HistorySeries>& all) {
   Strings names;
   for (const HistorySeries& series : all) {
     const auto& [suite, executable, name, occurrence] = series.id;
-    names.push_back(occurrence == 1 ? name : fmt::format("{} #{}", name, occurrence));
+    names.push_back(series.id.numbered_name());
     if (uses[{name, occurrence}] > 1) names.back() += fmt::format(" ({}, {})", suite, executable);
   }
   return names;

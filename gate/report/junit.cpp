@@ -65,15 +65,13 @@ JunitCase junit_case_of(const Row& row, bool strict) {
   Strings lines = row.functions;
   if (!row.log.empty()) lines.insert(lines.begin(), row.log);
   for (const NextStep& step : row.next) lines.push_back(step.purpose + ": " + step.command);
-  return {
-      .suite = join(suite, "."),
-      .name = fmt::format("{}{} [{}{}]", check.id.name,
-                          check.id.occurrence > 1 ? fmt::format(" #{}", check.id.occurrence) : "",
-                          check.metric == Metric::kCounter ? "counter " : "", row.metric),
-      .result = junit_result_of(check, strict),
-      .message = fmt::format("{}{}{}{}", row.status, check.advisory ? " (advisory)" : "",
-                             facts.empty() ? "" : ": ", join(facts, ", ")),
-      .text = join(lines, "\n")};
+  return {.suite = join(suite, "."),
+          .name = fmt::format("{} [{}{}]", check.id.numbered_name(),
+                              check.metric == Metric::kCounter ? "counter " : "", row.metric),
+          .result = junit_result_of(check, strict),
+          .message = fmt::format("{}{}{}{}", row.status, check.advisory ? " (advisory)" : "",
+                                 facts.empty() ? "" : ": ", join(facts, ", ")),
+          .text = join(lines, "\n")};
 }
 
 // It also keeps an empty shard's file from having no tests, which some systems fail.

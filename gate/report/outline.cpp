@@ -103,13 +103,12 @@ Row row_of(const Check& check, const Homes& homes) {
   const BenchmarkId& id = check.id;
   Row row{.check = &check,
           .status = std::string(name_of(check.status)),
-          .name = id.name,
+          .name = id.numbered_name(),
           .metric =
               check.counter.empty() ? std::string(name_of(check.metric)) : printable(check.counter),
           .base = format_value(check.base, check.metric),
           .head = format_value(check.head, check.metric),
           .trend = sparkline(check.trend)};
-  if (id.occurrence > 1) row.name += fmt::format(" #{}", id.occurrence);
   if (homes.at(id.name).second) row.name += fmt::format(" ({}, {})", id.suite, id.executable);
   row.name = printable(row.name);
 

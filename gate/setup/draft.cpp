@@ -32,11 +32,6 @@ std::string as_comment(const std::string& text) {
   return "# " + printable(text.substr(0, text.find('\n'))) + "\n";
 }
 
-std::string with_words(std::string command, const Strings& words) {
-  for (const std::string& word : words) command += " " + shell_word(word);
-  return command;
-}
-
 std::string suite_text(const DraftSuite& suite) {
   std::string text =
       fmt::format("[[suite]]\nname = {}\nexecutable = {}\n", toml_string(suite.target.name),
@@ -64,15 +59,14 @@ std::string rules_text(const DraftSuite& suite) {
 }  // namespace
 
 std::string Draft::configure_command() const {
-  return with_words(
-      "cmake -S " + shell_word(source_folder) + " -B {build} -DCMAKE_BUILD_TYPE=Release",
-      cmake_arguments);
+  return "cmake -S " + shell_word(source_folder) + " -B {build} -DCMAKE_BUILD_TYPE=Release" +
+         shell_arguments(cmake_arguments);
 }
 
 std::string Draft::build_command(const Strings& targets) const {
-  return with_words(is_multi_config ? "cmake --build {build} --config Release --target"
-                                    : "cmake --build {build} --target",
-                    targets);
+  return (is_multi_config ? "cmake --build {build} --config Release --target"
+                          : "cmake --build {build} --target") +
+         shell_arguments(targets);
 }
 
 std::string Draft::text() const {

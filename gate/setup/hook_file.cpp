@@ -52,12 +52,6 @@ bool is_our_hook(const fs::path& path) {
          std::ranges::count(text, '\n') == std::ranges::count(shape, '\n');
 }
 
-std::string as_shell_words(const Strings& options) {
-  std::string words;
-  for (const std::string& option : options) words += " " + shell_word(option);
-  return words;
-}
-
 [[noreturn]] void refuse_other_hook(const fs::path& path, const Strings& options) {
   const std::string text = fs::is_regular_file(path) ? read_file(path) : "";
   if (contains(text, "pre-commit.com")) {
@@ -72,14 +66,14 @@ std::string as_shell_words(const Strings& options) {
       "  refs=$(cat)\n"
       "  printf '%s\\n' \"$refs\" | flopgate hook run{} -- \"$@\" || exit\n"
       "and give $refs in the same way to any command of it that reads its input",
-      path.string(), as_shell_words(options));
+      path.string(), shell_arguments(options));
 }
 
 }  // namespace
 
 std::string hook_script(const fs::path& program, const Strings& options) {
   const Placeholders values = {{"{program}", shell_word(program.string())},
-                               {"{options}", as_shell_words(options)}};
+                               {"{options}", shell_arguments(options)}};
   for (const auto& [name, value] : values) {
     if (contains(value, "\n")) throw Error("a hook cannot hold a line break, as in {}", value);
   }

@@ -58,6 +58,12 @@ std::string shell_word(std::string_view text) {
   return "'" + replace_all(text, "'", "'\\''") + "'";
 }
 
+std::string shell_arguments(const Strings& words) {
+  std::string text;
+  for (const std::string& word : words) text += " " + shell_word(word);
+  return text;
+}
+
 std::string expand_plain(std::string_view text, const Placeholders& values) {
   std::string result;
   for (std::size_t at = 0; at < text.size();) {

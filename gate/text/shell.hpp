@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "text/strings.hpp"
+
 namespace flopgate {
 
 /// Values by placeholder, braces included: "{build}".
@@ -11,6 +13,9 @@ using Placeholders = std::map<std::string, std::string>;
 
 /// One word for a POSIX shell, quoted only if it needs to be.
 std::string shell_word(std::string_view text);
+
+/// Words to follow a command, each with a space before it.
+std::string shell_arguments(const Strings& words);
 
 /// Fills in the placeholders. Other braces stay as they are.
 std::string expand_plain(std::string_view text, const Placeholders& values);

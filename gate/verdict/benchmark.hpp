@@ -20,6 +20,11 @@ struct BenchmarkId {
   std::string name;
   int occurrence = 1;  ///< Tells apart cases that share a name.
 
+  /// "name", or for a later occurrence "name #2".
+  std::string numbered_name() const {
+    return occurrence > 1 ? name + " #" + std::to_string(occurrence) : name;
+  }
+
   auto operator<=>(const BenchmarkId&) const = default;
 };
 
