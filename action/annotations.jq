@@ -28,4 +28,7 @@ def is_bad($strict):
            (.checks[] | select(.status == "error") | annotation),
            ($bad[] | select(.advisory | not) | annotation)
         | command("error")),
-  limit(9; $bad[] | select(.advisory) | annotation | command("warning"))
+  limit(9; (.description_changes[]?
+            | {title: "flopgate", text: "the sides differ in \(.setting): \(.base) -> \(.head)"}),
+           ($bad[] | select(.advisory) | annotation)
+        | command("warning"))

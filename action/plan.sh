@@ -68,7 +68,12 @@ plan_program() {
 # Build folders are left out: each job's fresh packages would make flopgate discard them.
 plan_cache() {
   local home=${XDG_CACHE_HOME:-$HOME/.cache}/flopgate system
-  system=$(sha256sum /etc/os-release | cut -c 1-8)-$(uname -m)
+  # -march=native makes other code on another processor.
+  system=$({
+    cat /etc/os-release
+    grep -E '^(model|cpu family|cache size|flags|CPU (part|implementer)|Features)' /proc/cpuinfo |
+      sort -u
+  } | sha256sum | cut -c 1-16)-$(uname -m)
   set_output cache-key "flopgate-builds-$system-$key="
   set_output cache-paths "$home/ccache"$'\n'"$home/builds/*/shared"
   # All shards build the same.

@@ -18,6 +18,7 @@ void add_accept_command(CLI::App& program, ExitStatus& status) {
     std::optional<std::string> slower;
     std::optional<std::string> counter;
     std::optional<double> by;
+    std::optional<double> amount;
     std::optional<std::string> reason;
   };
   const auto arguments = std::make_shared<Arguments>();
@@ -35,19 +36,24 @@ void add_accept_command(CLI::App& program, ExitStatus& status) {
                                         "Let these benchmarks be slower, in this change alone");
   CLI::Option* by =
       add_parsed_option(command, "--by", arguments->by, parse_percent, "By at most this much");
+  CLI::Option* amount = command.add_option(
+      "--amount", arguments->amount,
+      "By at most this difference, for a figure at or across zero; times are in ns");
+  amount->type_name("NUMBER")->check(CLI::PositiveNumber)->needs(slower)->excludes(by);
   CLI::Option* reason = add_text_option(command, "--reason", arguments->reason, "Why they may be");
   add_text_option(command, "--counter", arguments->counter,
                   "Let this gated counter be worse, instead of time")
       ->type_name("NAME")
       ->needs(slower);
-  slower->type_name("GLOB")->needs(by, reason);
+  slower->type_name("GLOB")->needs(reason);
   by->type_name("PERCENT")->needs(slower);
   reason->needs(slower);
 
   command.callback([arguments, &status] {
     if (arguments->slower) {
+      if (!arguments->by && !arguments->amount) throw Error("--slower requires --by");
       arguments->options.slower = {printable(*arguments->slower), arguments->counter.value_or(""),
-                                   *arguments->by};
+                                   arguments->by.value_or(0), "", arguments->amount.value_or(0)};
       arguments->options.reason = printable(trim(*arguments->reason));
     }
     const Accepted accepted = run_accept(arguments->options);

@@ -11,6 +11,7 @@
 #include "report/join.hpp"
 #include "report/markdown.hpp"
 #include "report/parse_report.hpp"
+#include "system/progress.hpp"
 #include "text/commit_id.hpp"
 #include "text/glob.hpp"
 
@@ -109,6 +110,7 @@ void announce_delivery(const Delivery& delivery) {
 }
 
 void run_comment(const CommentArguments& arguments) {
+  name_step("reading " + arguments.file);
   Report read = parse_report(read_file(arguments.file, kLargestReport), arguments.file);
   const Report report = join_reports({{arguments.file, std::move(read)}});  // one shard is no whole
   const std::optional<Event> in_workflow = current_event();

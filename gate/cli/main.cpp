@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <csignal>
 #include <cstdio>
 
@@ -5,6 +6,7 @@
 #include "cli/generate.hpp"
 #include "cli/outputs.hpp"
 #include "system/interrupt.hpp"
+#include "system/progress.hpp"
 #include "text/printable.hpp"
 #include "text/strings.hpp"
 
@@ -45,6 +47,7 @@ int run_program(int argc, char** argv) {
     print(generate(program, argv[2]));
     return kPassed;
   }
+  name_step(fmt::format("running flopgate {}", argc > 1 ? argv[1] : ""));
   try {
     program.parse(argc, argv);
   } catch (const CLI::Success& help) {

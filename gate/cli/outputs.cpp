@@ -94,6 +94,7 @@ void OutputFiles::write(const std::function<std::string(OutputFormat)>& render,
                         Strings& errors) const {
   for (std::size_t i = 0; i < paths_.size(); ++i) {
     if (!paths_[i]) continue;
+    name_step("writing " + *paths_[i]);
     try {
       const std::string text = render(static_cast<OutputFormat>(i));
       if (is_standard_output(paths_[i])) {
@@ -101,7 +102,7 @@ void OutputFiles::write(const std::function<std::string(OutputFormat)>& render,
       } else {
         write_file(*paths_[i], text);
       }
-    } catch (const Error& error) {
+    } catch (const std::exception& error) {
       errors.emplace_back(error.what());
     }
   }

@@ -4,6 +4,7 @@
 #include "cli/outputs.hpp"
 #include "report/join.hpp"
 #include "report/parse_report.hpp"
+#include "system/progress.hpp"
 #include "text/error.hpp"
 
 namespace flopgate {
@@ -13,6 +14,7 @@ void join_report_files(const std::vector<fs::path>& paths, Report& report) {
   std::vector<ReportFile> files;
   Strings unread;
   for (const fs::path& path : paths) {
+    name_step("reading " + path.string());
     try {
       files.push_back(
           {path.string(), parse_report(read_file(path, kLargestReport), path.string())});

@@ -123,10 +123,26 @@ std::optional<ExecutedRule> read_executed(const TomlTable& table) {
 }
 
 Rule read_rule(const TomlTable& table) {
-  table.allow_only({"match", "suite", "tolerance", "floor", "advisory", "method", "warm_up",
-                    "counters", "flops", "flops_counter", "flops_rate", "claim_tolerance",
-                    "name_pattern", "label_pattern", "alias", "identity", "executed",
-                    "instruction_tolerance", "drift_tolerance"});
+  table.allow_only({"match",
+                    "suite",
+                    "tolerance",
+                    "floor",
+                    "advisory",
+                    "method",
+                    "gpu",
+                    "warm_up",
+                    "counters",
+                    "flops",
+                    "flops_counter",
+                    "flops_rate",
+                    "claim_tolerance",
+                    "name_pattern",
+                    "label_pattern",
+                    "alias",
+                    "identity",
+                    "executed",
+                    "instruction_tolerance",
+                    "drift_tolerance"});
   const auto captures = [](const std::string& text) { return Captures(text); };
   Rule rule{.where = table.where("match"),
             .match = std::string(trim(table.required(&TomlTable::text, "match"))),
@@ -136,6 +152,7 @@ Rule read_rule(const TomlTable& table) {
             .claim_tolerance = table.parsed("claim_tolerance", parse_percent),
             .advisory = table.flag("advisory"),
             .method = read_choice<Method>(table, "method", kMethods),
+            .gpu = table.flag("gpu"),
             .warm_up_seconds = table.parsed("warm_up", parse_seconds),
             .executed = read_executed(table),
             .instruction_tolerance = table.parsed("instruction_tolerance", parse_percent),
@@ -181,6 +198,7 @@ Config parse_config(std::string_view text, const std::string& file) {
     suite_names.push_back(suite.name);
     config.suites.push_back(std::move(suite));
   }
+  if (!config.models.empty() && !suite_names.empty()) suite_names.emplace_back(kModelSuite);
   for (const TomlTable& table : top.tables("rule")) {
     const Rule& rule = config.rules.emplace_back(read_rule(table));
     const auto is_meant = [&](const std::string& name) { return glob_matches(rule.suite, name); };

@@ -88,6 +88,7 @@ struct Rule {
   std::optional<double> claim_tolerance;
   std::optional<bool> advisory;
   std::optional<Method> method;
+  std::optional<bool> gpu;
   std::optional<double> warm_up_seconds;
   std::optional<ExecutedRule> executed;
   std::optional<double> instruction_tolerance;

@@ -53,7 +53,7 @@ std::vector<Workload> read_workloads(const TomlTable& table) {
 
 ModelEntry read_model_entry(const TomlTable& table) {
   table.allow_only({"name", "config", "seq", "batch", "pass", "pairs", "documents", "new_tokens",
-                    "claim", "claim_tolerance", "timeout"});
+                    "claim", "claim_tolerance", "advisory", "timeout"});
   ModelEntry entry{.where = table.where("name"),
                    .name = printable(read_words(table, "name")),
                    .config = read_words(table, "config"),
@@ -61,6 +61,7 @@ ModelEntry read_model_entry(const TomlTable& table) {
   if (table.has("claim")) entry.claim = read_words(table, "claim");
   entry.claim_tolerance =
       table.parsed("claim_tolerance", parse_percent).value_or(entry.claim_tolerance);
+  entry.advisory = table.flag("advisory").value_or(false);
   entry.timeout_seconds = table.parsed("timeout", parse_time_limit).value_or(entry.timeout_seconds);
   return entry;
 }

@@ -17,6 +17,7 @@ Settings settings_of(const Rule& rule) {
   if (rule.floor_nanoseconds) settings["floor"] = format_nanoseconds(*rule.floor_nanoseconds);
   if (rule.claim_tolerance) settings["claim_tolerance"] = format_percent(*rule.claim_tolerance);
   if (rule.advisory) settings["advisory"] = *rule.advisory ? "true" : "false";
+  if (rule.gpu) settings["gpu"] = *rule.gpu ? "true" : "false";
   if (rule.method) settings["method"] = name_of(*rule.method);
   if (rule.warm_up_seconds) settings["warm_up"] = fmt::format("{:g} s", *rule.warm_up_seconds);
   if (rule.executed) {
@@ -73,6 +74,7 @@ Settings settings_of(const Config& config, const Config& other) {
     settings["suite " + suite.name + ": allow_errors"] = join(suite.allow_errors, ", ");
   }
   for (const ModelEntry& model : config.models) {
+    if (model.advisory) settings["model " + model.name + ": advisory"] = "true";
     const ModelEntry* counterpart = other.find_model(model.name);
     if (!model.claim || counterpart == nullptr || !counterpart->claim) continue;
     settings["model " + model.name + ": claim_tolerance"] = format_percent(model.claim_tolerance);
@@ -84,17 +86,80 @@ Settings settings_of(const Config& config, const Config& other) {
   return settings;
 }
 
+void describe_env(const std::string& title, const Settings& env, Settings& settings) {
+  for (const auto& [name, value] : env) {
+    settings[fmt::format("{}: env.{}", title, name)] = toml_string(value);
+  }
+}
+
+void describe_rule(const Rule& rule, Settings& settings) {
+  const auto set = [&](const char* key, const std::string& value) {
+    settings[fmt::format("{}: {}", title_of(rule), key)] = value;
+  };
+  if (rule.flops) set("flops", rule.flops->text());
+  if (rule.claim) {
+    set(rule.claim->is_rate ? "flops_rate" : "flops_counter",
+        rule.claim->counter.empty() ? "false" : rule.claim->counter);
+  }
+  if (rule.name_pattern) set("name_pattern", rule.name_pattern->text());
+  if (rule.label_pattern) set("label_pattern", rule.label_pattern->text());
+  if (rule.alias) set("alias", *rule.alias);
+  if (rule.identify_by_label) set("identity", *rule.identify_by_label ? "label" : "name");
+}
+
+Settings descriptions_of(const Config& config) {
+  Settings settings = {{"build: timeout", fmt::format("{:g} s", config.build.timeout_seconds)}};
+  for (std::size_t i = 0; i < config.build.commands.size(); ++i) {
+    settings[fmt::format("build: commands[{}]", i + 1)] = config.build.commands[i];
+  }
+  describe_env("build", config.build.env, settings);
+  for (const Suite& suite : config.suites) {
+    const std::string title = "suite " + suite.name;
+    settings[title + ": executable"] = join(suite.executables, ", ");
+    settings[title + ": exclude_executables"] = join(suite.exclude_executables, ", ");
+    settings[title + ": args"] = trim(shell_arguments(suite.args));
+    if (suite.timeout_seconds != Suite().timeout_seconds) {
+      settings[title + ": timeout"] = fmt::format("{:g} s", suite.timeout_seconds);
+    }
+    describe_env(title, suite.env, settings);
+  }
+  for (const Rule& rule : config.rules) describe_rule(rule, settings);
+  for (const ModelEntry& model : config.models) {
+    settings["model " + model.name + ": config"] = model.config;
+    settings["model " + model.name + ": claim"] = model.claim.value_or("");
+  }
+  return settings;
+}
+
+// Reports cut long values short, and a change must not hide behind the cut.
+void drop_common_start(std::string& base, std::string& head) {
+  constexpr std::ptrdiff_t kLongest = 200;
+  const std::ptrdiff_t common = std::ranges::mismatch(base, head).in1 - base.begin();
+  if (common <= kLongest) return;
+  for (std::string* value : {&base, &head}) value->replace(0, common - kLongest / 4, "...");
+}
+
+std::vector<PolicyChange> differences(const Settings& base, const Settings& head) {
+  std::map<std::string, PolicyChange> all;
+  for (const auto& [setting, value] : base) all[setting].base = value;
+  for (const auto& [setting, value] : head) all[setting].head = value;
+  std::vector<PolicyChange> changes;
+  for (auto& [setting, values] : all) {
+    if (values.base == values.head) continue;
+    drop_common_start(values.base, values.head);
+    changes.push_back({setting, values.base, values.head});
+  }
+  return changes;
+}
+
 }  // namespace
 
 std::vector<PolicyChange> policy_changes(const Config& base, const Config& head) {
-  std::map<std::string, PolicyChange> all;
-  for (const auto& [setting, value] : settings_of(base, head)) all[setting].base = value;
-  for (const auto& [setting, value] : settings_of(head, base)) all[setting].head = value;
-  std::vector<PolicyChange> changes;
-  for (const auto& [setting, values] : all) {
-    if (values.base != values.head) changes.push_back({setting, values.base, values.head});
-  }
-  return changes;
+  return differences(settings_of(base, head), settings_of(head, base));
+}
+
+std::vector<PolicyChange> description_changes(const Config& base, const Config& head) {
+  return differences(descriptions_of(base), descriptions_of(head));
 }
 
 }  // namespace flopgate

@@ -17,4 +17,7 @@ struct PolicyChange {
 /// Every difference of policy, sorted by setting. Descriptions are left out.
 std::vector<PolicyChange> policy_changes(const Config& base, const Config& head);
 
+/// The same for descriptions: how each side is built, run and counted.
+std::vector<PolicyChange> description_changes(const Config& base, const Config& head);
+
 }  // namespace flopgate

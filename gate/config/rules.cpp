@@ -33,6 +33,7 @@ Policy policy_for(const Config& config, const RuleTarget& target) {
     policy.claim_tolerance = rule.claim_tolerance.value_or(policy.claim_tolerance);
     policy.advisory = rule.advisory.value_or(policy.advisory);
     policy.method = rule.method.value_or(policy.method);
+    if (rule.gpu) policy.gpu = rule.gpu;
     if (rule.warm_up_seconds) policy.warm_up_seconds = rule.warm_up_seconds;
     policy.executed = rule.executed.value_or(policy.executed);
     if (rule.instruction_tolerance) policy.instruction_tolerance = rule.instruction_tolerance;

@@ -25,6 +25,7 @@ struct Policy {
   double claim_tolerance = 0;
   bool advisory = false;
   Method method = Method::kAuto;
+  std::optional<bool> gpu;  ///< In place of what watching it shows.
   std::optional<double> warm_up_seconds;
   ExecutedRule executed;
   std::optional<double> instruction_tolerance;

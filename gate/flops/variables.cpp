@@ -32,7 +32,7 @@ struct Captures::Compiled {
   std::map<std::string, std::size_t> groups;
 };
 
-Captures::Captures(std::string_view pattern) {
+Captures::Captures(std::string_view pattern) : text_(pattern) {
   if (pattern.size() > kLongestRegexInput) {
     throw Error("longer than the limit of {} characters", kLongestRegexInput);
   }

@@ -24,7 +24,10 @@ class Captures {
   /// The groups of the first match anywhere in `text`; none if it does not match.
   Variables find(const std::string& text) const;
 
+  const std::string& text() const { return text_; }
+
  private:
+  std::string text_;
   struct Compiled;
   std::shared_ptr<const Compiled> compiled_;
 };

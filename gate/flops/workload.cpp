@@ -60,6 +60,11 @@ Workload workload_of(const WorkloadRequest& request) {
 
 Count parse_amount(std::string_view text) {
   const auto value = parse_decimal(replace_all(trim(text), "_", ""));
+  // Too many digits for parse_decimal(), in the number or in its exponent.
+  const std::string_view power = trim(text).substr(trim(text).find_last_of("eE+") + 1);
+  if (!value && all_digits(power) && power.size() > 3 && !trim(text).starts_with('-')) {
+    throw Error("{:.40} is past the limit of 1e30", text);
+  }
   if (!value || denominator(*value) != 1 || *value < 1) {
     throw Error("\"{}\" is no whole number of at least 1; write it in digits, such as 32768", text);
   }

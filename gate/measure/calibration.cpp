@@ -42,7 +42,7 @@ class CalibrationSeries : public Series {
         results_.emplace_back(Calibrated{.id = subject.id(),
                                          .method = method_name(kind_),
                                          .current_tolerance = subject.policy.tolerance});
-    if (const auto found = smallest_tolerance(pairs_, pairs_.size(), subject.is_on_device())) {
+    if (const auto found = smallest_tolerance(pairs_, pairs_.size(), subject.may_use_device())) {
       result.tolerance = found->tolerance;
       result.seconds =
           subject.seconds * static_cast<double>(found->pairs) / static_cast<double>(pairs_.size());

@@ -15,6 +15,10 @@ void run_claim(ModelSide& side, const Workspace& workspace) {
            .environment = workspace.environment({}),
            .time_limit = side.entry.timeout_seconds});
   try {
+    if (const auto fault =
+            finished.ok() ? std::nullopt : machine_fault_in(finished, finished.err)) {
+      throw MachineFault("this machine cannot run the claim of {}: {}", side.entry.name, *fault);
+    }
     if (finished.timed_out)
       throw Error("it {}; if it needs longer, raise its model's timeout", finished.failure);
     if (!finished.ok()) throw Error("it {}", finished.failure);
@@ -36,10 +40,11 @@ void run_claims(std::vector<ModelSubject>& subjects, const Workspace& base, cons
     if (head_claims) {
       progress.update("running the claim of " + subject.id.name());
       run_claim(*subject.head, head);
-      if (subject.head->claim.empty() || subject.head->claim.size() == kComponents.size()) continue;
+      if (subject.head->claim.empty()) continue;
     }
     if (!subject.base || !subject.base->entry.claim) continue;
     run_claim(*subject.base, base);
+    if (subject.base->claim.empty()) run_claim(*subject.base, base);
     // Dropping a claim that is broken drops a check all the same.
     if (!head_claims && subject.base->claim.empty())
       subject.base->claim = {{Component::kTotal, "0"}};

@@ -8,8 +8,8 @@
 
 namespace flopgate {
 
-/// Runs each side's calculator in its built checkout. The base's shows only which components the
-/// head no longer claims, so it runs only where there may be such.
+/// Runs each side's calculator in its built checkout. The base's shows which components the head no
+/// longer claims, and which were wrong already.
 void run_claims(std::vector<ModelSubject>& subjects, const Workspace& base, const Workspace& head,
                 Progress& progress);
 

@@ -65,7 +65,12 @@ CountingLaunch::CountingLaunch(const Harness& harness, const Benchmark& benchmar
 Execution CountingLaunch::finish() {
   if (!launch_) throw Error("valgrind is not on the PATH; install it (apt-get install valgrind)");
   const Launched launched = launch_->finish();
+  if (launched.result.blames_machine) {
+    throw MachineFault("this machine cannot count {}: {}", benchmark_.id.name,
+                       launched.result.message);
+  }
   if (launched.result.outcome != Outcome::kRan) explain_valgrind_failure(launched.result);
+  require_disk_space(folder_);
   const double iterations = launched.result.runs.back().iterations / launched.result.threads;
   if (!(iterations >= 1)) {
     throw Error(

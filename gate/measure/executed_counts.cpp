@@ -23,7 +23,7 @@ class Counter {
  public:
   Counter(Subject& subject, const Harnesses& harnesses) {
     sides_.push_back({*subject.head, harnesses.head});
-    if (subject.both_ran()) sides_.push_back({*subject.base, harnesses.base});
+    if (subject.both_ran()) sides_.push_back({*subject.base, harnesses.of_base(*subject.base)});
   }
 
   bool is_cheap() const {
@@ -38,7 +38,7 @@ class Counter {
     for (const Counted& side : sides_) launches.emplace_back(side.harness, side.benchmark, warm);
     for (const Counted& side : sides_) {
       try {
-        side.benchmark.executions.push_back(launches.front().finish());
+        side.benchmark.executions.push_back(finish_or_repeat(launches.front(), side, warm));
       } catch (const Error& error) {
         side.benchmark.uncountable = error.what();
         side.benchmark.executions.clear();
@@ -70,6 +70,15 @@ class Counter {
     const Harness& harness;
   };
 
+  // A base that cannot be counted excuses the head, so one failure is not believed.
+  static Execution finish_or_repeat(CountingLaunch& launch, const Counted& side, bool warm) {
+    try {
+      return launch.finish();
+    } catch (const std::runtime_error&) {
+      return CountingLaunch(side.harness, side.benchmark, warm).finish();
+    }
+  }
+
   std::list<Counted> sides_;
 };
 
@@ -96,7 +105,7 @@ Strings count_executed(std::vector<Subject>& subjects, const Sides& sides,
   std::size_t on_device = 0;
   for (Subject& subject : subjects) {
     if (!subject.head || !subject.head->ran() || !asks_for_executed(subject, sides)) continue;
-    if (uses_manual_time(subject.head->listed_name)) {
+    if (runs_on_gpu(*subject.head, subject.policy)) {
       ++on_device;
     } else {
       on_processor.push_back(&subject);
@@ -105,9 +114,8 @@ Strings count_executed(std::vector<Subject>& subjects, const Sides& sides,
 
   Strings notes;
   if (on_device > 0) {
-    notes.push_back(fmt::format(
-        "executed counts do not apply to a GPU, and were not taken for {} with manual time",
-        counted(on_device, "benchmark")));
+    notes.push_back(fmt::format("executed counts do not apply to a GPU, and were not taken for {}",
+                                counted(on_device, "benchmark")));
   }
   if (on_processor.empty()) return notes;
   if (has_avx512()) {

@@ -30,11 +30,14 @@ Harness::Listing Harness::list(const Suite& suite) {
   }
   for (const auto& [name, path] : executables.found) {
     command.arguments[0] = path;
+    start_ups_[{suite.name, printable(name)}] = {};
     commands_[{suite.name, printable(name)}] = command;
     files_[fs::canonical(path)] = fs::last_write_time(path);
     std::map<std::string, int> seen;
     try {
-      for (const std::string& listed : list_names(command)) {
+      const Names found = list_names(command, result_file());
+      start_ups_[{suite.name, printable(name)}] = found.start_up;
+      for (const std::string& listed : found.names) {
         listing.benchmarks.push_back(
             {{suite.name, printable(name), printable(listed)}, listed, ++seen[listed]});
       }
@@ -43,6 +46,7 @@ Harness::Listing Harness::list(const Suite& suite) {
           fmt::format("suite {}: {} {}", suite.name, name, error.what());
     }
   }
+  if (!listing.failures.empty()) require_disk_space(workspace_.folder());
   number_occurrences(listing.benchmarks);
   return listing;
 }

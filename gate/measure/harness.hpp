@@ -34,6 +34,11 @@ class Harness {
   /// Starts the executable of a listed benchmark, with its suite's arguments and environment.
   const Command& command_for(const BenchmarkId& id) const;
 
+  /// What that executable uses before and after its benchmarks.
+  const Usage& start_up_of(const BenchmarkId& id) const {
+    return start_ups_.at({id.suite, id.executable});
+  }
+
   /// Where a launch writes its results.
   fs::path result_file() const { return workspace_.folder() / "result.json"; }
 
@@ -42,6 +47,7 @@ class Harness {
 
  private:
   const Workspace& workspace_;
+  std::map<std::pair<std::string, std::string>, Usage> start_ups_;
   std::map<std::pair<std::string, std::string>, Command> commands_;
   std::map<fs::path, fs::file_time_type> files_;
 };

@@ -11,11 +11,14 @@ inline constexpr double kOneIteration = 1e-9;
 
 struct LaunchOptions {
   double min_seconds = 0.02;
-  double warm_up_seconds = kOneIteration;  ///< Run first, and not counted.
+  /// Run first, and not counted. A benchmark gets at least what it declares, and with fixed
+  /// iterations no more than that unless `forces_warm_up`: it may consume its input.
+  double warm_up_seconds = kOneIteration;
+  bool forces_warm_up = false;
   std::optional<int> core;
   bool shares_core = false;
   Priority priority = Priority::kNormal;
-  bool counts_threads = false;
+  bool is_watched = false;
   /// Shifts the program's stack, as recent versions of Google Benchmark turn address
   /// randomisation off. Give both sides of a pair the same.
   std::size_t padding = 0;

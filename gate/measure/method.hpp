@@ -7,9 +7,12 @@
 
 namespace flopgate {
 
+/// For the first launch of a benchmark, by itself.
+LaunchOptions solo_options(const Benchmark& benchmark, const Policy& policy);
+
 /// Whether a solo launch was one thread that never waited. Only then is its CPU time all there is
 /// to know, so that it may share a core.
-bool keeps_one_core_busy(const Benchmark& benchmark, const Usage& usage);
+bool keeps_one_core_busy(const Benchmark& benchmark, const Usage& usage, const Usage& start_up);
 
 /// Whether the two sides are timed at once on one core, rather than in turn on the wall clock.
 bool shares_a_core(const Subject& subject);
@@ -41,6 +44,8 @@ class SampleLength {
 
  private:
   LaunchOptions options_;
+  double iterations_;  ///< To ask for.
+  double longest_;
   std::optional<double> first_cost_;
 };
 

@@ -24,7 +24,7 @@ PairOfResults PairLauncher::launch(Sampling kind) {
   }
   const bool base_first = pairs_++ % 2 == 0;
   const auto start = [&](bool base) {
-    return base ? Launch(harnesses_.base, *subject_.base, options)
+    return base ? Launch(harnesses_.of_base(*subject_.base), *subject_.base, options)
                 : Launch(harnesses_.head, *subject_.head, options);
   };
 
@@ -43,6 +43,9 @@ PairOfResults PairLauncher::launch(Sampling kind) {
     length_.shorten(
         std::max(results.base.runs[0].real_nanoseconds, results.head.runs[0].real_nanoseconds));
   }
+  const bool blames_machine = results.base.blames_machine || results.head.blames_machine;
+  if (blames_machine && std::exchange(may_repeat_, false)) return launch(kind);
+  may_repeat_ = results.ran();
   if (!results.ran() && (options.shares_core || lower_priority(priority_)))
     return launch(Sampling::kAlone);
   return results;

@@ -41,6 +41,7 @@ class PairLauncher {
   Priority priority_;
   SampleLength length_;
   std::size_t pairs_ = 0;
+  bool may_repeat_ = true;  ///< After a fault of the machine.
 };
 
 }  // namespace flopgate

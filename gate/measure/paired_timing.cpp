@@ -10,7 +10,7 @@
 namespace flopgate {
 namespace {
 
-// The base ran once already, and giving up on it would excuse the head.
+// In a row. The base is not the change's fault, and it ran once already.
 constexpr int kBaseFailuresBorne = 3;
 
 // Identical executables can differ only through a library or a data file, so five pairs within the
@@ -54,15 +54,19 @@ class PairedSeries : public Series {
     PairOfResults results = launcher_.launch(kind);
     if (results.kind != kind) restart(results.kind);
     if (!results.ran()) return bear(std::move(results));
+    base_failures_ = 0;
     // The judge sees these runs too, and so learns whether a claimed count repeats.
     if (launcher_.pairs() <= 3) subject.head->result.runs.push_back(results.head.runs.front());
 
     for (Track& track : tracks_) {
+      if (track.wants != results.kind) continue;
       const auto base = figures_of(track.gauge, results.base.runs, launcher_.clock());
       const auto head = figures_of(track.gauge, results.head.runs, launcher_.clock());
       if (head.empty()) return give_up(*subject.head, std::move(results.head));
       if (base.empty()) continue;
-      subject.readings[track.gauge.counter] = track.add(median(base), median(head), risks_);
+      subject.readings[track.gauge.counter] =
+          track.add(median(base) * scale_of_base(track.gauge, results.base, results.head),
+                    median(head), risks_);
     }
     std::erase_if(tracks_, [](const Track& track) { return !track.wants; });
     return !tracks_.empty();
@@ -71,7 +75,10 @@ class PairedSeries : public Series {
  private:
   void restart(Sampling kind) {
     tracks_.clear();
-    for (const Gauge& gauge : gauges_) tracks_.push_back({gauge, {}, kind});
+    // A counter may come from the benchmark's own wall clock, which sharing a core would double.
+    for (const Gauge& gauge : gauges_) {
+      tracks_.push_back({gauge, {}, gauge.counter.empty() ? kind : Sampling::kAlone});
+    }
   }
 
   bool bear(PairOfResults failed) {
@@ -92,7 +99,9 @@ std::vector<Gauge> comparable_gauges(Subject& subject, const Sides& sides) {
   const Result& head = subject.head->result;
   std::vector<Gauge> gauges;
   for (const Gauge& gauge : gauges_of(subject, sides)) {
-    if (figures_of(gauge, base.runs).empty() || figures_of(gauge, head.runs).empty()) continue;
+    if (subject.readings.contains(gauge.counter) || figures_of(gauge, base.runs).empty() ||
+        figures_of(gauge, head.runs).empty())
+      continue;
     if (const auto obstacle = obstacle_to(gauge, base, head)) {
       subject.readings[gauge.counter] = {.obstacle = *obstacle};
     } else {
@@ -113,15 +122,16 @@ void time_in_pairs(std::vector<Subject>& subjects, const Sides& sides, const Har
     if (!subject.both_ran()) continue;
     std::vector<Gauge> gauges = comparable_gauges(subject, sides);
     if (gauges.empty()) continue;
-    const fs::path base = harnesses.base.command_for(subject.base->id).arguments[0];
+    const fs::path base =
+        harnesses.of_base(*subject.base).command_for(subject.base->id).arguments[0];
     const fs::path head = harnesses.head.command_for(subject.head->id).arguments[0];
     const auto [known, is_new] = identical.try_emplace({base, head});
     if (is_new) known->second = same_content(base, head);
     const Risks risks{false_alarm_risk, known->second ? kMissRiskIfIdentical : kMissRisk,
-                      subject.is_on_device()};
+                      subject.may_use_device()};
     all.push_back(std::make_unique<PairedSeries>(subject, std::move(gauges), harnesses, risks));
   }
-  sample_until_settled(std::move(all), sides.base.config.time.budget_seconds, progress);
+  sample_until_settled(std::move(all), budget_of(sides), progress);
 }
 
 }  // namespace flopgate

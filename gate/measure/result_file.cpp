@@ -28,14 +28,31 @@ int whole_number_in(const ResultRow& row, std::string_view key) {
   return number >= 0 && number < 1e9 ? static_cast<int>(number) : -1;
 }
 
+// One benchmark's figures are of no use, but the file is sound.
+class BadFigure : public Error {
+  using Error::Error;
+};
+
 double nanoseconds_in(const ResultRow& row, std::string_view key) {
   static const std::map<std::string, double> units = {
       {"ns", 1}, {"us", 1e3}, {"ms", 1e6}, {"s", 1e9}};
   const auto unit = units.find(lower_case(row.text("time_unit")));
   if (unit == units.end()) throw Error("its time_unit is none of ns, us, ms and s");
   const double time = row.get(key, -1.0) * unit->second;
-  if (!std::isfinite(time) || time < 0) throw Error("its {} is missing or is no time", key);
+  if (!std::isfinite(time) || time < 0) throw BadFigure("its {} is missing or is no time", key);
   return time;
+}
+
+// A MemoryManager's totals are over kMemoryIterations, or over all iterations if those are fewer.
+void scale_memory_totals(const ResultRow& row, Run& run) {
+  const double iterations = run.iterations / std::max(row.get("threads", 1.0), 1.0);
+  if (!run.counters.contains("allocs_per_iter") || iterations < 1 ||
+      iterations >= kMemoryIterations || declared(row.text("name"), "iterations")) {
+    return;
+  }
+  for (const char* total : {"total_allocated_bytes", "net_heap_growth"}) {
+    if (run.counters.contains(total)) run.counters[total] *= kMemoryIterations / iterations;
+  }
 }
 
 Run run_in(const ResultRow& row) {
@@ -51,12 +68,14 @@ Run run_in(const ResultRow& row) {
       run.counters.emplace(name, std::get<double>(field));
     }
   }
+  scale_memory_totals(row, run);
   return run;
 }
 
 // The rows of one benchmark.
 struct RowGroup {
   std::string_view name;
+  std::pair<int, int> place;  // Of its family, and within that. Negative before 1.5.4.
   std::vector<const ResultRow*> repetitions;
   std::set<int> repetition_indices;
   std::map<std::string_view, const ResultRow*> aggregates;
@@ -64,7 +83,7 @@ struct RowGroup {
 
 std::vector<RowGroup> group_rows(const std::vector<ResultRow>& rows) {
   std::vector<RowGroup> groups;
-  std::map<std::tuple<int, int, std::string_view>, std::size_t> latest;
+  std::map<std::pair<std::pair<int, int>, std::string_view>, std::size_t> latest;
   for (const ResultRow& row : rows) {
     const std::string_view name = row.get("run_name", row.text("name"));
     const bool is_aggregate = row.text("run_type") == "aggregate";
@@ -73,16 +92,16 @@ std::vector<RowGroup> group_rows(const std::vector<ResultRow>& rows) {
     if (aggregate == "BigO" || aggregate == "RMS") continue;
 
     // Early versions have no family index: there, a row that comes again starts the next case.
-    const auto [slot, is_new] =
-        latest.try_emplace({whole_number_in(row, "family_index"),
-                            whole_number_in(row, "per_family_instance_index"), name});
+    const std::pair place(whole_number_in(row, "family_index"),
+                          whole_number_in(row, "per_family_instance_index"));
+    const auto [slot, is_new] = latest.try_emplace({place, name});
     const auto comes_again = [&](const RowGroup& group) {
       return is_aggregate ? group.aggregates.contains(aggregate)
                           : group.repetition_indices.contains(index);
     };
     if (is_new || comes_again(groups[slot->second])) {
       slot->second = groups.size();
-      groups.push_back({name});
+      groups.push_back({name, place});
     }
     RowGroup& group = groups[slot->second];
     if (is_aggregate) {
@@ -108,7 +127,8 @@ Result result_of(const RowGroup& group) {
   const bool only_aggregates = group.repetitions.empty();
   Result result{.outcome = Outcome::kRan,
                 .label = std::string(typical.text("label")),
-                .threads = std::max(whole_number_in(typical, "threads"), 1)};
+                .threads = std::max(whole_number_in(typical, "threads"), 1),
+                .only_aggregates = only_aggregates};
   for (const ResultRow* row : only_aggregates ? std::vector{&typical} : group.repetitions) {
     if (row->get("error_occurred", false)) {
       return {.outcome = Outcome::kErrored, .message = std::string(row->text("error_message"))};
@@ -121,6 +141,13 @@ Result result_of(const RowGroup& group) {
     }
   }
   const int count = whole_number_in(typical, "repetitions");
+  // An aggregate's iterations are its repetitions; recent versions leave out those that failed.
+  if (const int ran = whole_number_in(typical, "iterations");
+      only_aggregates && ran > 0 && ran < count) {
+    return {.outcome = Outcome::kErrored,
+            .message = fmt::format("{} of its {} repetitions failed, and its aggregates hide why",
+                                   count - ran, count)};
+  }
   if (only_aggregates && count > 1 && group.aggregates.contains("mean") &&
       group.aggregates.contains("stddev")) {
     result.aggregate_real_time =
@@ -130,40 +157,76 @@ Result result_of(const RowGroup& group) {
   return result;
 }
 
-std::vector<Benchmark> benchmarks_in(const ResultRows& rows) {
+Result checked_result_of(const RowGroup& group, const std::string& file) {
+  try {
+    Result result = result_of(group);
+    if (result.outcome != Outcome::kRan && skips_for_device(result.message)) {
+      result.outcome = Outcome::kNoDevice;
+    }
+    return result;
+  } catch (const BadFigure& error) {
+    return {.outcome = Outcome::kFailed,
+            .message = fmt::format("{}: benchmark {}: {}", file, group.name, error.what())};
+  } catch (const Error& error) {
+    throw Error("benchmark {}: {}", group.name, error.what());
+  }
+}
+
+// Without a family index, cases of one name look like one case from several processes. It is taken
+// for the latter if every name comes equally often, and more than twice.
+bool repeats_as_a_whole(const std::vector<RowGroup>& groups) {
+  std::map<std::string_view, int> counts;
+  for (const RowGroup& group : groups) ++counts[group.name];
+  return std::ranges::all_of(counts, [&](const auto& entry) {
+    return entry.second > 2 && entry.second == counts.begin()->second;
+  });
+}
+
+void add_process(Result& all, Result more) {
+  if (all.outcome != Outcome::kRan) return;
+  more.runs.insert(more.runs.begin(), all.runs.begin(), all.runs.end());
+  more.aggregate_real_time.reset();
+  all = std::move(more);
+}
+
+std::vector<Benchmark> benchmarks_in(std::string& json, const std::string& file,
+                                     bool is_joined) try {
+  const ResultRows rows = parse_rows(json);
   if (rows.context.get("dry_run", false) || rows.context.text("dry_run") == "true") {
     throw Error("it comes from a dry run, which measures nothing");
   }
   const LibraryVersion library = version_in(rows.context);
+  const std::vector<RowGroup> groups = group_rows(rows.benchmarks);
+  const bool joins_unplaced = is_joined && repeats_as_a_whole(groups);
   std::vector<Benchmark> benchmarks;
-  for (const RowGroup& group : group_rows(rows.benchmarks)) {
-    try {
-      // Not in nested braces: GCC 12 would destroy it twice when a later field throws.
-      BenchmarkId id{.name = printable(group.name)};
-      benchmarks.push_back({.id = std::move(id),
-                            .listed_name = std::string(group.name),
-                            .result = result_of(group)});
-      Result& result = benchmarks.back().result;
-      result.library = library;
-      if (result.outcome != Outcome::kRan && skips_for_device(result.message)) {
-        result.outcome = Outcome::kNoDevice;
-      }
-    } catch (const Error& error) {
-      throw Error("benchmark {}: {}", group.name, error.what());
+  std::map<std::pair<std::pair<int, int>, std::string_view>, std::size_t> known;
+  for (const RowGroup& group : groups) {
+    Result result = checked_result_of(group, file);
+    result.library = library;
+    const auto [slot, is_new] = known.try_emplace({group.place, group.name}, benchmarks.size());
+    if (!is_new && (group.place.first >= 0 || joins_unplaced)) {
+      add_process(benchmarks[slot->second].result, std::move(result));
+      continue;
     }
+    Benchmark& benchmark = benchmarks.emplace_back();
+    benchmark.id.name = printable(group.name);
+    benchmark.listed_name = group.name;
+    benchmark.result = std::move(result);
   }
   number_occurrences(benchmarks);
   return benchmarks;
+} catch (const Error& error) {
+  throw Error("{}: {}", file, error.what());
 }
 
 }  // namespace
 
 std::vector<Benchmark> parse_results(std::string json, const std::string& file) {
-  try {
-    return benchmarks_in(parse_rows(json));
-  } catch (const Error& error) {
-    throw Error("{}: {}", file, error.what());
-  }
+  return benchmarks_in(json, file, false);
+}
+
+std::vector<Benchmark> parse_joined_results(std::string json, const std::string& file) {
+  return benchmarks_in(json, file, true);
 }
 
 }  // namespace flopgate

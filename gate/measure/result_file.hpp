@@ -12,4 +12,8 @@ namespace flopgate {
 /// nanoseconds. Throws Error, naming `file`, if it is cut off, malformed or from a dry run.
 std::vector<Benchmark> parse_results(std::string json, const std::string& file);
 
+/// The same for a file that may hold the rows of several processes: those of one benchmark become
+/// its repetitions.
+std::vector<Benchmark> parse_joined_results(std::string json, const std::string& file);
+
 }  // namespace flopgate

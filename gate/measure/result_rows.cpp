@@ -85,6 +85,17 @@ void escape_control_bytes(std::string& json) {
   json = std::move(escaped);
 }
 
+// Whether the parser stopped at a mark between two digits, or just behind it.
+bool is_within_a_number(std::string_view json, std::size_t stop) {
+  const std::size_t line = json.rfind('\n', stop) + 1;
+  const std::string_view text = json.substr(line, json.find('\n', stop) - line);
+  const std::string_view value = trim(text.substr(text.rfind(':') + 1));
+  const std::size_t mark = value.find_first_not_of("-0123456789.");
+  return mark > 0 && mark != std::string_view::npos && !contains(text, "{") &&
+         !contains("eE\"]}", value.substr(mark, 1)) &&
+         value.find_first_of("0123456789", mark) != std::string_view::npos;
+}
+
 }  // namespace
 
 ResultRows parse_rows(std::string& json) {
@@ -99,6 +110,11 @@ ResultRows parse_rows(std::string& json) {
   constexpr unsigned kFlags = rapidjson::kParseInsituFlag | rapidjson::kParseNanAndInfFlag |
                               rapidjson::kParseNumbersAsStringsFlag;
   const rapidjson::ParseResult parsed = rapidjson::Reader().Parse<kFlags>(stream, collector);
+  if (parsed.IsError() && is_within_a_number(json, parsed.Offset())) {
+    throw Error(
+        "its numbers have thousands separators or decimal commas, as the program sets a global "
+        "locale; set that inside the benchmarks that need it, or use Google Benchmark 1.9.5");
+  }
   if (parsed.IsError()) {
     throw Error("it is cut off or is no JSON; at byte {} of {}: {}", parsed.Offset(), json.size(),
                 rapidjson::GetParseError_En(parsed.Code()));

@@ -20,6 +20,7 @@ class Series {
   /// Lets the judge see a launch that failed, in place of all that came before it.
   bool give_up(Benchmark& side, Result failed) {
     side.result = std::move(failed);
+    side.result.blames_machine = true;  // since it ran before
     subject.readings.clear();
     return false;
   }

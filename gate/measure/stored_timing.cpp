@@ -1,6 +1,8 @@
 #include "measure/stored_timing.hpp"
 
 #include <functional>
+#include <set>
+#include <utility>
 
 #include "measure/method.hpp"
 #include "measure/scheduler.hpp"
@@ -34,6 +36,7 @@ class SoloSeries : public Series {
     options_.padding = padding_for(launches_++);
     Result result = Launch(harness_, *subject.head, options_).finish().result;
     if (result.outcome != Outcome::kRan && lower_priority(options_.priority)) return true;
+    if (std::exchange(may_repeat_, !result.blames_machine) && result.blames_machine) return true;
     for (auto& [gauge, figures] : open_) {
       const std::vector<double> repetitions = figures_of(gauge, result.runs);
       if (result.outcome != Outcome::kRan || repetitions.empty()) {
@@ -52,6 +55,7 @@ class SoloSeries : public Series {
   Consumer consume_;
   std::vector<std::pair<Gauge, std::vector<double>>> open_;
   std::size_t launches_ = 0;
+  bool may_repeat_ = true;
 };
 
 std::vector<Gauge> readable_gauges(const Subject& subject, const Sides& sides) {
@@ -84,10 +88,11 @@ StoredTimings take_timings(std::vector<Subject>& subjects, const Sides& sides, c
   return timings;
 }
 
-void time_against_stored(std::vector<Subject>& subjects, const Sides& sides, const Harness& head,
-                         Progress& progress) {
+Strings time_against_stored(std::vector<Subject>& subjects, const Sides& sides, const Harness& head,
+                            Progress& progress) {
   const std::string machine = machine_fingerprint();
   const double risk = risk_per_gauge(subjects, sides);
+  std::set<std::string> notes;
   const Consumer read = [&](Subject& subject, const Gauge& gauge, const auto& figures) {
     const Reading reading = read_against_stored(subject, gauge, figures, sides, machine, risk);
     subject.readings[gauge.counter] = reading;
@@ -98,13 +103,13 @@ void time_against_stored(std::vector<Subject>& subjects, const Sides& sides, con
     std::vector<Gauge> gauges = readable_gauges(subject, sides);
     std::erase_if(gauges, [&](const Gauge& gauge) {
       const auto obstacle = obstacle_to_stored(subject, gauge, sides, machine);
-      // Without a reading, a benchmark that the base lacks is simply added.
-      if (obstacle && subject.base) subject.readings[gauge.counter] = {.obstacle = *obstacle};
+      if (obstacle && subject.base) notes.insert("the base is timed instead where " + *obstacle);
       return obstacle.has_value();
     });
     if (!gauges.empty()) all.push_back(std::make_unique<SoloSeries>(subject, gauges, head, read));
   }
-  sample_until_settled(std::move(all), sides.base.config.time.budget_seconds, progress);
+  sample_until_settled(std::move(all), budget_of(sides), progress);
+  return {notes.begin(), notes.end()};
 }
 
 }  // namespace flopgate

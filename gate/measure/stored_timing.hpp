@@ -13,7 +13,8 @@ StoredTimings take_timings(std::vector<Subject>& subjects, const Sides& sides, c
                            Progress& progress);
 
 /// Reads the gauges against the timings that the head's baselines hold for this machine.
-void time_against_stored(std::vector<Subject>& subjects, const Sides& sides, const Harness& head,
-                         Progress& progress);
+/// Returns notes on those that have none, and are left without a reading.
+Strings time_against_stored(std::vector<Subject>& subjects, const Sides& sides, const Harness& head,
+                            Progress& progress);
 
 }  // namespace flopgate

@@ -5,26 +5,42 @@
 namespace flopgate {
 namespace {
 
-void run_solo(Benchmark& benchmark, const Harness& harness) {
-  Launched launched = Launch(harness, benchmark, {.counts_threads = true}).finish();
+// A broken base excuses the head from being timed beside it, so its failure must repeat.
+constexpr int kBaseTries = 3;
+
+void run_solo(Benchmark& benchmark, const Harness& harness, const Policy& policy, int tries) {
+  Launched launched;
+  for (int tried = 1;; ++tried) {
+    launched = Launch(harness, benchmark, solo_options(benchmark, policy)).finish();
+    benchmark.survey_seconds += launched.usage.wall_seconds;
+    const Result& result = launched.result;
+    if (result.outcome == Outcome::kRan || tried >= (result.blames_machine ? kBaseTries : tries)) {
+      break;
+    }
+  }
   benchmark.result = std::move(launched.result);
   benchmark.most_threads = launched.usage.most_threads;
-  benchmark.survey_seconds += launched.usage.wall_seconds;
-  benchmark.keeps_one_core_busy = keeps_one_core_busy(benchmark, launched.usage);
+  benchmark.uses_gpu = launched.usage.opened_gpu;
+  benchmark.keeps_one_core_busy =
+      keeps_one_core_busy(benchmark, launched.usage, harness.start_up_of(benchmark.id));
 }
 
-// A second run settles what a mishap could have caused.
-void run_both(Subject& subject, const Harnesses& harnesses) {
-  Benchmark& base = *subject.base;
-  Benchmark& head = *subject.head;
-  run_solo(head, harnesses.head);
-  run_solo(base, harnesses.base);
-  // A broken base excuses the head from being timed, and a cold disk looks like waiting.
-  if (head.ran() && (!base.ran() || (head.keeps_one_core_busy && !base.keeps_one_core_busy))) {
-    run_solo(base, harnesses.base);
-  } else if (head.ran() && base.keeps_one_core_busy && !head.keeps_one_core_busy) {
-    run_solo(head, harnesses.head);
+void run_sides(Subject& subject, bool has_base, const Harnesses& harnesses) {
+  const auto is_new = [](const Benchmark& b) { return b.result.outcome == Outcome::kUnavailable; };
+  const auto run_head = [&] { run_solo(*subject.head, harnesses.head, subject.policy, 1); };
+  const auto run_base = [&] {
+    run_solo(*subject.base, harnesses.of_base(*subject.base), subject.policy,
+             subject.head && subject.head->ran() ? kBaseTries : 1);
+  };
+  if (subject.head && is_new(*subject.head)) run_head();
+  if (!has_base || !is_new(*subject.base)) return;
+  run_base();
+  // A cold disk looks like waiting.
+  if (!subject.both_ran() ||
+      subject.base->keeps_one_core_busy == subject.head->keeps_one_core_busy) {
+    return;
   }
+  subject.head->keeps_one_core_busy ? run_base() : run_head();
 }
 
 }  // namespace
@@ -38,13 +54,7 @@ void survey(std::vector<Subject>& subjects, const Sides& sides, const Harnesses&
         fmt::format("running {} of {}: {}", ++done, subjects.size(), subject.id().name));
 
     const bool has_base = subject.base && sides.breakage_of(subject.base->id) == nullptr;
-    if (has_base && subject.head) {
-      run_both(subject, harnesses);
-    } else if (subject.head) {
-      run_solo(*subject.head, harnesses.head);
-    } else if (has_base) {
-      run_solo(*subject.base, harnesses.base);
-    }
+    run_sides(subject, has_base, harnesses);
   }
 }
 

@@ -9,6 +9,7 @@
 #include "system/interrupt.hpp"
 #include "system/machine.hpp"
 #include "text/glob.hpp"
+#include "text/printable.hpp"
 #include "verdict/acceptance.hpp"
 #include "verdict/judge.hpp"
 #include "verdict/judge_drift.hpp"
@@ -22,11 +23,12 @@ void require_benchmark(const std::vector<Subject>& subjects, const Allowance& al
   Strings counters;
   for (const Subject& subject : subjects) {
     if (subject.head) names.push_back(subject.id().name);
-    for (const auto& counter : subject.policy.counters) counters.push_back(counter.first);
+    for (const auto& counter : subject.policy.counters)
+      counters.push_back(printable(counter.first));
   }
   require_matches("--slower", {allowance.match}, names);
   if (!allowance.counter.empty())
-    require_matches("--counter", {glob_escape(allowance.counter)}, counters);
+    require_matches("--counter", {glob_escape(printable(allowance.counter))}, counters);
 }
 
 // Whether a stored entry stays although this run did not cover it.

@@ -10,6 +10,7 @@ std::vector<Calibrated> run_calibrate(Scope scope, double seconds_each) {
   Progress progress;
   Report report;
   scope.revisions.against_itself = true;
+  scope.stand_ins = false;
   Trial trial(std::move(scope), report, progress);
   return calibrate(trial.subjects(), trial.sides(), trial.harnesses(), seconds_each, progress);
 }

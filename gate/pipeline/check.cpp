@@ -18,7 +18,8 @@ namespace flopgate {
 namespace {
 
 Commands commands_for(const CheckOptions& options, const Revisions& revisions) {
-  Commands commands{.against_stored = options.against_stored};
+  Commands commands;
+  for (const std::string& option : options.scope.selection()) commands.selection += " " + option;
   if (const std::string& base = revisions.base.argument; !base.empty()) {
     commands.check += " --base " + base;
     commands.accept += " --base " + base;
@@ -47,13 +48,14 @@ void run_check(const CheckOptions& options, Report& report) {
   Sides& sides = trial.sides();
   sides.share_of_risk = risk_left_by_drift(trial) / (scope.shard ? scope.shard->count : 1);
   report.checks = judge_models(trial.claimed_models(progress), sides);
-  if (!options.against_stored || trial.subjects().empty()) {
-    time_in_pairs(trial.subjects(), sides, trial.harnesses(), progress);
-  } else if (sides.head.baselines.timings.empty() && sides.base.baselines.timings.empty()) {
-    throw Error("--against stored: no timings are stored; run: flopgate accept --timings");
-  } else {
-    time_against_stored(trial.subjects(), sides, trial.harnesses().head, progress);
+  if (options.against_stored && !trial.subjects().empty()) {
+    if (sides.head.baselines.timings.empty() && sides.base.baselines.timings.empty()) {
+      throw Error("--against stored: no timings are stored; run: flopgate accept --timings");
+    }
+    report.add_notes(
+        time_against_stored(trial.subjects(), sides, trial.harnesses().head, progress));
   }
+  time_in_pairs(trial.subjects(), sides, trial.harnesses(), progress);
   report.add_notes(count_executed(trial.subjects(), sides, trial.harnesses(), progress));
   throw_if_interrupted();
 

@@ -29,6 +29,11 @@ class Clone {
   /// Throws Error unless the clone has this commit, or can fetch it.
   void require(const std::string& commit) const;
 
+  /// Gives a shallow clone so many generations of a commit.
+  void deepen(const std::string& commit, std::size_t depth) const {
+    origin_.deepen({commit}, depth);
+  }
+
   /// The head comes first: a submodule that it leaves empty is not fetched for the others. What
   /// either returns is valid until the next call.
   Sources head_sources(const Revision& head);

@@ -30,6 +30,7 @@ CommitTrial::CommitTrial(Scope scope, const std::optional<std::string>& base,
                          const std::string& commit, Progress& progress)
     : progress_(progress), has_base_(base) {
   scope.revisions = {.base = base.value_or(commit), .head = commit};
+  scope.stand_ins = false;
   try {
     trial_.emplace(std::move(scope), report_, progress);
   } catch (const NoMatch&) {

@@ -5,6 +5,7 @@
 
 #include "measure/result_file.hpp"
 #include "pipeline/read_side.hpp"
+#include "system/progress.hpp"
 #include "text/error.hpp"
 #include "text/shell.hpp"
 #include "verdict/judge.hpp"
@@ -16,7 +17,8 @@ namespace flopgate {
 namespace {
 
 std::vector<Benchmark> read_results(const fs::path& file, const std::string& suite) {
-  std::vector<Benchmark> benchmarks = parse_results(read_file(file), file.string());
+  name_step("reading " + file.string());
+  std::vector<Benchmark> benchmarks = parse_joined_results(read_file(file), file.string());
   if (benchmarks.empty()) throw Error("nothing was compared: {} holds no benchmark", file.string());
   for (Benchmark& benchmark : benchmarks) benchmark.id.suite = suite;
   return benchmarks;
@@ -54,8 +56,9 @@ void run_compare(const CompareOptions& options, Report& report) {
   const Sides sides{.base = {config}, .head = {config}, .are_files = true};
   const std::string suite = suite_for(options, config);
 
-  auto head = std::async(std::launch::async, read_results, options.head, suite);
+  auto head = std::async(read_results, options.head, suite);
   std::vector<Benchmark> base = read_results(options.base, suite);
+  name_step("comparing the files");
   std::vector<Subject> subjects = pair_up(std::move(base), head.get(), sides);
   std::erase_if(subjects, [](const Subject& subject) { return !subject.policy.selected; });
   subjects = pair_by_label(std::move(subjects), sides);

@@ -55,7 +55,7 @@ class DriftMeter {
       if (const fs::path file = workspace.checkout() / kConfigFile; fs::exists(file)) {
         config = read_config(file, fmt::format("the reference's {}", kConfigFile));
       }
-      build(workspace, config, progress_);
+      build(workspace, config, BuildMode::kRetrying, progress_);
     } catch (const Error& error) {
       report_.notes.push_back(fmt::format("drift is not measured: {}", error.what()));
       sides_.breakages.push_back({"*", "*", "the reference does not build"});

@@ -43,6 +43,11 @@ Fetched run_fetch(const RevisionRequest& request) {
     }
   }
   try {
+    if (revisions.base.commit) clone.deepen(*revisions.base.commit, kMostStandIns + 1);
+  } catch (const Error& error) {
+    fetched.warnings.push_back(fmt::format("the base's ancestors: {}", error.what()));
+  }
+  try {
     if (reference) {
       clone.require(*reference);
       clone.sources_of({reference});

@@ -112,7 +112,7 @@ History run_history(const std::optional<std::string>& range, const Scope& scope)
   History history;
   try {
     fill_history(history, range, scope);
-  } catch (const Error& error) {
+  } catch (const std::exception& error) {
     history.errors.push_back(printable_lines(error.what()));
   }
   return history;

@@ -8,6 +8,7 @@
 #include "pipeline/read_side.hpp"
 #include "repo/commits.hpp"
 #include "repo/lineage.hpp"
+#include "system/progress.hpp"
 #include "text/printable.hpp"
 #include "verdict/pairing.hpp"
 
@@ -82,8 +83,12 @@ BenchmarkId home_of(const std::string& program, const Config& config,
 }
 
 Record imported_record(const fs::path& file, const Sides& sides, const ImportOptions& options) {
+  name_step("reading " + file.string());
   const std::string json = read_file(file);
-  std::vector<Benchmark> benchmarks = parse_results(json, file.string());
+  std::vector<Benchmark> benchmarks = parse_joined_results(json, file.string());
+  for (const Benchmark& benchmark : benchmarks) {
+    if (benchmark.result.outcome == Outcome::kFailed) throw Error("{}", benchmark.result.message);
+  }
   const ResultOrigin origin = origin_of_results(json);
   const BenchmarkId home = home_of(origin.executable, sides.head.config, options.suite);
   for (Benchmark& benchmark : benchmarks) {

@@ -136,6 +136,7 @@ void write_first_baselines(const fs::path& root, Initialised& done) {
   if (done.kept.size() > kept_before) return;
   // First baselines are of the working tree alone, so it does not matter where that forks.
   AcceptOptions options;
+  options.scope.stand_ins = false;
   if (checked_out_commit(root)) {
     options.scope.revisions.base = "HEAD";
   }

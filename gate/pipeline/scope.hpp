@@ -10,6 +10,9 @@
 
 namespace flopgate {
 
+/// So many of a broken base's ancestors are tried in its place.
+inline constexpr std::size_t kMostStandIns = 10;
+
 /// What to put on trial.
 struct Scope {
   RevisionRequest revisions;
@@ -19,6 +22,8 @@ struct Scope {
   std::optional<Shard> shard;
   std::optional<Config> spare_config;  ///< Serves a head that has none.
   bool drift = false;                  ///< Whether to check out the reference too.
+
+  bool stand_ins = true;  ///< Whether ancestors stand in for a broken base.
 
   bool has_suite(const std::string& suite) const;
   bool has_name(const std::string& name) const;

@@ -7,9 +7,12 @@
 #include "pipeline/read_models.hpp"
 #include "pipeline/read_side.hpp"
 #include "repo/build.hpp"
+#include "repo/commits.hpp"
+#include "repo/guest_environment.hpp"
 #include "text/glob.hpp"
 #include "text/printable.hpp"
 #include "verdict/judge_drift.hpp"
+#include "verdict/judge_gauges.hpp"
 #include "verdict/pairing.hpp"
 #include "verdict/sharding.hpp"
 
@@ -47,12 +50,12 @@ void Trial::Listed::add(const Suite& suite, Harness::Listing& listing) {
   }
 }
 
-std::vector<Benchmark> Trial::Listed::with_unlisted(const Listed& other, const Side& own) const {
-  std::vector<Benchmark> all = benchmarks;
-  for (const auto& [where, failure] : without_device) {
-    add_unlisted(all, where.first, where.second, other.benchmarks, own.baselines);
+void Trial::Listed::add_unlisted_of(const Listed& other, const Side& own) {
+  for (const auto& [where, failure] : std::exchange(without_device, {})) {
+    const std::size_t first = benchmarks.size();
+    add_unlisted(benchmarks, where.first, where.second, other.benchmarks, own.baselines);
+    for (std::size_t i = first; i < benchmarks.size(); ++i) benchmarks[i].result = {};
   }
-  return all;
 }
 
 Trial::Trial(Scope scope, Report& report, Progress& progress)
@@ -75,12 +78,130 @@ Trial::Trial(Scope scope, Report& report, Progress& progress)
   require_matches("--suite", scope_.suites, suites);
   Strings names = select_models(report);
 
-  build(head_, sides_.head.config, progress);
-  const Listed head = list_head(report);
-  const Listed base = list_base(report, progress);
+  build(head_, sides_.head.config, BuildMode::kOnce, progress);
+  Listed head = list_head(report);
+  Strings causes;
+  Listed base = list_base(BuildMode::kRetrying, causes, progress);
   check_executables_differ(harnesses_.base, "base", report);
-  select(base.with_unlisted(head, sides_.base), head.with_unlisted(base, sides_.head),
-         std::move(names), progress);
+  select(base, head, names, progress);
+  const bool is_built = sides_.breakages.empty() || sides_.breakages.front().suite != "*";
+  if (base_is_broken() && is_built && !sides_.base.config.build.commands.empty()) {
+    causes.clear();
+    base = list_base(BuildMode::kAfresh, causes, progress);
+    select(base, head, names, progress);
+  }
+  std::optional<std::string> commit = revisions_.base.commit;
+  for (std::size_t tried = 0; scope_.stand_ins && tried < kMostStandIns && base_is_broken();
+       ++tried) {
+    if (!commit || !(commit = parent_of(*commit))) break;
+    if (stand_in(*commit, base, progress)) select(base, head, names, progress);
+  }
+  remove_tree(cache_.folder() / "stage");
+  for (const std::string& cause : causes) {
+    report.notes.push_back((sides_.breakages.empty() ? "an ancestor stands in, as "
+                                                     : "the stored baselines alone judge, as ") +
+                           cause);
+  }
+}
+
+// Whether there is something that an ancestor might run in the base's place.
+bool Trial::base_is_broken() const {
+  return !sides_.breakages.empty() || std::ranges::any_of(subjects_, [](const Subject& subject) {
+    return subject.head && subject.head->ran() && subject.base && !subject.base->ran() &&
+           !is_skipped(subject.base->result, subject.policy) &&
+           !subject.base->result.blames_machine;
+  });
+}
+
+std::optional<std::string> Trial::parent_of(const std::string& commit) {
+  const std::optional<std::string> parent = Commits::open(root_)->first_parent(commit);
+  try {
+    if (parent) clone_->require(*parent);
+  } catch (const Error& error) {
+    throw CheckoutFailure("the base is broken, so an ancestor must stand in, but {}", error.what());
+  }
+  return parent;
+}
+
+// Or a change that fixes the base's config could set its own policy.
+std::optional<Config> Trial::earlier_config() {
+  std::optional<std::string> commit = revisions_.base.commit;
+  for (std::size_t tried = 0; commit && tried < kMostStandIns && (commit = parent_of(*commit));
+       ++tried) {
+    const auto text = Git{root_}.answer({"cat-file", "blob", *commit + ":" + kConfigFile});
+    if (!text) break;
+    try {
+      return parse_config(*text, fmt::format("{:.7}'s {}", *commit, kConfigFile));
+    } catch (const Error&) {
+      continue;
+    }
+  }
+  return std::nullopt;
+}
+
+// Takes from an ancestor what it lists of that which the base cannot run. False if that is nothing.
+bool Trial::stand_in(const std::string& commit, Listed& base, Progress& progress) {
+  Workspace& workspace =
+      ancestors_.emplace_back(cache_, fmt::format("old{}", ancestors_.size()), root_);
+  const Sources sources = clone_->sources_of({commit});
+  workspace.update(sources, commit);
+  Strings unsaid;
+  Side side = read_base(
+      workspace.checkout(), commit, {sides_.base.config, sides_.head.baselines},
+      [] { return std::nullopt; }, unsaid);
+  try {
+    progress.stage(fmt::format("trying {:.7} in place of the base", commit));
+    build(workspace, side.config, BuildMode::kRetrying, progress);
+  } catch (const BuildFailure& failure) {
+    if (failure.timed_out) throw;
+    ancestors_.pop_back();
+    return false;
+  }
+  Harness& harness = harnesses_.stand_ins.emplace(commit, workspace).first->second;
+  Listed listed;
+  std::vector<Breakage> its_own;
+  for (const Suite& suite : side.config.suites) {
+    if (!scope_.has_suite(suite.name)) continue;
+    Harness::Listing listing = harness.list(suite);
+    listed.add(suite, listing);
+    for (const auto& [executable, failure] : listing.failures) {
+      its_own.push_back(
+          {glob_escape(suite.name), executable, "the base does not run " + executable});
+    }
+  }
+  Report unused;
+  check_executables_differ(harness, "an ancestor", unused);
+  sides_.stand_ins[commit] = std::move(side);
+
+  std::vector<Breakage> remaining;
+  for (const Breakage& breakage : sides_.breakages) {
+    std::ranges::copy_if(its_own, std::back_inserter(remaining), [&](const Breakage& other) {
+      return breakage.suite == "*" ||
+             (breakage.suite == other.suite && breakage.executable == other.executable);
+    });
+  }
+  std::map<BenchmarkId, Benchmark> theirs;
+  for (Benchmark& benchmark : listed.benchmarks) {
+    benchmark.stand_in = commit;
+    theirs[benchmark.id] = benchmark;
+  }
+  const Sides after{.breakages = remaining};
+  std::erase_if(base.benchmarks, [&](const Benchmark& recorded) {
+    return sides_.breakage_of(recorded.id) != nullptr && after.breakage_of(recorded.id) == nullptr;
+  });
+  for (Benchmark& benchmark : base.benchmarks) {
+    const Outcome outcome = benchmark.result.outcome;
+    const bool has_failed =
+        outcome == Outcome::kFailed ||
+        (outcome == Outcome::kErrored &&
+         !is_skipped(benchmark.result, policy_for(sides_.base.config, target_of(benchmark))));
+    if (has_failed && theirs.contains(benchmark.id)) benchmark = theirs.at(benchmark.id);
+  }
+  for (const Benchmark& benchmark : listed.benchmarks) {
+    if (sides_.breakage_of(benchmark.id) != nullptr) base.benchmarks.push_back(benchmark);
+  }
+  sides_.breakages = std::move(remaining);
+  return true;
 }
 
 const std::vector<ModelSubject>& Trial::claimed_models(Progress& progress) {
@@ -92,7 +213,7 @@ void Trial::check_out(const std::optional<Event>& event, Report& report) {
   std::vector<fs::path> not_sources = scope_.outputs;
   not_sources.push_back(cache_.root());
   const fs::path stage = cache_.folder() / "stage";
-  Clone clone(root_, event, not_sources, stage);
+  Clone& clone = clone_.emplace(root_, event, not_sources, stage);
   try {
     check_out_sides(clone, report);
   } catch (const Error& error) {
@@ -100,8 +221,16 @@ void Trial::check_out(const std::optional<Event>& event, Report& report) {
   }
   const bool is_spared = scope_.spare_config && !fs::exists(head_.checkout() / kConfigFile);
   sides_.head = is_spared ? Side{*scope_.spare_config} : read_head(head_.checkout());
-  sides_.base = revisions_.base.exists() ? read_base(base_.checkout(), sides_.head, report.notes)
+  sides_.base = revisions_.base.exists() ? read_base(
+                                               base_.checkout(), sides_.base_commit, sides_.head,
+                                               [&] { return earlier_config(); }, report.notes)
                                          : Side{sides_.head.config};
+  report.policy_changes = policy_changes(sides_.base.config, sides_.head.config);
+  report.description_changes = description_changes(sides_.base.config, sides_.head.config);
+  if (const Strings secrets = withheld_secrets(); !secrets.empty()) {
+    report.notes.push_back("withheld from builds and benchmarks, as their names mark secrets: " +
+                           join(secrets, ", "));
+  }
   if (scope_.drift && !sides_.head.config.suites.empty()) check_out_reference(clone, report);
   remove_tree(stage);
 }
@@ -200,20 +329,42 @@ Trial::Listed Trial::list_head(Report& report) {
   return listed;
 }
 
-Trial::Listed Trial::list_base(Report& report, Progress& progress) {
+// Whatever its log says, a folder in which the head does not build either shows nothing of the
+// base.
+void Trial::require_sound_machine(const BuildFailure& failure, Progress& progress) {
+  progress.stage("building the head in the base's place, to rule out the machine");
+  base_.update(clone_->sources_of(revisions_.head), revisions_.head.commit);
+  try {
+    build(base_, sides_.head.config, BuildMode::kOnce, progress);
+  } catch (const BuildFailure&) {
+    throw MachineFault(
+        "this machine cannot even build the head a second time, so it is not known why {}",
+        failure.what());
+  }
+  base_.update(clone_->sources_of(revisions_.base), revisions_.base.commit);
+  base_.take_recipe();
+  base_.clean();
+}
+
+Trial::Listed Trial::list_base(BuildMode mode, Strings& causes, Progress& progress) {
   const auto excuse = [&](Breakage breakage, const std::string& cause) {
     if (!missing_from_base_.empty()) refuse_missing_submodule(missing_from_base_.front());
-    report.notes.push_back("the stored baselines alone judge, as " + cause);
+    causes.push_back(cause);
     sides_.breakages.push_back(std::move(breakage));
   };
+  sides_.breakages.clear();
+  if (!revisions_.base.exists()) excuse({"*", "*", "there is no base"}, "this is the first commit");
   try {
-    if (!revisions_.base.exists()) throw Error("this is the first commit");
-    build(base_, sides_.base.config, progress);
-  } catch (const Error& error) {
-    excuse({"*", "*", revisions_.base.exists() ? "the base does not build" : "there is no base"},
-           error.what());
+    Config config = sides_.base.config;
+    config.build.timeout_seconds =
+        std::max(config.build.timeout_seconds, sides_.head.config.build.timeout_seconds);
+    if (revisions_.base.exists()) build(base_, config, mode, progress);
+  } catch (const BuildFailure& failure) {
+    excuse({"*", "*", "the base does not build"}, failure.what());
+    const std::string log = read_file_end(base_.log(), kLargestOutput);
+    if (scope_.stand_ins) require_sound_machine(failure, progress);
+    write_file(base_.log(), log);
   }
-
   Listed listed;
   const bool is_built = sides_.breakages.empty();
   for (const Suite& suite : sides_.base.config.suites) {
@@ -248,8 +399,9 @@ void Trial::check_executables_differ(const Harness& other, const std::string& na
   }
 }
 
-void Trial::select(std::vector<Benchmark> base, std::vector<Benchmark> head, Strings names,
-                   Progress& progress) {
+void Trial::select(Listed& base, Listed& head, Strings names, Progress& progress) {
+  base.add_unlisted_of(head, sides_.base);
+  head.add_unlisted_of(base, sides_.head);
   const auto on_a_side = [](const Subject& subject, const auto& holds) {
     return (subject.base && holds(*subject.base)) || (subject.head && holds(*subject.head));
   };
@@ -260,7 +412,7 @@ void Trial::select(std::vector<Benchmark> base, std::vector<Benchmark> head, Str
     return is_asked_for(benchmark) || is_identified_by_label(benchmark, sides_);
   };
 
-  for (const Benchmark& benchmark : head) listed_by_head_.insert(benchmark.id);
+  for (const Benchmark& benchmark : head.benchmarks) listed_by_head_.insert(benchmark.id);
   const auto note_names = [&] {
     for (const Subject& subject : subjects_) {
       if (subject.base) names.push_back(subject.base->id.name);
@@ -268,12 +420,22 @@ void Trial::select(std::vector<Benchmark> base, std::vector<Benchmark> head, Str
     }
   };
 
-  subjects_ = pair_up(std::move(base), std::move(head), sides_);
+  subjects_ = pair_up(base.benchmarks, head.benchmarks, sides_);
   std::erase_if(subjects_, [](const Subject& subject) { return !subject.policy.selected; });
   note_names();
   std::erase_if(subjects_, [&](const Subject& s) { return !on_a_side(s, may_be_asked_for); });
   const bool knows_all_names = keep_own_shard();
   survey(subjects_, sides_, harnesses_, progress);
+  // So that pairing them anew, with a stand-in, launches none again.
+  for (const auto& [listed, side] : {std::pair(&base, &Subject::base), {&head, &Subject::head}}) {
+    std::map<BenchmarkId, const Benchmark*> launched;
+    for (const Subject& subject : subjects_) {
+      if (subject.*side) launched[(subject.*side)->id] = &*(subject.*side);
+    }
+    for (Benchmark& benchmark : listed->benchmarks) {
+      if (launched.contains(benchmark.id)) benchmark = *launched.at(benchmark.id);
+    }
+  }
   subjects_ = pair_by_label(std::move(subjects_), sides_);
   note_names();
   if (knows_all_names) require_matches("--filter", scope_.filters, names);

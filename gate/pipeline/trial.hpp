@@ -1,5 +1,6 @@
 #pragma once
 
+#include <list>
 #include <memory>
 #include <set>
 #include <vector>
@@ -7,6 +8,7 @@
 #include "measure/survey.hpp"
 #include "pipeline/clone.hpp"
 #include "pipeline/scope.hpp"
+#include "repo/build.hpp"
 #include "repo/secrets.hpp"
 #include "verdict/model_subject.hpp"
 #include "verdict/report.hpp"
@@ -54,18 +56,22 @@ class Trial {
     std::map<std::pair<std::string, std::string>, std::string> without_device;
 
     void add(const Suite& suite, Harness::Listing& listing);
-    std::vector<Benchmark> with_unlisted(const Listed& other, const Side& own) const;
+    void add_unlisted_of(const Listed& other, const Side& own);
   };
 
   void check_out(const std::optional<Event>& event, Report& report);
   void check_out_sides(Clone& clone, Report& report);
   void check_out_reference(Clone& clone, Report& report);
+  std::optional<std::string> parent_of(const std::string& commit);
+  std::optional<Config> earlier_config();
   void hide_credentials(const Event& event, Report& report);
   Strings select_models(Report& report);
   Listed list_head(Report& report);
-  Listed list_base(Report& report, Progress& progress);
-  void select(std::vector<Benchmark> base, std::vector<Benchmark> head, Strings names,
-              Progress& progress);
+  Listed list_base(BuildMode mode, Strings& causes, Progress& progress);
+  void require_sound_machine(const BuildFailure& failure, Progress& progress);
+  bool base_is_broken() const;
+  bool stand_in(const std::string& commit, Listed& base, Progress& progress);
+  void select(Listed& base, Listed& head, Strings names, Progress& progress);
   bool keep_own_shard();
 
   Scope scope_;
@@ -74,6 +80,8 @@ class Trial {
   Workspace base_;
   Workspace head_;
   std::unique_ptr<Workspace> reference_;
+  std::list<Workspace> ancestors_;
+  std::optional<Clone> clone_;
   std::optional<HiddenCredentials> credentials_;
   Harnesses harnesses_;
   Revisions revisions_;

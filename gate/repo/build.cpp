@@ -12,7 +12,7 @@ namespace {
 constexpr std::size_t kLogLinesShown = 25;
 constexpr std::uint64_t kLogBytesRead = 64 * 1024;
 
-struct BuildFailure {
+struct FailedCommand {
   std::string command;
   Finished finished;
 };
@@ -40,18 +40,18 @@ void add_ccache(Environment& environment, const Workspace& workspace, const Stri
   }
 }
 
-std::optional<BuildFailure> run_commands(const Workspace& workspace, const BuildConfig& config,
-                                         const Environment& environment) {
+std::optional<FailedCommand> run_commands(const Workspace& workspace, const BuildConfig& config,
+                                          const Placeholders& places,
+                                          const Environment& environment) {
   write_file(workspace.log(), "");
   const Stopwatch stopwatch;
   for (const std::string& command : config.commands) {
-    const Finished finished =
-        run({.arguments = {"sh", "-ec", expand_in_shell(command, workspace.placeholders())},
-             .folder = workspace.checkout(),
-             .environment = environment,
-             .time_limit = config.timeout_seconds - stopwatch.seconds(),
-             .log = workspace.log()});
-    if (!finished.ok()) return BuildFailure{command, finished};
+    const Finished finished = run({.arguments = {"sh", "-ec", expand_in_shell(command, places)},
+                                   .folder = workspace.checkout(),
+                                   .environment = environment,
+                                   .time_limit = config.timeout_seconds - stopwatch.seconds(),
+                                   .log = workspace.log()});
+    if (!finished.ok()) return FailedCommand{command, finished};
   }
   return std::nullopt;
 }
@@ -83,49 +83,111 @@ std::string end_of_log(const Workspace& workspace) {
   return end;
 }
 
+class Builder {
+ public:
+  Builder(Workspace& workspace, const Config& config, Progress& progress)
+      : workspace_(workspace),
+        config_(config),
+        progress_(progress),
+        environment_(workspace.environment(config.build.env)),
+        settings_(config.build.commands) {
+    environment_.emplace("CMAKE_BUILD_PARALLEL_LEVEL", std::to_string(usable_cores()));
+    toolchain_ = toolchain_of(config.build.commands, environment_);
+    add_ccache(environment_, workspace, config.build.commands, toolchain_);
+    for (const auto& [name, value] : config.build.env) {
+      settings_.push_back(fmt::format("{}={}", name, value));
+    }
+  }
+
+  void build(BuildMode mode) {
+    if (mode != BuildMode::kAfresh) {
+      const bool reused = prepare_build_folder(workspace_, config_, recipe());
+      if (attempt(workspace_.placeholders(), environment_)) return record();
+      // Leftovers must not fail the head, but a compiler is taken at its word, so that a typo costs
+      // no full rebuild.
+      const bool is_plain = !reused || contains(end_of_log(workspace_), " error: ");
+      if (mode == BuildMode::kOnce && !fault() && (is_plain || failure_->finished.timed_out)) {
+        give_up();
+      }
+    }
+    // What {shared} holds may be damaged too. A build that needs it gets it back afterwards.
+    if (mode != BuildMode::kOnce && mentions(settings_, "{shared}") &&
+        attempt_afresh(workspace_.folder() / "shared")) {
+      return;
+    }
+    if (!attempt_afresh(workspace_.placeholders().at("{shared}"))) give_up();
+    record();
+  }
+
+ private:
+  // It covers the outputs, so a build that anything has touched since is not built upon.
+  std::string recipe() const {
+    const fs::path folder = workspace_.build_folder();
+    return recipe_of(settings_, environment_, toolchain_, folder) +
+           workspace_.stamp_of_outputs(!tracks_dependencies(folder));
+  }
+
+  void record() { workspace_.record_build(recipe()); }
+
+  bool attempt(const Placeholders& places, const Environment& environment) {
+    failure_ = run_commands(workspace_, config_.build, places, environment);
+    return !failure_;
+  }
+
+  bool attempt_afresh(const fs::path& shared) {
+    progress_.stage("building the " + workspace_.side() + " again from scratch");
+    workspace_.take_recipe();
+    workspace_.clean();
+    fs::create_directories(shared);
+    Placeholders places = workspace_.placeholders();
+    places["{shared}"] = shared;
+    Environment environment = environment_;
+    for (const auto& [name, value] : config_.build.env) {
+      if (contains(value, "{shared}")) environment[name] = expand_plain(value, places);
+    }
+    environment["CCACHE_RECACHE"] = "1";
+    return attempt(places, environment);
+  }
+
+  std::optional<std::string> fault() const {
+    return machine_fault_in(failure_->finished, read_file_end(workspace_.log(), kLogBytesRead));
+  }
+
+  [[noreturn]] void give_up() {
+    const Finished& finished = failure_->finished;
+    const std::string how =
+        finished.timed_out
+            ? fmt::format("timed out after the {:g} s that timeout under [build] allows",
+                          config_.build.timeout_seconds)
+            : finished.failure;
+    const std::string account =
+        fmt::format("{} {}; the whole log is {}\n{}", shell_word(failure_->command), how,
+                    workspace_.log().string(), end_of_log(workspace_));
+    if (const auto cause = fault()) {
+      throw MachineFault("this machine cannot build the {} ({}): {}", workspace_.side(), *cause,
+                         account);
+    }
+    require_disk_space(workspace_.folder());
+    if (finished.exit_status > 0) record();
+    throw BuildFailure(fmt::format("the {} does not build: {}", workspace_.side(), account),
+                       finished.timed_out);
+  }
+
+  Workspace& workspace_;
+  const Config& config_;
+  Progress& progress_;
+  Environment environment_;
+  Strings settings_;
+  std::string toolchain_;
+  std::optional<FailedCommand> failure_;
+};
+
 }  // namespace
 
-void build(Workspace& workspace, const Config& config, Progress& progress) {
-  const Strings& commands = config.build.commands;
-  if (commands.empty()) return;
+void build(Workspace& workspace, const Config& config, BuildMode mode, Progress& progress) {
+  if (config.build.commands.empty()) return;
   progress.stage("building the " + workspace.side());
-  Environment environment = workspace.environment(config.build.env);
-  environment.emplace("CMAKE_BUILD_PARALLEL_LEVEL", std::to_string(usable_cores()));
-  const std::string toolchain = toolchain_of(commands, environment);
-  add_ccache(environment, workspace, commands, toolchain);
-  Strings settings = commands;
-  for (const auto& [name, value] : config.build.env)
-    settings.push_back(fmt::format("{}={}", name, value));
-  const auto recipe = [&] {
-    return recipe_of(settings, environment, toolchain, workspace.build_folder());
-  };
-
-  const bool reused = prepare_build_folder(workspace, config, recipe());
-  std::optional<BuildFailure> failure = run_commands(workspace, config.build, environment);
-  // Leftovers must not fail a build, though a compiler is taken at its word, so that a typo costs
-  // no full rebuild. A broken base excuses the head from being timed, so it always gets a second
-  // try.
-  const auto deserves_retry = [&] {
-    return workspace.side() != "head" || (reused && !contains(end_of_log(workspace), " error: "));
-  };
-  if (failure && !failure->finished.timed_out && deserves_retry()) {
-    progress.stage("building the " + workspace.side() + " again from scratch");
-    workspace.clean();
-    failure = run_commands(workspace, config.build, environment);
-  }
-  if (!failure || failure->finished.exit_status > 0) {
-    workspace.record_build(recipe());
-  } else {
-    kill_descendants();
-  }
-  if (!failure) return;
-  const std::string how =
-      failure->finished.timed_out
-          ? fmt::format("timed out after the {:g} s that timeout under [build] allows",
-                        config.build.timeout_seconds)
-          : failure->finished.failure;
-  throw Error("the {} does not build: {} {}; the whole log is {}\n{}", workspace.side(),
-              shell_word(failure->command), how, workspace.log().string(), end_of_log(workspace));
+  Builder(workspace, config, progress).build(mode);
 }
 
 }  // namespace flopgate

@@ -88,8 +88,9 @@ void Cache::trim() const {
       remove_tree(folder);
     } else {
       // The report may point to the logs, which lie beside these.
-      for (const char* part : {"base", "head", "refe", "shared", "size"})
-        remove_tree(folder / part);
+      for (const fs::path& part : fs::directory_iterator(folder)) {
+        if (fs::is_directory(part) || part.filename() == "size") remove_tree(part);
+      }
       fmt::print(stderr,
                  "flopgate: the builds ({} MB) do not fit in FLOPGATE_CACHE_SIZE and were "
                  "not kept\n",

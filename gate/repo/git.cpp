@@ -15,7 +15,12 @@ Finished run_git(const Git& git, const Strings& arguments) {
                   .input = git.input};
   command.arguments.insert(command.arguments.end(), arguments.begin(), arguments.end());
   for (const auto& [name, value] : git.extra_environment) command.environment[name] = value;
-  return run(command);
+  Finished finished = run(command);
+  // A failure is often taken for an answer, such as "there is no such commit".
+  if (const auto fault = finished.ok() ? std::nullopt : machine_fault_in(finished, finished.err)) {
+    throw MachineFault("git {} {}: {}", join(arguments, " "), finished.failure, *fault);
+  }
+  return finished;
 }
 
 std::string without_line_feed(std::string text) {

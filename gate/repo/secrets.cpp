@@ -47,7 +47,8 @@ void conceal_own_secrets() {
   if (!copies.empty()) return;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view text = *entry;
-    if (!names_a_secret(text.substr(0, text.find('=')))) continue;
+    const std::size_t equals = text.find('=');
+    if (!is_secret(text.substr(0, equals), text.substr(equals + 1))) continue;
     std::memset(std::exchange(*entry, copies.emplace_back(text).data()), 0, text.size());
   }
 }
@@ -94,7 +95,7 @@ void HiddenCredentials::restore() const {
   for (const auto& [file, text] : files_) {
     try {
       write_file(file, text);
-    } catch (const Error& error) {
+    } catch (const std::runtime_error& error) {
       fmt::print(stderr, "flopgate: cannot put git's credentials back: {}\n", error.what());
     }
   }

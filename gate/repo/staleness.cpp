@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "system/machine.hpp"
 #include "text/glob.hpp"
 
 namespace flopgate {
@@ -60,7 +61,8 @@ std::string toolchain_of(const Strings& commands, const Environment& environment
   for (const char* variable : {"CC", "CXX", "CUDACXX"}) {
     if (environment.contains(variable)) compilers.push_back(environment.at(variable));
   }
-  std::string toolchain;
+  // -march=native makes other code on another processor.
+  std::string toolchain = processor_features();
   for (const std::string& word : words_of("gcc g++ clang clang++ nvcc as ld cmake " +
                                           join(compilers, " ") + " " + join(commands, " "))) {
     if (contains(word, "/") && !word.starts_with('/')) continue;

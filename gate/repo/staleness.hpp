@@ -12,7 +12,7 @@ namespace flopgate {
 /// what a glob finds, which header wins, or what a script generates.
 bool only_edits_sources(const Changes& changes);
 
-/// Identifies the compilers and other programs that these commands may use.
+/// Identifies the processor, and the compilers and other programs that these commands may use.
 std::string toolchain_of(const Strings& commands, const Environment& environment);
 
 /// What a build in `build_folder` depends on besides its sources, `toolchain` included.

@@ -3,6 +3,8 @@
 #include "repo/guest_environment.hpp"
 #include "repo/staleness.hpp"
 
+#include <sys/stat.h>
+
 namespace flopgate {
 
 Workspace::Workspace(const Cache& cache, const std::string& side, fs::path repository)
@@ -61,7 +63,27 @@ void Workspace::record_build(const std::string& recipe) {
   replace_file(folder_ / "recipe", recipe);
 }
 
+std::string Workspace::stamp_of_outputs(bool with_checkout) const {
+  std::size_t sum = 0;
+  const auto add = [&](const fs::path& folder, const Paths& sources) {
+    for (fs::recursive_directory_iterator file(folder), end; file != end; ++file) {
+      const std::string path = file->path().native().substr(folder.native().size() + 1);
+      if (path == ".git") file.disable_recursion_pending();
+      struct stat status {};
+      lstat(file->path().c_str(), &status);
+      if (S_ISDIR(status.st_mode) || sources.contains(path)) continue;
+      // No program can set this time back, as one can that of the last write.
+      sum += std::hash<std::string>()(fmt::format("{} {} {} {}", path, status.st_size,
+                                                  status.st_ctim.tv_sec, status.st_ctim.tv_nsec));
+    }
+  };
+  add(build_folder(), {});
+  if (with_checkout) add(checkout(), present());
+  return fmt::format("{:016x}", sum);
+}
+
 void Workspace::clean() {
+  remove_tree(folder_ / "shared");
   remove_tree(build_folder());
   fs::create_directory(build_folder());
   clean_checkout();

@@ -42,6 +42,10 @@ class Workspace {
 
   void record_build(const std::string& recipe);
 
+  /// Changes whenever a file in the build folder does, or `with_checkout` one that a build or a
+  /// benchmark left among the sources.
+  std::string stamp_of_outputs(bool with_checkout) const;
+
   /// Removes what builds and benchmarks left in the checkout.
   void clean_checkout();
 

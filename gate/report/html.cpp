@@ -95,8 +95,9 @@ std::string page_heading_of(const Report& report, const Outline& outline) {
   const Verdict verdict = verdict_of(report);
   const auto index = static_cast<std::size_t>(verdict);
   std::string html =
-      fmt::format("<h1 class=\"{}\">{} flopgate: {}</h1>\n<p><b>{}</b></p>\n", kKinds.at(index),
-                  kMarks.at(index), name_of(verdict), outline.summary);
+      fmt::format("<h1 class=\"{}\">{} flopgate: {}{}</h1>\n<p><b>{}</b></p>\n", kKinds.at(index),
+                  kMarks.at(index), name_of(verdict),
+                  outline.caveat.empty() ? "" : "; " + outline.caveat, outline.summary);
   Strings sources;
   for (const auto& [side, source] : {std::pair{"head", outline.head},
                                      {"base", outline.base},
@@ -107,8 +108,13 @@ std::string page_heading_of(const Report& report, const Outline& outline) {
   Strings policy;
   for (const PolicyChange& change : report.policy_changes)
     policy.push_back(describe_policy_change(change));
-  return fmt::format("{}<p class=\"quiet\">{}</p>\n{}{}{}", html, join(sources, " · "),
+  Strings descriptions;
+  for (const PolicyChange& change : report.description_changes) {
+    descriptions.push_back(describe_policy_change(change));
+  }
+  return fmt::format("{}<p class=\"quiet\">{}</p>\n{}{}{}{}", html, join(sources, " · "),
                      html_messages("Could not judge", report.errors),
+                     html_messages(kDescriptionTitle, descriptions),
                      html_messages("Policy changes, in force once merged", policy),
                      html_messages("Notes", report.notes));
 }

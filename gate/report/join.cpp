@@ -90,9 +90,11 @@ class ShardJoiner {
     for (const std::string& note : part.notes) {
       if (notes_.insert(note).second) whole_.notes.push_back(note);
     }
-    for (const PolicyChange& change : part.policy_changes) {
-      if (settings_.emplace(change.setting, change.base, change.head).second) {
-        whole_.policy_changes.push_back(change);
+    for (const auto list : {&Report::policy_changes, &Report::description_changes}) {
+      for (const PolicyChange& change : part.*list) {
+        if (settings_.emplace(change.setting, change.base, change.head).second) {
+          (whole_.*list).push_back(change);
+        }
       }
     }
     bool overlaps = false;

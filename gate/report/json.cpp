@@ -114,6 +114,9 @@ std::string render_json(const Report& report) {
   json["errors"] = to_json(report.errors);
   json["notes"] = to_json(report.notes);
   json["policy_changes"] = to_json(report.policy_changes);
+  if (!report.description_changes.empty()) {
+    json["description_changes"] = to_json(report.description_changes);
+  }
   Json::Value& checks = json["checks"] = Json::arrayValue;
   for (const Check& check : report.checks) checks.append(to_json(check));
 

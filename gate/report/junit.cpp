@@ -80,6 +80,9 @@ JunitCase junit_case_of_run(const Report& report, const Outline& outline) {
   for (const PolicyChange& change : report.policy_changes) {
     lines.push_back("policy, once merged: " + describe_policy_change(change));
   }
+  for (const PolicyChange& change : report.description_changes) {
+    lines.push_back("the sides differ: " + describe_policy_change(change));
+  }
   lines.insert(lines.end(), report.notes.begin(), report.notes.end());
   const bool judged = report.errors.empty();
   return {.suite = "flopgate",

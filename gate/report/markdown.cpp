@@ -135,9 +135,9 @@ MarkdownPart part_of(const Outline& outline, Section section) {
 std::string headline_of(const Report& report, const Outline& outline) {
   constexpr std::array kMarks = {"✅", "❌", "⚠️"};
   const Verdict verdict = verdict_of(report);
-  std::string text =
-      fmt::format("## {} flopgate: {}\n\n**{}**", kMarks.at(static_cast<std::size_t>(verdict)),
-                  name_of(verdict), outline.summary);
+  std::string text = fmt::format(
+      "## {} flopgate: {}{}\n\n**{}**", kMarks.at(static_cast<std::size_t>(verdict)),
+      name_of(verdict), outline.caveat.empty() ? "" : "; " + outline.caveat, outline.summary);
   if (!outline.head.empty() && !outline.base.empty()) {
     text +=
         fmt::format("\\\n{} against {}", markdown_code(outline.head), markdown_code(outline.base));
@@ -155,6 +155,8 @@ std::string render_markdown(const Report& report) {
          fit_markdown({part_of("Could not judge", report.errors, kUnfoldedItems, message_item),
                        part_of(outline, Section::kErrors), part_of(outline, Section::kFailures),
                        part_of(outline, Section::kAccepted),
+                       part_of(kDescriptionTitle, report.description_changes, kUnfoldedShortItems,
+                               policy_item),
                        part_of("Policy changes, in force once merged", report.policy_changes,
                                kUnfoldedShortItems, policy_item),
                        part_of(outline, Section::kAdvisory),

@@ -154,9 +154,20 @@ std::string summary_of(const Report& report, const Outline& outline) {
       parts.push_back(fmt::format("{} {}", size(section), lower_case(title_of(section))));
     }
   }
+  if (!outline.caveat.empty()) parts.push_back(outline.caveat);
   if (!report.shard) return join(parts, ", ");
   return fmt::format("shard {}/{}: {}", report.shard->index, report.shard->count,
                      join(parts, ", "));
+}
+
+std::string caveat_of(const Report& report) {
+  std::size_t timed = 0;
+  std::size_t untimed = 0;
+  for (const Check& check : report.checks) {
+    if (check.metric == Metric::kTime) ++(check.base_broken ? untimed : timed);
+  }
+  if (untimed == 0) return "";
+  return "time was not judged" + (timed > 0 ? " for " + counted(untimed, "benchmark") : "");
 }
 
 std::string describe_source(const Source& source) {
@@ -169,7 +180,8 @@ std::string describe_source(const Source& source) {
 }  // namespace
 
 Outline outline_of(const Report& report) {
-  Outline outline{.base = describe_source(report.base),
+  Outline outline{.caveat = caveat_of(report),
+                  .base = describe_source(report.base),
                   .head = describe_source(report.head),
                   .reference = describe_source(report.reference)};
   const Homes homes = homes_of(report);

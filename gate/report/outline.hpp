@@ -36,6 +36,7 @@ struct Row {
 
 struct Outline {
   std::string summary;  ///< What follows the verdict: "2 of 30 checks failed".
+  std::string caveat;   ///< Empty, or "time was not judged", which must stand in the first line.
   std::string base;
   std::string head;
   std::string reference;
@@ -50,6 +51,8 @@ std::string_view title_of(Section section);
 
 /// The figures of a row, as phrases.
 Strings facts_of(const Row& row);
+
+inline constexpr const char* kDescriptionTitle = "The sides are built, run or counted differently";
 
 /// "tolerance: 5% -> 10%".
 std::string describe_policy_change(const PolicyChange& change);

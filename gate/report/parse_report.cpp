@@ -154,9 +154,11 @@ Report read_report(const JsonField& root) {
                 .checks = root["checks"].list(read_check),
                 .reference = read_source(root["reference"]),
                 .shard = read_shard(root["shard"])};
-  report.policy_changes = root["policy_changes"].list([](const JsonField& item) {
+  const auto read_change = [](const JsonField& item) {
     return PolicyChange{item["setting"].line(), item["base"].line(), item["head"].line()};
-  });
+  };
+  report.policy_changes = root["policy_changes"].list(read_change);
+  report.description_changes = root["description_changes"].list(read_change);
   if (report.errors.empty()) require_a_comparison(report);
   // A later version may fail a change for a reason that this one does not know.
   const Verdict stated =

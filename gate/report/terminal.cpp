@@ -31,6 +31,10 @@ class TerminalWriter {
       if (section == Section::kRest && !style_.verbose) continue;
       list(title_of(section), rows, section <= Section::kFailures);
     }
+    if (!report.description_changes.empty()) heading(kDescriptionTitle);
+    for (const PolicyChange& change : report.description_changes) {
+      line("  {}", describe_policy_change(change));
+    }
     if (!report.policy_changes.empty()) heading("Policy changes, in force once merged");
     for (const PolicyChange& change : report.policy_changes) {
       line("  {}", describe_policy_change(change));

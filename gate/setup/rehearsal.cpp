@@ -21,14 +21,14 @@ void drop_left_out(Draft& draft) {
 void build_what_builds(Draft& draft, Workspace& workspace, Progress& progress) {
   Config config = config_of(draft);
   try {
-    build(workspace, config, progress);
+    build(workspace, config, BuildMode::kOnce, progress);
   } catch (const Error&) {
     if (draft.suites.size() == 1) throw;
     config.build.commands = {draft.configure_command()};
     for (const Suite& suite : config.suites) {
       config.build.commands.push_back(draft.build_command({suite.name}) + " || true");
     }
-    build(workspace, config, progress);
+    build(workspace, config, BuildMode::kOnce, progress);
     for (const Suite& suite : config.suites) {
       if (!find_executables(workspace, suite).found.empty()) continue;
       draft.left_out[suite.name] = "it does not build";

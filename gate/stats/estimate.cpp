@@ -19,6 +19,16 @@ double ratio_of(double base, double head) {
   return base > 0 ? head / base : 2 - head / base;
 }
 
+bool is_too_bad_to_pass(const Estimate& estimate, std::size_t samples, const Band& band,
+                        double far) {
+  constexpr std::size_t kSeveral = 5;
+  if (estimate.finding != Finding::kUndecided || !band.fails(estimate.ratio)) return false;
+  const bool above = estimate.ratio > band.high;
+  if (above ? estimate.ratio > band.high * far : estimate.ratio * far < band.low) return true;
+  return samples >= kSeveral && estimate.interval &&
+         (above ? estimate.interval->low > band.high : estimate.interval->high < band.low);
+}
+
 Estimate decide(double ratio, const Interval& strict, const Interval& loose, const Band& band) {
   if (band.fails(ratio)) {
     const bool above = ratio > band.high;

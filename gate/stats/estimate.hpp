@@ -50,6 +50,11 @@ double median(std::vector<double> values);
 /// base of zero, and relative to its size from a negative base.
 double ratio_of(double base, double head);
 
+/// Whether `samples` that prove nothing lean so far that the change must not pass: their ratio is
+/// a factor `far` beyond the band, or there are several and all of them are beyond it.
+bool is_too_bad_to_pass(const Estimate& estimate, std::size_t samples, const Band& band,
+                        double far);
+
 /// What two intervals around `ratio` prove: `strict` is at the risk of a false alarm and can fail
 /// the change, `loose` is at the risk of a miss and can clear it. The estimate holds the one that
 /// matters.

@@ -69,6 +69,8 @@ Conclusion conclude(const Evidence& evidence, const Band& band, const Risks& ris
     const bool overstated = alone.estimate.interval->high < shared.estimate.interval->low;
     if (overstated) return alone;
     if (band.fails(alone.estimate.ratio)) return shared;
+    shared.estimate = alone.estimate;
+    shared.basis = Sampling::kAlone;
   }
   shared.estimate.finding = Finding::kUndecided;
   shared.next = Sampling::kAlone;

@@ -4,6 +4,7 @@
 
 #include "store/fields.hpp"
 #include "store/model_baselines.hpp"
+#include "system/progress.hpp"
 #include "text/commit_id.hpp"
 #include "text/printable.hpp"
 #include "text/quantity.hpp"
@@ -17,11 +18,10 @@ constexpr std::uint64_t kLargestFile = 256 << 20;
 
 constexpr const char* kBenchmarksFile = "baselines/benchmarks.toml";
 constexpr const char* kModelsFile = "baselines/models.toml";
-constexpr const char* kAcceptedFile = "baselines/accepted.toml";
-constexpr const char* kTimingsFile = "baselines/timings.toml";
 
 std::optional<TomlTable> open_versioned(const fs::path& root, const char* file, Strings keys) {
   if (!fs::exists(root / file)) return std::nullopt;
+  name_step(fmt::format("reading {}", file));
   const TomlTable top = TomlTable::parse(read_file(root / file, kLargestFile), file);
   const std::int64_t format = top.required(&TomlTable::integer, "format");
   if (format != kFormat) {
@@ -66,13 +66,16 @@ Metric read_metric(const TomlTable& table) {
 
 void read_accepted(const TomlTable& top, Baselines& baselines) {
   for (const TomlTable& table : top.tables("slower")) {
-    table.allow_only({"match", "counter", "by", "reason", "base"});
+    table.allow_only({"match", "counter", "by", "amount", "reason", "base"});
     const std::optional<double> by = table.parsed("by", parse_percent);
     const std::string reason = printable(table.text("reason").value_or(""));
-    if (!by) table.fail("by", "say how much slower, such as \"12%\"");
+    const double amount = table.number("amount").value_or(0);
+    if (!(amount >= 0 && std::isfinite(amount))) table.fail("amount", "it must be zero or more");
+    if (!by && !table.has("amount")) table.fail("by", "say how much slower, such as \"12%\"");
     if (trim(reason).empty()) table.fail("reason", "permission to be slower needs one");
-    baselines.allowances[{needed_text(table, "match"), table.text("counter").value_or(""), *by,
-                          printable(table.text("base").value_or(""))}] = reason;
+    baselines.allowances[{needed_text(table, "match"), table.text("counter").value_or(""),
+                          by.value_or(0), printable(table.text("base").value_or("")), amount}] =
+        reason;
   }
   for (const TomlTable& table : top.tables("removed")) {
     baselines.removals.insert({read_id(table, {"metric", "base"}),
@@ -123,8 +126,9 @@ std::string accepted_text(const Baselines& baselines) {
   for (const auto& [allowance, reason] : baselines.allowances) {
     text += "\n[[slower]]\n" + text_line("match", allowance.match);
     if (!allowance.counter.empty()) text += text_line("counter", allowance.counter);
-    text += text_line("by", format_percent(allowance.by)) + text_line("reason", reason) +
-            text_line("base", allowance.base_commit);
+    text += allowance.amount > 0 ? fmt::format("amount = {:e}\n", allowance.amount)
+                                 : text_line("by", format_percent(allowance.by));
+    text += text_line("reason", reason) + text_line("base", allowance.base_commit);
   }
   for (const Removal& removal : baselines.removals) {
     text += entry("removed", removal.id);
@@ -167,20 +171,25 @@ std::optional<std::string> read_reference(const fs::path& root) {
   return commit;
 }
 
-Baselines read_baselines(const fs::path& root) {
-  Baselines baselines{.reference = read_reference(root)};
-  if (const auto top = open_versioned(root, kBenchmarksFile, {"benchmark"})) {
-    read_benchmarks(*top, baselines);
-  }
-  if (const auto top = open_versioned(root, kModelsFile, {"model"})) {
-    baselines.models = read_model_baselines(*top);
-  }
-  if (const auto top = open_versioned(root, kAcceptedFile, {"slower", "removed", "risen"})) {
-    read_accepted(*top, baselines);
-  }
-  if (const auto top = open_versioned(root, kTimingsFile, {"machine"})) {
-    read_timings(*top, baselines);
-  }
+Baselines read_baselines(const fs::path& root, std::map<std::string, std::string>* damage) {
+  Baselines baselines;
+  const auto read = [&](const char* file, const Strings& keys, const auto& add) {
+    try {
+      Baselines more = baselines;
+      if (const auto top = open_versioned(root, file, keys)) add(*top, more);
+      baselines = std::move(more);
+    } catch (const Error& error) {
+      if (damage == nullptr) throw;
+      (*damage)[file] = error.what();
+    }
+  };
+  read(kReferenceFile, {"commit"},
+       [&](const TomlTable&, Baselines& all) { all.reference = read_reference(root); });
+  read(kAcceptedFile, {"slower", "removed", "risen"}, read_accepted);
+  read(kModelsFile, {"model"},
+       [](const TomlTable& top, Baselines& all) { all.models = read_model_baselines(top); });
+  read(kTimingsFile, {"machine"}, read_timings);
+  read(kBenchmarksFile, {"benchmark"}, read_benchmarks);
   return baselines;
 }
 

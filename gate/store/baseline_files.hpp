@@ -10,8 +10,13 @@
 namespace flopgate {
 
 /// Reads the baselines of the tree at `root`; absent files are empty. Throws Error, naming file and
-/// line, for a damaged file or one of a newer format.
-Baselines read_baselines(const fs::path& root);
+/// line, for a damaged file or one of a newer format. With `damage`, such a file is left out
+/// instead, and that says why.
+Baselines read_baselines(const fs::path& root,
+                         std::map<std::string, std::string>* damage = nullptr);
+
+inline constexpr const char* kAcceptedFile = "baselines/accepted.toml";
+inline constexpr const char* kTimingsFile = "baselines/timings.toml";
 
 inline constexpr const char* kReferenceFile = "baselines/reference.toml";
 

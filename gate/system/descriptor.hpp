@@ -6,6 +6,7 @@
 #include <cstring>
 #include <string_view>
 
+#include "system/files.hpp"
 #include "text/error.hpp"
 
 namespace flopgate {
@@ -15,7 +16,7 @@ class Descriptor {
  public:
   /// Takes the result of a call such as open(); throws Error about `what` if that failed.
   Descriptor(int descriptor, std::string_view what) : descriptor_(descriptor) {
-    if (descriptor < 0) throw Error("cannot open {}: {}", what, std::strerror(errno));
+    if (descriptor < 0) fail_to("open", what);
   }
   ~Descriptor() { close(descriptor_); }
   Descriptor(const Descriptor&) = delete;

@@ -17,10 +17,6 @@ namespace {
 using Stream = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 using Block = std::array<char, 64 * 1024>;
 
-[[noreturn]] void fail_to(std::string_view verb, const fs::path& path) {
-  throw Error("cannot {} {}: {}", verb, path.string(), std::strerror(errno));
-}
-
 Stream open_to_read(const fs::path& path) {
   Stream stream(std::fopen(path.c_str(), "rbe"), std::fclose);
   if (!stream) fail_to("read", path);
@@ -34,8 +30,9 @@ std::string_view read_block(const Stream& stream, Block& block, const fs::path& 
 }
 
 Stream write_and_flush(const fs::path& path, std::string_view content) {
-  std::error_code reported_by_fopen;
-  fs::create_directories(path.parent_path(), reported_by_fopen);
+  std::error_code error;
+  fs::create_directories(path.parent_path(), error);
+  if (errno = error.value(); is_machine_errno(errno)) fail_to("write", path);
   Stream stream(std::fopen(path.c_str(), "wbe"), std::fclose);
   if (!stream) fail_to("write", path);
   const bool written =
@@ -45,6 +42,27 @@ Stream write_and_flush(const fs::path& path, std::string_view content) {
 }
 
 }  // namespace
+
+bool is_machine_errno(int number) {
+  constexpr std::array kFaults = {ENOSPC, EDQUOT, EIO,    EROFS, EFBIG,
+                                  ENOMEM, EMFILE, ENFILE, EAGAIN};
+  return std::ranges::count(kFaults, number) > 0;
+}
+
+void fail_to(std::string_view verb, const fs::path& path) {
+  const int number = errno;
+  const std::string message =
+      fmt::format("cannot {} {}: {}", verb, path.string(), std::strerror(number));
+  if (is_machine_errno(number)) throw MachineFault("{}", message);
+  throw Error("{}", message);
+}
+
+void require_disk_space(const fs::path& folder) {
+  constexpr std::uintmax_t kLeastRoom = 256 << 10;
+  if (fs::space(folder).available >= kLeastRoom) return;
+  throw MachineFault("the disk that holds {} is full; free some, or set XDG_CACHE_HOME",
+                     folder.string());
+}
 
 std::string read_file(const fs::path& path, std::uint64_t limit) {
   const Stream stream = open_to_read(path);
@@ -89,7 +107,7 @@ void replace_file(const fs::path& path, std::string_view content) {
     if (fsync(fileno(stream.get())) != 0 || std::rename(draft.c_str(), target.c_str()) != 0) {
       fail_to("write", path);
     }
-  } catch (const Error&) {
+  } catch (const std::runtime_error&) {
     std::remove(draft.c_str());
     throw;
   }

@@ -1,4 +1,4 @@
-// Files. Every function throws Error, naming the file.
+// Files. Every function throws Error or MachineFault, naming the file.
 #pragma once
 
 #include <cstdint>
@@ -10,6 +10,15 @@
 namespace flopgate {
 
 namespace fs = std::filesystem;
+
+/// Whether an errno tells of the machine, such as a full disk, and not of what was asked.
+bool is_machine_errno(int number);
+
+/// Throws what errno calls for: "cannot VERB PATH: CAUSE".
+[[noreturn]] void fail_to(std::string_view verb, const fs::path& path);
+
+/// Throws MachineFault if the disk that holds `folder` has next to no room left.
+void require_disk_space(const fs::path& folder);
 
 /// The bytes of a file or a pipe; one of more than `limit` bytes is refused.
 std::string read_file(const fs::path& path, std::uint64_t limit = std::uint64_t{1} << 30);

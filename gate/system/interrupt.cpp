@@ -4,13 +4,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <csignal>
 #include <cstdlib>
-#include <set>
-#include <sstream>
+#include <vector>
 
-#include "system/files.hpp"
-#include "text/strings.hpp"
+#include "system/keeper.hpp"
 
 namespace flopgate {
 namespace {
@@ -18,7 +18,7 @@ namespace {
 volatile std::sig_atomic_t pending_signal = 0;
 
 // Children from before the supervision are not ours to end: a shell leaves one for `<(...)`.
-std::set<pid_t> inherited_children;
+std::vector<pid_t> inherited_children;
 
 void handle_stop_signals(void (*handler)(int)) {
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
@@ -31,28 +31,11 @@ void handle_stop_signals(void (*handler)(int)) {
   }
 }
 
-std::set<pid_t> own_children() {
-  std::set<pid_t> children;
-  std::error_code no_proc;
-  for (const fs::path& entry : fs::directory_iterator("/proc", no_proc)) {
-    if (!all_digits(entry.filename().string())) continue;
-    // "pid (name) state parent ...", where the name may hold anything.
-    const std::string stat = try_read_file(entry / "stat").value_or("");
-    std::istringstream fields(stat.substr(stat.rfind(')') + 1));
-    char state = 0;
-    pid_t parent = 0;
-    if (fields >> state >> parent && parent == getpid()) {
-      const pid_t child = std::stoi(entry.filename().string());
-      if (!inherited_children.contains(child)) children.insert(child);
-    }
-  }
-  return children;
-}
-
 }  // namespace
 
 Supervision::Supervision() {
-  inherited_children.merge(own_children());
+  std::array<pid_t, 256> room;
+  std::ranges::copy(find_children(room), std::back_inserter(inherited_children));
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   handle_stop_signals([](int signal) { pending_signal = signal; });
 }
@@ -67,13 +50,7 @@ void throw_if_interrupted() {
 }
 
 void kill_descendants() {
-  // Each round's orphans become our children, for the next round.
-  for (bool killed = true; killed;) {
-    killed = false;
-    for (const pid_t child : own_children()) {
-      if (kill(child, SIGKILL) == 0 && waitpid(child, nullptr, 0) == child) killed = true;
-    }
-  }
+  kill_children_except(inherited_children);
 }
 
 void die_by(const Interrupted& interrupted) {

@@ -19,10 +19,11 @@ namespace flopgate {
 namespace {
 
 // Virtual machines often say only "AMD EPYC", so the family and model numbers count too.
-std::string processor() {
+std::string processor(Strings keys = {}) {
+  keys.insert(keys.begin(), {"model name", "cpu family", "model", "CPU part"});
   const Strings lines = split(try_read_file("/proc/cpuinfo").value_or(""), '\n');
   Strings parts;
-  for (const std::string key : {"model name", "cpu family", "model", "CPU part"}) {
+  for (const std::string& key : keys) {
     for (const std::string_view line : lines) {
       const std::size_t colon = line.find(':');
       if (colon == std::string_view::npos || trim(line.substr(0, colon)) != key) continue;
@@ -68,6 +69,10 @@ std::size_t usable_cores() {
   const std::size_t allowed = allowed_cores().size();
   const double quota = cpu_quota().value_or(static_cast<double>(allowed));
   return std::clamp<std::size_t>(static_cast<std::size_t>(quota), 1, allowed);
+}
+
+std::string processor_features() {
+  return processor({"cache size", "flags", "CPU implementer", "Features"});
 }
 
 bool has_avx512() {

@@ -11,6 +11,9 @@ std::vector<int> allowed_cores();
 /// How many of them it can keep busy, given its control groups' quota.
 std::size_t usable_cores();
 
+/// The processor's model and features: all that -march=native depends on.
+std::string processor_features();
+
 /// Whether the processor has AVX-512.
 bool has_avx512();
 

@@ -28,6 +28,10 @@ class Progress {
   Stopwatch since_line_;
 };
 
+/// Says what this thread is doing, such as "reading a.json", for the message if memory runs out.
+/// Progress does so by itself.
+void name_step(std::string_view step);
+
 /// Whether a stream is a terminal that takes escape sequences.
 bool is_terminal(int descriptor);
 

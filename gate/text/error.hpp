@@ -15,4 +15,13 @@ class Error : public std::runtime_error {
       : std::runtime_error(fmt::format(message, std::forward<Args>(args)...)) {}
 };
 
+/// The machine failed, which says nothing of any commit. It is no Error, so that nothing that
+/// forgives a broken commit can forgive it.
+class MachineFault : public std::runtime_error {
+ public:
+  template <typename... Args>
+  explicit MachineFault(fmt::format_string<Args...> message, Args&&... args)
+      : std::runtime_error(fmt::format(message, std::forward<Args>(args)...)) {}
+};
+
 }  // namespace flopgate

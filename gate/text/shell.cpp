@@ -55,7 +55,8 @@ std::string shell_word(std::string_view text) {
   if (!text.empty() && text.find_first_not_of(kPlain) == std::string_view::npos) {
     return std::string(text);
   }
-  return "'" + replace_all(text, "'", "'\\''") + "'";
+  // A CI runner takes ##[ for a command, so reports would have to spell it otherwise.
+  return "'" + replace_all(replace_all(text, "'", "'\\''"), "##[", "##''[") + "'";
 }
 
 std::string shell_arguments(const Strings& words) {

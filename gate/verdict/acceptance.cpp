@@ -51,6 +51,13 @@ void follow_rename(Baselines& baselines, const Subject& subject) {
   }
 }
 
+// A count that does not repeat is inconclusive, which fails under --strict.
+bool is_a_rise(const Check& check) {
+  return !check.expected && (check.status == Status::kWorse ||
+                             (check.status == Status::kInconclusive && check.tolerance &&
+                              check.ratio > 1 + *check.tolerance));
+}
+
 // In place of any that this change has already.
 void accept_rise(Baselines& head, const Check& check, const Sides& sides) {
   std::erase_if(head.rises, [&](const Rise& old) {
@@ -82,8 +89,7 @@ Baselines accept_counts(const std::vector<Subject>& subjects, const Sides& sides
     for (const Check& check : judge(subject, accepted)) {
       if (check.status == Status::kRemoved) {
         baselines.removals.insert({check.id, check.metric, sides.base_commit});
-      } else if (check.status == Status::kWorse && !check.expected &&
-                 std::ranges::count(kExecutedMetrics, check.metric) > 0) {
+      } else if (is_a_rise(check) && std::ranges::count(kExecutedMetrics, check.metric) > 0) {
         accept_rise(baselines, check, sides);
       }
     }

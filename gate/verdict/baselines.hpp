@@ -26,6 +26,7 @@ struct Allowance {
   std::string counter;  ///< Empty for time.
   double by;
   std::string base_commit;  ///< Tells it from an equal allowance of an earlier change.
+  double amount = 0;        ///< In place of `by`: a difference, in the figure's own units.
 
   auto operator<=>(const Allowance&) const = default;
 };
@@ -74,6 +75,8 @@ struct Baselines {
   std::set<Rise> rises;
   std::map<std::string, StoredTimings> timings;  ///< By machine fingerprint.
   std::optional<std::string> reference;          ///< The commit that drift is measured from.
+
+  bool timings_are_lost = false;  ///< Their file is damaged.
 
   /// The stored counts of a benchmark, or null.
   const Counts* find(const BenchmarkId& id) const {

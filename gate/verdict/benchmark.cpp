@@ -1,6 +1,7 @@
 #include "verdict/benchmark.hpp"
 
 #include <algorithm>
+#include <charconv>
 
 #include "text/printable.hpp"
 
@@ -21,6 +22,16 @@ void number_occurrences(std::vector<Benchmark>& benchmarks) {
 bool uses_real_time(std::string_view listed_name) {
   return std::ranges::count(split(listed_name, '/'), "real_time") > 0 ||
          uses_manual_time(listed_name);
+}
+
+std::optional<double> declared(std::string_view listed_name, std::string_view setting) {
+  const std::string mark = "/" + std::string(setting) + ":";
+  const std::size_t at = listed_name.rfind(mark);
+  if (at == std::string_view::npos) return std::nullopt;
+  double figure = 0;
+  std::from_chars(listed_name.data() + at + mark.size(), listed_name.data() + listed_name.size(),
+                  figure);
+  return figure;
 }
 
 bool uses_manual_time(std::string_view listed_name) {

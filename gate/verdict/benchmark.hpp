@@ -28,6 +28,9 @@ struct BenchmarkId {
   auto operator<=>(const BenchmarkId&) const = default;
 };
 
+/// A MemoryManager watches so many iterations, or all if there are fewer.
+inline constexpr double kMemoryIterations = 16;
+
 /// One repetition. Times are per iteration.
 struct Run {
   double real_nanoseconds = 0;
@@ -56,6 +59,9 @@ struct Result {
   /// Where only aggregates were reported, `runs` holds their median and this their spread.
   std::optional<Summary> aggregate_real_time;
   int threads = 1;
+  bool only_aggregates = false;  ///< Which may hide the errors of single repetitions.
+  /// The failure does not show that the commit is broken: it was killed, say, or had run before.
+  bool blames_machine = false;
   LibraryVersion library{};
 };
 
@@ -73,6 +79,8 @@ struct Benchmark {
   Result result;
   bool keeps_one_core_busy = false;  ///< One thread that never waits, so it can share a core.
 
+  bool uses_gpu = false;
+  std::string stand_in;  ///< At the base: the ancestor that it comes from, if the base is broken.
   std::size_t most_threads = 0;
   double survey_seconds = 0;
 
@@ -90,7 +98,10 @@ void number_occurrences(std::vector<Benchmark>& benchmarks);
 /// Whether Google Benchmark runs this benchmark on `real_time` rather than `cpu_time`.
 bool uses_real_time(std::string_view listed_name);
 
-/// Whether it reports its own time, as those do that run on a GPU.
+/// The figure that its author declared in code, by its word in the name: "iterations", "min_time".
+std::optional<double> declared(std::string_view listed_name, std::string_view setting);
+
+/// Whether it reports its own time.
 bool uses_manual_time(std::string_view listed_name);
 
 }  // namespace flopgate

@@ -1,21 +1,25 @@
 #include "verdict/gauges.hpp"
 
+#include <fmt/format.h>
 #include <algorithm>
 #include <cmath>
 
 #include "text/glob.hpp"
+#include "text/printable.hpp"
 
 namespace flopgate {
 namespace {
 
 void grant_allowance(Gauge& gauge, const Subject& subject, const Sides& sides) {
   for (const auto& [allowance, reason] : sides.head.baselines.allowances) {
-    if (allowance.counter != gauge.counter || allowance.by <= gauge.allowance ||
-        sides.base.baselines.allowances.contains(allowance) ||
+    if (printable(allowance.counter) != printable(gauge.counter) ||
+        (allowance.by <= gauge.allowance && allowance.amount <= gauge.allowed_amount) ||
+        sides.base_of(subject).baselines.allowances.contains(allowance) ||
         !glob_matches(allowance.match, subject.id().name)) {
       continue;
     }
-    gauge.allowance = allowance.by;
+    gauge.allowance = std::max(gauge.allowance, allowance.by);
+    gauge.allowed_amount = std::max(gauge.allowed_amount, allowance.amount);
     gauge.reason = reason;
   }
 }
@@ -40,9 +44,9 @@ Band band_of(const Gauge& gauge, double base) {
   const double allowed = 1 + gauge.allowance;
   if (band.fails_above) band.high = std::max(band.high, allowed);
   if (band.fails_below) band.low = std::min(1 - gauge.tolerance, 1 / allowed);
-  if (gauge.floor > 0 && base != 0) {
-    band.low = std::min(band.low, 1 - gauge.floor / std::abs(base));
-    band.high = std::max(band.high, 1 + gauge.floor / std::abs(base));
+  if (const double slack = std::max(gauge.floor, gauge.allowed_amount); slack > 0 && base != 0) {
+    band.low = std::min(band.low, 1 - slack / std::abs(base));
+    band.high = std::max(band.high, 1 + slack / std::abs(base));
   }
   // A change of exactly the tolerance is within it, however its decimals round.
   constexpr double kRounding = 1e-12;
@@ -74,15 +78,24 @@ std::vector<double> figures_of(const Gauge& gauge, const std::vector<Run>& runs,
   return figures;
 }
 
-std::optional<std::string> obstacle_to(const Gauge& gauge, const Result& base, const Result& head) {
-  const auto straddles = [&](const LibraryVersion& version) {
-    return head.threads > 1 && (base.library < version) != (head.library < version);
+double scale_of_base(const Gauge& gauge, const Result& base, const Result& head) {
+  // Google Benchmark 1.9.0 stopped dividing a threaded benchmark's real time by its threads.
+  const auto divisor = [](const Result& result) {
+    return result.library < LibraryVersion{1, 9, 0} ? result.threads : 1;
   };
-  if (straddles({1, 9, 0})) {
-    return "Google Benchmark 1.9.0 changed what threaded times mean, and only one side has it";
-  }
-  if (!gauge.counter.empty() && straddles({1, 9, 5})) {
-    return "Google Benchmark 1.9.5 changed what threaded rates mean, and only one side has it";
+  const bool differs = (divisor(base) > 1) != (divisor(head) > 1) && base.threads == head.threads;
+  return gauge.counter.empty() && differs ? static_cast<double>(divisor(base)) / divisor(head) : 1;
+}
+
+std::optional<std::string> obstacle_to(const Gauge& gauge, const Result& base, const Result& head) {
+  for (const LibraryVersion& version : {LibraryVersion{1, 9, 0}, LibraryVersion{1, 9, 5}}) {
+    if (gauge.counter.empty() || head.threads == 1 ||
+        (base.library < version) == (head.library < version)) {
+      continue;
+    }
+    return fmt::format(
+        "Google Benchmark {}.{}.{} changed what threaded rates mean, and only one side has it",
+        version[0], version[1], version[2]);
   }
   return std::nullopt;
 }

@@ -21,6 +21,9 @@ double risk_per_gauge(const std::vector<Subject>& subjects, const Sides& sides);
 std::vector<double> figures_of(const Gauge& gauge, const std::vector<Run>& runs,
                                double Run::*clock = &Run::real_nanoseconds);
 
+/// What the base's figure must be multiplied by, to mean what the head's does.
+double scale_of_base(const Gauge& gauge, const Result& base, const Result& head);
+
 /// Why the two sides' figures cannot be held against each other, if they cannot.
 std::optional<std::string> obstacle_to(const Gauge& gauge, const Result& base, const Result& head);
 

@@ -9,6 +9,13 @@ Strings idle_settings(const std::vector<Subject>& subjects, const Config& config
   for (const Subject& subject : subjects) {
     if (subject.head) targets.push_back(target_of(*subject.head));
   }
+  for (const ModelEntry& model : config.models) {
+    for (const Workload& workload : model.workloads) {
+      const ModelCase id{model.name, workload.seq.digits()};
+      for (const Component part : kComponents)
+        targets.push_back({kModelSuite, id.name(part), id.name()});
+    }
+  }
   Strings notes;
   for (const Suite& suite : config.suites) {
     if (std::ranges::count(targets, suite.name, &RuleTarget::suite) == 0) {

@@ -60,6 +60,18 @@ void note_missing_device(const std::vector<Subject>& subjects, const Sides& side
                                      counted(reasons.size(), "benchmark"), reasons.front()));
 }
 
+void note_aggregates(const std::vector<Subject>& subjects, Report& report) {
+  Strings names;
+  for (const Subject& subject : subjects) {
+    if (subject.head && subject.head->result.only_aggregates) names.push_back(subject.id().name);
+  }
+  if (names.empty()) return;
+  report.notes.push_back(fmt::format(
+      "only aggregates are reported for {}, such as {}, and those can hide a repetition's error; "
+      "use DisplayAggregatesOnly for ReportAggregatesOnly",
+      counted(names.size(), "benchmark"), names.front()));
+}
+
 }  // namespace
 
 std::vector<Check> judge(const Subject& subject, const Sides& sides) {
@@ -76,20 +88,23 @@ std::vector<Check> judge(const Subject& subject, const Sides& sides) {
   }
   for (Check& check : checks) {
     check.id = subject.id();
-    check.advisory = subject.policy.advisory && subject.head;
+    check.advisory = check.advisory || (subject.policy.advisory && subject.head);
   }
   if (subject.base && subject.base->id.name != subject.id().name) {
     checks.front().add_detail("renamed from " + subject.base->id.name);
+  }
+  if (subject.base && !subject.base->stand_in.empty()) {
+    checks.front().add_detail(fmt::format("{:.7} stands in for the base", subject.base->stand_in));
   }
   return checks;
 }
 
 void judge_all(const std::vector<Subject>& subjects, const Sides& sides, Report& report) {
-  report.policy_changes = policy_changes(sides.base.config, sides.head.config);
   for (const Subject& subject : subjects) {
     std::ranges::move(judge(subject, sides), std::back_inserter(report.checks));
   }
   note_missing_device(subjects, sides, report);
+  note_aggregates(subjects, report);
   // With no baselines to fall back on, a base that did not run excuses nothing.
   require_a_comparison(report, !sides.are_files);
   for (Check& check : report.checks) check.base_broken = check.base_broken && !sides.are_files;

@@ -18,15 +18,40 @@ void set_values(Check& check, const Count& base, const Count& head) {
   if (std::isfinite(ratio)) check.ratio = ratio;
 }
 
-void hold_against_formula(Check& check, const Work& work) {
+void hold_against_formula(Check& check, const Work& work, const Work& base) {
   const std::optional<Count> formula = count_in(&work.counts, Metric::kFlops);
-  if (!formula || work.agrees(check.metric, work.counts.at(check.metric), *formula)) return;
+  const Count& claim = work.counts.at(check.metric);
+  if (!formula || work.agrees(check.metric, claim, *formula)) return;
+  const auto base_formula = count_in(&base.counts, Metric::kFlops);
+  const auto base_claim = count_in(&base.counts, check.metric);
+  const bool is_old =
+      base_formula && base_claim && !work.agrees(check.metric, *base_claim, *base_formula) &&
+      is_equally_wrong(*base_claim, *base_formula, claim, *formula, work.claim_slack);
+  // What fails for another reason can be accepted, and is then a warning too.
+  if (is_old && check.status == Status::kChanged) return;
   check.status = Status::kChanged;
   check.expected = formula;
   check.detail = "the formula gives " + formula->digits();
+  if (is_old) warn_of_old_fault(check);
 }
 
 }  // namespace
+
+bool is_equally_wrong(const Count& base_claim, const Count& base_count, const Count& claim,
+                      const Count& count, double slack) {
+  if (base_count == count && slack == 0) return base_claim == claim;
+  const double scaled =
+      base_claim.to_double() * ratio_of(base_count.to_double(), count.to_double());
+  const double shifted = base_claim.to_double() - base_count.to_double() + count.to_double();
+  return std::ranges::any_of(std::array{scaled, shifted}, [&](double expected) {
+    return std::abs(claim.to_double() - expected) <= std::max(slack, 1e-15) * claim.to_double();
+  });
+}
+
+void warn_of_old_fault(Check& check) {
+  check.advisory = true;
+  check.add_detail("the base is wrong by the same amount, so this is a warning");
+}
 
 void hold_against_baselines(Check& check, const Work& work, const std::optional<Count>& stored,
                             const std::optional<Count>& before, bool base_known) {
@@ -46,21 +71,23 @@ void hold_against_baselines(Check& check, const Work& work, const std::optional<
   }
 }
 
-bool adds_removal(const BenchmarkId& id, Metric metric, const Sides& sides) {
-  const std::set<Removal>& removals = sides.head.baselines.removals;
+bool adds_removal(const BenchmarkId& id, Metric metric, const Baselines& base,
+                  const Baselines& head) {
+  const std::set<Removal>& removals = head.removals;
   for (auto removal = removals.lower_bound({id, metric, ""});
        removal != removals.end() && removal->id == id && removal->metric == metric; ++removal) {
-    if (!sides.base.baselines.removals.contains(*removal)) return true;
+    if (!base.removals.contains(*removal)) return true;
   }
   return false;
 }
 
 bool accepts_removal(const Subject& subject, Metric metric, const Sides& sides) {
+  const Baselines& base = sides.base_of(subject).baselines;
   const Baselines& head = sides.head.baselines;
   if (records(head, subject, metric)) return false;
   // Deleting the baselines accepts nothing.
-  return (head.benchmarks && records(sides.base.baselines, subject, metric)) ||
-         adds_removal(subject.id(), metric, sides);
+  return (head.benchmarks && records(base, subject, metric)) ||
+         adds_removal(subject.id(), metric, base, head);
 }
 
 std::vector<Check> judge_counts(const Subject& subject, const Sides& sides) {
@@ -71,7 +98,8 @@ std::vector<Check> judge_counts(const Subject& subject, const Sides& sides) {
   for (const Metric metric : kCountedMetrics) {
     const std::optional<Count> count = count_in(&work.counts, metric);
     const std::optional<Count> stored = count_in(subject.stored_in(sides.head.baselines), metric);
-    std::optional<Count> before = count_in(subject.stored_in(sides.base.baselines), metric);
+    std::optional<Count> before =
+        count_in(subject.stored_in(sides.base_of(subject).baselines), metric);
     if (!before) before = count_in(&base_work.counts, metric);
 
     Check check{.metric = metric, .tolerance = metric == Metric::kClaimedFlops ? tolerance : 0};
@@ -79,7 +107,7 @@ std::vector<Check> judge_counts(const Subject& subject, const Sides& sides) {
       check.detail = work.errors.at(metric);
     } else if (count) {
       hold_against_baselines(check, work, stored, before, base_known);
-      hold_against_formula(check, work);
+      hold_against_formula(check, work, base_work);
     } else if (stored || before) {
       check.base = stored ? *stored : *before;
       check.status = accepts_removal(subject, metric, sides) ? Status::kAccepted : Status::kRemoved;

@@ -17,8 +17,16 @@ std::vector<Check> judge_counts(const Subject& subject, const Sides& sides);
 void hold_against_baselines(Check& check, const Work& work, const std::optional<Count>& stored,
                             const std::optional<Count>& before, bool base_known);
 
+/// Whether a claim misses its count by the same factor or difference as the base's does.
+bool is_equally_wrong(const Count& base_claim, const Count& base_count, const Count& claim,
+                      const Count& count, double slack);
+
+/// For such a claim: the change is not to blame.
+void warn_of_old_fault(Check& check);
+
 /// Whether this change adds a Removal for that check.
-bool adds_removal(const BenchmarkId& id, Metric metric, const Sides& sides);
+bool adds_removal(const BenchmarkId& id, Metric metric, const Baselines& base,
+                  const Baselines& head);
 
 /// Whether this change's baselines accept that a count, or with Metric::kTime the whole benchmark,
 /// is gone.

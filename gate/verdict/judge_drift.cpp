@@ -59,6 +59,10 @@ Check judge_total_drift(const Subject& total) {
   if (!total.head->ran()) {
     return {.detail = "it failed beside the reference: " + total.head->result.message};
   }
+  if (total.base && total.base->result.blames_machine) {
+    return {.detail =
+                "the reference cannot be timed on this machine: " + total.base->result.message};
+  }
   if (total.base && !total.base->ran()) {
     return {.status = Status::kInconclusive,
             .detail = "it does not run at the reference: " + total.base->result.message};
@@ -117,7 +121,14 @@ bool needs_share(const Drift& drift, const Sides& sides) {
 }
 
 Check judge_drift(const Drift& drift, const Sides& sides) {
-  Check check = judge_total_drift(drift.total);
+  // Who answers for a proven drift also answers for one that the samples were too few to prove.
+  Subject total = drift.total;
+  total.policy.advisory = drift.change.policy.advisory || !excuse_for(drift, sides).empty() ||
+                          !answers_for(drift, Status::kWorse, sides);
+  Check check = judge_total_drift(total);
+  if (drift.share && !drift.share->both_ran()) {
+    check = {.detail = "a launch failed while this change's share of the drift was timed"};
+  }
   check.id = drift.change.id();
   check.metric = Metric::kDrift;
   apportion(check, drift);

@@ -63,7 +63,7 @@ void hold_in_range(Check& check, const Counted& head, const ExecutedRule::Range&
     fail_if_proven(check, Status::kChanged, head.most < least,
                    "work is left out, so check its results");
   }
-  if (fails_gate(check, false)) check.expected = formula;
+  if (fails_gate(check, true)) check.expected = formula;
 }
 
 // The most that this change's baselines let a count of `base` become.
@@ -71,7 +71,7 @@ double accepted_count(const Subject& subject, Metric metric, double base, const 
   double most = base;
   for (const Rise& rise : sides.head.baselines.rises) {
     if (rise.id != subject.id() || rise.metric != metric ||
-        sides.base.baselines.rises.contains(rise))
+        sides.base_of(subject).baselines.rises.contains(rise))
       continue;
     most = std::max(most, rise.from > 0 ? base * rise.to / rise.from : rise.to);
   }
@@ -117,21 +117,21 @@ void explain_uncounted_base(Check& check, const Subject& subject, const Sides& s
 
 Check judge_on_device(Check check, const Subject& subject, const Sides& sides) {
   const Policy& policy = subject.policy;
-  const bool was_counted = subject.base && !uses_manual_time(subject.base->listed_name) &&
+  const bool was_counted = subject.base && !runs_on_gpu(*subject.base, policy) &&
                            (policy.executed.counts || policy.instruction_tolerance);
   check.status = Status::kSkipped;
   if (was_counted) {
     check.status =
         accepts_removal(subject, check.metric, sides) ? Status::kAccepted : Status::kRemoved;
   }
-  check.detail = "executed counts do not apply to manual time: they cannot see a GPU's work";
+  check.detail = "executed counts cannot see a GPU's work";
   return check;
 }
 
 // `check` has its metric and its tolerance.
 Check judge_count(Check check, const std::optional<ExecutedRule::Range>& range,
                   const Subject& subject, const Sides& sides) {
-  if (uses_manual_time(subject.head->listed_name)) return judge_on_device(check, subject, sides);
+  if (runs_on_gpu(*subject.head, subject.policy)) return judge_on_device(check, subject, sides);
   if (subject.head->executions.empty()) {
     check.detail = "it cannot be counted: " + subject.head->uncountable;
     return check;

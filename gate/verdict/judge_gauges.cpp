@@ -26,13 +26,20 @@ Status status_of(Finding finding, const Gauge& gauge) {
   return Status::kInconclusive;
 }
 
+std::string allowance_text(const Gauge& gauge) {
+  return fmt::format("allowed {}: {}",
+                     gauge.allowed_amount > 0 ? fmt::format("{}", gauge.allowed_amount)
+                                              : format_percent(gauge.allowance),
+                     gauge.reason);
+}
+
 void apply_permissions(Check& check, const Gauge& gauge, const Reading& reading) {
   const bool passes = check.status == Status::kSame || check.status == Status::kBetter;
   Gauge unaided = gauge;
-  unaided.allowance = 0;
-  if (gauge.allowance > 0 && band_of(unaided, reading.base).fails(reading.estimate.ratio)) {
+  unaided.allowance = unaided.allowed_amount = 0;
+  if (!gauge.reason.empty() && band_of(unaided, reading.base).fails(reading.estimate.ratio)) {
     if (passes) check.status = Status::kAccepted;
-    check.detail = fmt::format("allowed {}: {}", format_percent(gauge.allowance), gauge.reason);
+    check.add_detail(allowance_text(gauge));
   } else if (reading.superseded && passes) {
     check.status = Status::kAccepted;
     check.detail = "the stored timing was replaced";
@@ -42,10 +49,25 @@ void apply_permissions(Check& check, const Gauge& gauge, const Reading& reading)
   }
 }
 
+// Otherwise a slowdown would pass by being so large that few samples of it fit in the budget.
+void refuse_if_too_bad(Check& check, const Gauge& gauge, const Reading& reading) {
+  const bool is_paired = reading.method != "unpaired";
+  if (check.status != Status::kInconclusive || !reading.obstacle.empty() ||
+      !is_too_bad_to_pass(reading.estimate, reading.samples, band_of(gauge, reading.base),
+                          is_paired ? 1.1 : 1.5)) {
+    return;
+  }
+  check.status = Status::kError;
+  check.detail = fmt::format("it looks worse, but {} cannot prove that; {}",
+                             counted(reading.samples, "sample"),
+                             is_paired ? "raise budget under [time]" : "add repetitions");
+}
+
 void apply_reading(Check& check, const Gauge& gauge, const Reading& reading) {
   if (!reading.obstacle.empty()) {
-    check.status = Status::kInconclusive;
+    check.status = gauge.reason.empty() ? Status::kInconclusive : Status::kAccepted;
     check.detail = reading.obstacle;
+    if (!gauge.reason.empty()) check.add_detail(allowance_text(gauge));
     return;
   }
   check.status = status_of(reading.estimate.finding, gauge);
@@ -60,6 +82,10 @@ void apply_reading(Check& check, const Gauge& gauge, const Reading& reading) {
     // From zero there is no ratio to hold to a tolerance, only the floor.
     if (std::abs(reading.head) <= gauge.floor) {
       check.status = Status::kSame;
+    } else if (std::abs(reading.head) <= gauge.allowed_amount) {
+      check.status = Status::kAccepted;
+      check.detail = allowance_text(gauge);
+
     } else if (check.status != Status::kInconclusive) {
       check.status = Status::kChanged;
     }
@@ -91,10 +117,13 @@ void explain_absence(Check& check, const Gauge& gauge, const Subject& subject, c
     check.status = Status::kInconclusive;
     check.base_broken = true;
     check.detail = breakage->reason;
+  } else if (base && base->result.blames_machine) {
+    check.detail = "the base cannot be timed on this machine: " + base->result.message;
   } else if (base && base->result.outcome == Outcome::kNoDevice) {
     check.detail = "its GPU is missing at the base but not at the head: " + base->result.message;
   } else if (base && !base->ran() && !is_skipped(base->result, subject.policy)) {
-    check.status = Status::kInconclusive;
+    // Files have no ancestor to turn to, and no broken main to fix.
+    if (!sides.are_files) check.status = Status::kInconclusive;
     check.base_broken = true;
     check.detail = "it does not run at the base: " + base->result.message;
   } else if (before.empty()) {
@@ -120,6 +149,7 @@ std::vector<Check> judge_gauges(const Subject& subject, const Sides& sides) {
                 .tolerance = gauge.tolerance};
     if (const auto found = subject.readings.find(gauge.counter); found != subject.readings.end()) {
       apply_reading(check, gauge, found->second);
+      if (!subject.policy.advisory) refuse_if_too_bad(check, gauge, found->second);
       check.seconds = subject.seconds + subject.head->survey_seconds +
                       (subject.base ? subject.base->survey_seconds : 0);
     } else {

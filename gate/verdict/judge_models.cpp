@@ -1,5 +1,6 @@
 #include "verdict/judge_models.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "verdict/judge_counts.hpp"
@@ -55,7 +56,14 @@ class ModelJudge {
 
  private:
   Check check_for(Component component, Metric metric) const {
-    return {.id = {kModelSuite, "", subject_.id.name(component)}, .metric = metric};
+    Check check{.id = {kModelSuite, "", subject_.id.name(component)}, .metric = metric};
+    // A model that the base does not have follows the head's policy.
+    const bool is_new = sides_.base.config.find_model(subject_.id.model) == nullptr;
+    const Config& config = (is_new ? sides_.head : sides_.base).config;
+    const ModelEntry* entry = config.find_model(subject_.id.model);
+    check.advisory = (entry != nullptr && entry->advisory) ||
+                     policy_for(config, {kModelSuite, check.id.name, subject_.id.name()}).advisory;
+    return check;
   }
 
   // A claim that the base does not have follows the head's policy.
@@ -69,8 +77,11 @@ class ModelJudge {
     // Deleting the baselines accepts nothing.
     const bool was_struck_out = recorded_by_base && sides_.head.baselines.models;
     const bool accepted =
-        !recorded_by_head && (was_struck_out || adds_removal(check.id, check.metric, sides_));
+        !recorded_by_head &&
+        (was_struck_out ||
+         adds_removal(check.id, check.metric, sides_.base.baselines, sides_.head.baselines));
     check.status = accepted ? Status::kAccepted : Status::kRemoved;
+    check.advisory = false;
     check.detail = what;
   }
 
@@ -103,7 +114,20 @@ class ModelJudge {
     check.detail =
         finding.claimed ? "the claim differs from the model's count" : "the claim is negative";
     if (!finding.mistake.empty()) check.add_detail(finding.mistake);
+    if (finding.claimed && was_equally_wrong(finding)) warn_of_old_fault(check);
     return check;
+  }
+
+  bool was_equally_wrong(const ClaimFinding& now) const {
+    if (!subject_.base || !subject_.base->model) return false;
+    const ModelSide& base = *subject_.base;
+    return std::ranges::any_of(
+        judge_claim(base.claim, *base.model, base.workload, claim_tolerance()),
+        [&](const ClaimFinding& before) {
+          return before.component == now.component && !before.holds && before.claimed &&
+                 is_equally_wrong(*before.claimed, before.analytical, *now.claimed, now.analytical,
+                                  0);
+        });
   }
 
   const ModelSubject& subject_;

@@ -6,12 +6,10 @@
 #include <string>
 #include <tuple>
 
+#include "config/model_entry.hpp"
 #include "flops/model_flops.hpp"
 
 namespace flopgate {
-
-/// The suite of every model's checks. They have no executable.
-inline constexpr const char* kModelSuite = "models";
 
 struct ModelCase {
   std::string model;

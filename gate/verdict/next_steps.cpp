@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "text/glob.hpp"
+#include "text/printable.hpp"
 #include "text/shell.hpp"
 
 namespace flopgate {
@@ -19,8 +20,31 @@ std::string only(const Check& check) {
 
 // The change with the tolerance on top, so that the next measurement fits too.
 std::string room_for(const Check& check) {
-  const double change = std::max(*check.ratio, 1 / *check.ratio);
-  return fmt::format("{:.0f}%", std::ceil((change * (1 + check.tolerance.value_or(0)) - 1) * 100));
+  constexpr double kLeastRoom = 0.02;
+  const double room = 1 + std::max(check.tolerance.value_or(0), kLeastRoom);
+  const auto* base = std::get_if<double>(&check.base);
+  const auto* head = std::get_if<double>(&check.head);
+  std::vector<double> ratios = {check.ratio.value_or(base == nullptr ? 1 : 0)};
+  // Room for the estimate alone would leave it as undecided as it is.
+  if (check.status == Status::kInconclusive && check.interval) {
+    ratios = {check.interval->low, check.interval->high};
+  }
+  const auto [least, most] = std::ranges::minmax(ratios);
+  if (least > 0 && std::isfinite(1 / least)) {
+    return fmt::format("--by {:.0f}%", std::ceil((std::max(most, 1 / least) * room - 1) * 100));
+  }
+  // From, to or across zero there is no ratio.
+  const double spread = std::abs(*base) * std::max(1 - least, most - 1);
+  return fmt::format("--amount {:.3g}",
+                     std::max(std::abs(*head - *base), check.ratio ? spread : 0) * room);
+}
+
+// The change then has nothing in common with the base, which no acceptance can make a pass.
+bool replaces_everything(const Report& report) {
+  return !report.shard && std::ranges::all_of(report.checks, [](const Check& check) {
+    return check.status == Status::kRemoved || check.status == Status::kAdded ||
+           check.status == Status::kSkipped;
+  });
 }
 
 bool needs_advice(const Check& check) {
@@ -35,12 +59,26 @@ std::string next_reference(const Report& report) {
   return base.empty() || base == report.reference.commit ? "HEAD" : base.substr(0, 12);
 }
 
-std::vector<NextStep> steps_for(const Check& check, const Commands& commands,
-                                const Report& report) {
+NextStep permission_for(const Check& check, const std::string& accept) {
+  if (check.method == "stored" && check.status != Status::kInconclusive) {
+    return {kIfIntended, accept + " --timings"};
+  }
+  const std::string counter =
+      check.counter.empty() ? "" : " --counter " + shell_word(printable(check.counter));
+  return {kIfIntended, fmt::format("{} --slower {}{} {} --reason 'WHY'", accept, only(check),
+                                   counter, room_for(check))};
+}
+
+std::vector<NextStep> steps_for(const Check& check, const Commands& commands, const Report& report,
+                                bool needs_alias) {
   const std::string again = fmt::format("{} --filter {}", commands.check, only(check));
-  if (check.status == Status::kError) return {{"mend it, then run", again}};
+  const std::string accept = commands.accept + commands.selection;
+  if (check.status == Status::kError && check.samples > 0 && check.metric != Metric::kDrift) {
+    return {{"with a larger budget, run", again}, permission_for(check, accept)};
+  }
+  if (check.status == Status::kError) return {{"fix it, then run", again}};
   if (check.metric == Metric::kDrift) {
-    const std::string move = commands.accept + " --reference " + next_reference(report);
+    const std::string move = accept + " --reference " + next_reference(report);
     if (!check.ratio) return {{"to measure from a later commit, commit the result of", move}};
     return {{"to reproduce it", again}, {"to accept all drift so far, commit the result of", move}};
   }
@@ -51,34 +89,24 @@ std::vector<NextStep> steps_for(const Check& check, const Commands& commands,
     return {
         {"correct the calculator, or give the model its convention with pairs, then run", again}};
   }
-  if (check.expected) return {{"correct the counter or the formula, then run", commands.accept}};
-  if (check.status == Status::kInconclusive) {
-    if (commands.against_stored && is_gauge(check) && check.samples == 0) {
-      return {{"to store timings here", commands.accept + " --timings"}};
-    }
+  if (check.expected) return {{"correct the counter or the formula, then run", accept}};
+  if (check.status == Status::kInconclusive && !report.strict) {
     return {{"to measure it by itself", again}};
   }
-  if (check.status == Status::kRemoved || !is_gauge(check)) {
-    return {{kIfIntended, commands.accept}};
+  if (needs_alias) {
+    return {{"nothing else is compared, so give its successor a rule with an alias, then run",
+             commands.check}};
   }
-  std::vector<NextStep> steps = {{"to reproduce it", again}};
-  if (commands.against_stored) {
-    steps.push_back({kIfIntended, commands.accept + " --timings"});
-  } else if (check.ratio > 0) {
-    const std::string counter =
-        check.counter.empty() ? "" : " --counter " + shell_word(check.counter);
-    steps.push_back(
-        {kIfIntended, fmt::format("{} --slower {}{} --by {} --reason 'WHY'", commands.accept,
-                                  only(check), counter, room_for(check))});
-  }
-  return steps;
+  if (check.status == Status::kRemoved || !is_gauge(check)) return {{kIfIntended, accept}};
+  return {{"to reproduce it", again}, permission_for(check, accept)};
 }
 
 }  // namespace
 
 void add_next_steps(Report& report, const Commands& commands) {
+  const bool needs_alias = commands.selection.empty() && replaces_everything(report);
   for (Check& check : report.checks) {
-    if (needs_advice(check)) check.next = steps_for(check, commands, report);
+    if (needs_advice(check)) check.next = steps_for(check, commands, report, needs_alias);
   }
 }
 
@@ -89,7 +117,7 @@ void add_next_steps_for_files(Report& report, const std::string& compare) {
       check.next = {{"if it was renamed, give it a rule with an alias and run",
                      compare + " --config flopgate.toml"}};
     } else if (check.status == Status::kError || !is_gauge(check)) {
-      check.next = {{"mend it, make the file again and run", compare}};
+      check.next = {{"fix it, make the file again and run", compare}};
     } else {
       check.next = {
           {"to measure it in pairs, in the repository", "flopgate check --filter " + only(check)}};

@@ -10,7 +10,7 @@ namespace flopgate {
 struct Commands {
   std::string check = "flopgate check";
   std::string accept = "flopgate accept";
-  bool against_stored = false;
+  std::string selection;  ///< Options such as --suite, each behind a space.
 };
 
 /// Says, for each check that fails, errs or is undecided, what to run next.

@@ -115,6 +115,7 @@ struct Report {
   std::vector<Check> checks;
   Source reference;  ///< What drift is held against; empty if it was not measured.
   std::optional<Shard> shard;
+  std::vector<PolicyChange> description_changes;  ///< In force already, on the head's side.
 
   void add_notes(const Strings& more) { notes.insert(notes.end(), more.begin(), more.end()); }
 };

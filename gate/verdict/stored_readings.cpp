@@ -32,9 +32,10 @@ std::optional<StoredTiming> binding_timing(const Subject& subject, const Gauge& 
 
 std::optional<std::string> obstacle_to_stored(const Subject& subject, const Gauge& gauge,
                                               const Sides& sides, const std::string& machine) {
+  if (sides.base.baselines.timings_are_lost) return "the base's stored timings are damaged";
   if (binding_timing(subject, gauge, sides, machine)) return std::nullopt;
   const auto& timings = sides.head.baselines.timings;
-  if (timings.empty() || timings.contains(machine)) return "no timing is stored for it";
+  if (timings.empty() || timings.contains(machine)) return "no timing is stored";
   Strings others;
   for (const auto& entry : timings) others.push_back(entry.first);
   return fmt::format("the stored timings come from another machine ({}); this one is {}",

@@ -27,6 +27,8 @@ struct Breakage {
   std::string reason;
 };
 
+struct Subject;
+
 struct Sides {
   Side base;
   Side head;
@@ -36,6 +38,12 @@ struct Sides {
   /// The part of the false-alarm rate that these subjects may use; other shards and drift have the
   /// rest.
   double share_of_risk = 1;
+
+  std::map<std::string, Side> stand_ins;  ///< The ancestors that run what the base cannot.
+
+  /// The side whose description and baselines go with a subject's base. Policy is always the
+  /// base's.
+  const Side& base_of(const Subject& subject) const;
 
   /// What keeps the base from saying whether it has this benchmark, or null.
   const Breakage* breakage_of(const BenchmarkId& id) const {
@@ -55,7 +63,8 @@ struct Gauge {
   Direction direction = Direction::kLower;
   double tolerance = 0;
   double floor = 0;
-  double allowance = 0;  ///< How much worse this change may make it.
+  double allowance = 0;       ///< How much worse this change may make it.
+  double allowed_amount = 0;  ///< The same in its own units, as around zero there is no ratio.
   std::string reason;
 };
 
@@ -72,6 +81,10 @@ struct Reading {
   std::string obstacle;
 };
 
+inline bool runs_on_gpu(const Benchmark& benchmark, const Policy& policy) {
+  return policy.gpu.value_or(benchmark.uses_gpu);
+}
+
 /// One benchmark across both sides. At least one side has it.
 struct Subject {
   std::optional<Benchmark> base;
@@ -84,10 +97,12 @@ struct Subject {
   const BenchmarkId& id() const { return head ? head->id : base->id; }
   bool both_ran() const { return base && head && base->ran() && head->ran(); }
 
-  /// Whether either side has manual time, which is taken to be a GPU's.
-  bool is_on_device() const {
-    return (base && uses_manual_time(base->listed_name)) ||
-           (head && uses_manual_time(head->listed_name));
+  /// Whether either side runs on a GPU, or keeps its own time and so may drive a device unseen.
+  bool may_use_device() const {
+    const auto may = [&](const std::optional<Benchmark>& side) {
+      return side && (runs_on_gpu(*side, policy) || uses_manual_time(side->listed_name));
+    };
+    return may(base) || may(head);
   }
 
   /// Its entry in `stored`, under the head's name or else the base's; or null.
@@ -96,6 +111,18 @@ struct Subject {
     return found == nullptr && base ? stored.find(base->id) : found;
   }
 };
+
+inline const Side& Sides::base_of(const Subject& subject) const {
+  return subject.base && !subject.base->stand_in.empty() ? stand_ins.at(subject.base->stand_in)
+                                                         : base;
+}
+
+/// The base's, but a change may raise it: more samples loosen nothing, and too few may block it.
+inline std::optional<double> budget_of(const Sides& sides) {
+  const std::optional<double>& base = sides.base.config.time.budget_seconds;
+  const std::optional<double>& head = sides.head.config.time.budget_seconds;
+  return base && head ? std::max(base, head) : std::nullopt;
+}
 
 /// The policy that the head would have for its benchmark, for what the base does not have.
 inline Policy head_policy_of(const Subject& subject, const Sides& sides) {

@@ -106,7 +106,7 @@ bool Work::agrees(Metric metric, const Count& count, const Count& other) const {
 Works works_of(const Subject& subject, const Sides& sides) {
   Works works{.claim_tolerance = subject.policy.claim_tolerance};
   if (subject.base && subject.base->ran()) {
-    works.base = work_of(*subject.base, sides.base.config, works.claim_tolerance);
+    works.base = work_of(*subject.base, sides.base_of(subject).config, works.claim_tolerance);
     // A claim that the base does not have follows the head's policy.
     if (!works.base.counts.contains(Metric::kClaimedFlops)) {
       works.claim_tolerance = head_policy_of(subject, sides).claim_tolerance;

@@ -9,6 +9,11 @@ target_compile_options(scripted_bench PRIVATE -fno-sanitize=all)
 target_link_options(scripted_bench PRIVATE -fno-sanitize=all)
 flopgate_warnings(scripted_bench)
 
+add_library(fault_injector MODULE support/fault_injector.cpp)
+target_compile_options(fault_injector PRIVATE -fno-sanitize=all)
+target_link_options(fault_injector PRIVATE -fno-sanitize=all)
+flopgate_warnings(fault_injector)
+
 # Kernels whose executed FLOPs are known, in a program and in a shared library.
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   find_package(OpenMP REQUIRED)
@@ -29,7 +34,8 @@ target_link_libraries(scenarios PRIVATE gate_system JsonCpp::JsonCpp Threads::Th
 target_compile_definitions(scenarios PRIVATE
   EXAMPLES="${PROJECT_SOURCE_DIR}/docs/examples"
   FLOPGATE="$<TARGET_FILE:flopgate>" SCRIPTED_BENCH="$<TARGET_FILE:scripted_bench>")
-add_dependencies(scenarios flopgate scripted_bench)
+target_compile_definitions(scenarios PRIVATE FAULT_INJECTOR="$<TARGET_FILE:fault_injector>")
+add_dependencies(scenarios flopgate scripted_bench fault_injector)
 if(TARGET counted_bench)
   target_compile_definitions(scenarios PRIVATE COUNTED_BENCH="$<TARGET_FILE:counted_bench>")
   add_dependencies(scenarios counted_bench)

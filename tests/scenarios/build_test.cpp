@@ -128,7 +128,7 @@ TEST_CASE("a head that does not compile cannot be judged, and the change that me
   project.commit();
   project.write("second/size.h", "#define SIZE 100\n");
   const Answer mended = project.check({"--strict"}).exits(0);
-  CHECK(mended.status_of("op") == "inconclusive");
+  CHECK(mended.status_of("op") == "same");
   CHECK_THAT(mended.out, has("the base does not build"));
 }
 

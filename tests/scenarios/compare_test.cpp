@@ -143,3 +143,27 @@ TEST_CASE("a base file in which nothing ran is no pass") {
   CHECK_THAT(compare(project, errored, results({row("op", 1)})).exits(2).err,
              has("nothing was compared"));
 }
+
+TEST_CASE("the rows of one benchmark from several processes are its samples") {
+  const std::string place = GENERATE("", R"(, "family_index": 0, "per_family_instance_index": 0)");
+  const auto ten_runs = [&](double time) {
+    Strings rows;
+    for (int run = 0; run < 10; ++run) {
+      rows.push_back(row("op", time + run, "ns", R"(, "repetition_index": 0)" + place));
+    }
+    return results(rows);
+  };
+  const Project project;
+  CHECK(compare(project, ten_runs(1000), ten_runs(1200)).exits(1).find("op")["samples"] == 10);
+}
+
+TEST_CASE("a row without a time is the error of that benchmark alone, on either side") {
+  const std::string bad = flopgate::replace_all(results({row("bad", 7), row("op", 1)}), ": 7",
+                                                GENERATE(": NaN", ": null", ": -Infinity"));
+  const std::string good = results({row("bad", 7), row("op", 1)});
+  const Project project;
+  for (const Answer& answer : {compare(project, good, bad), compare(project, bad, good)}) {
+    CHECK(answer.exits(2).status_of("bad") == "error");
+    CHECK(answer.status_of("op") == "same");
+  }
+}

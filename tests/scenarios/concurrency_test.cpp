@@ -117,3 +117,17 @@ TEST_CASE("a check waits for another, can be stopped while it does, and outlives
   project.cases("op;ms=2");
   project.check().exits(1);
 }
+
+TEST_CASE("after a kill, no job of the build lives on to write into the next check's") {
+  const Project project;
+  project.start("op;ms=1");
+  project.write("flopgate.toml",
+                "[build]\ncommands = ['setsid sleep 500 &', '(setsid env -i sleep 500 &); touch "
+                "{repo}/../reached; sleep 500']\n" +
+                    kMainSuite);
+  flopgate::Process killed(background_check(project, "killed"));
+  await([&] { return fs::exists(project.outside("reached")); });
+  signal_check(project, "killed", SIGKILL);
+  project.shell("flock -w 60 \"$XDG_CACHE_HOME/flopgate/lock\" true");
+  CHECK(processes_below(project.environment.at("XDG_CACHE_HOME")) == 0);
+}

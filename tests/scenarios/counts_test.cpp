@@ -164,3 +164,13 @@ TEST_CASE("files with a BOM, CRLF and a space before the percent sign read like 
   CHECK(answer.status_of("gemm/m:4", "flops") == "same");
   CHECK_THAT(project.accept().exits(0).out, has("up to date"));
 }
+
+TEST_CASE("a claim that is as wrong as on the base is a warning, and one that is more so fails") {
+  const Project project;
+  project.start("gemm/m:4;ms=1;flops=9", formula_rule("2*m"));
+  project.write("notes", "harmless");
+  CHECK_THAT(project.check({"--strict"}).exits(0).out, has("wrong by the same amount"));
+  project.cases("gemm/m:4;ms=1;flops=10");
+  project.accept().exits(0);
+  project.check().exits(1);
+}

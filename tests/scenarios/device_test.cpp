@@ -131,8 +131,8 @@ TEST_CASE("stored timings belong to one GPU and one driver") {
                             "printf 'NVIDIA H200, 550.54.15\\n%.0s' 1 2",
                             "echo 'It has failed, as it could not reach the driver'; exit 9"}) {
     fit_gpus(project, other);
-    const Answer answer = project.check({"--against", "stored"}).exits(0);
-    CHECK(answer.status_of("op") == "inconclusive");
+    const Answer answer = project.check({"--against", "stored"}).exits(1);
+    CHECK(answer.find("op")["method"] == "alternating");
     CHECK_THAT(answer.out, has("another machine") && !has("has failed"));
   }
 }

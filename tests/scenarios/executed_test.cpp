@@ -208,15 +208,28 @@ TEST_CASE("without valgrind or a formula, a count is an error and nothing is acc
 TEST_CASE("executed counts do not apply to a GPU, and the report says so") {
   const Project project;
   const std::string rule = "[[rule]]\nmatch = '*'\nflops = '8'\nexecuted = [1, 1.1]\n";
-  project.start("gpu;ms=1\nmoved", rule);
-  project.cases("gpu;ms=1\nmoved;ms=1");
-  project.configure(rule + "[[rule]]\nmatch = 'moved*'\nalias = 'moved'");
+  fs::create_directories(project.outside("dev"));
+  const std::string gpu = ";gpu=" + project.outside("dev/nvidia0").string();
+  project.start("gpu;ms=1" + gpu + "\nmoved;ms=1\nsaid;ms=1",
+                rule + "[[rule]]\nmatch = 'said*'\ngpu = true");
+  project.cases("gpu;ms=1" + gpu + "\nmoved;ms=1" + gpu + "\nsaid;ms=1");
   const Answer answer = project.check().exits(1);
   CHECK(answer.status_of("gpu", "executed_flops") == "skipped");
+  CHECK(answer.status_of("said", "executed_flops") == "skipped");
   CHECK(answer.status_of("gpu", "flops") == "same");
   CHECK(answer.status_of("moved", "executed_flops") == "removed");
   for (const std::string& text : {answer.out, answer.markdown}) {
     CHECK_THAT(text, has("executed counts do not apply to a GPU"));
   }
   CHECK_THAT(project.accept().exits(0).out, has("accepted  executed_flops  moved"));
+}
+
+TEST_CASE("manual time on the processor is counted like any other") {
+  if (!can_count()) return;
+  const Project project;
+  project.start("op;ms=1;work=10000", "[[rule]]\nmatch = '*'\ninstruction_tolerance = '5%'");
+  project.cases("op;ms=1;work=20000");
+  const Answer answer = project.check().exits(1);
+  CHECK(answer.find("op", "instructions")["ratio"].asDouble() == Approx(2).margin(0.1));
+  CHECK_THAT(answer.out, !has("GPU"));
 }

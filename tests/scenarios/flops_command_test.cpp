@@ -106,3 +106,8 @@ TEST_CASE("the example's calculator is wrong past the chunk alone, until it is f
   CHECK(ratio("8192", "attention") == Approx(1).margin(0.001));
   CHECK(ratio("32768", "attention") == Approx(1).margin(0.001));
 }
+
+TEST_CASE("a length with a huge exponent is told the limit") {
+  CHECK_THAT(Project().flopgate({"flops", "--model", "m.json", "--seq", "1e1000"}).exits(2).err,
+             has("past the limit of 1e30"));
+}

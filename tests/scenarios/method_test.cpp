@@ -98,16 +98,26 @@ TEST_CASE("identical executables get a shorter sample") {
   CHECK(identical < project.check().exits(0).find("op")["samples"].asInt());
 }
 
-TEST_CASE("out of budget is inconclusive with its interval, and never sampled is an error") {
+TEST_CASE(
+    "out of budget, a slight slowdown is inconclusive, and a large one or no sample an error") {
   const Project project;
-  project.start("a;ms=1;sleep_us=20000\nb;ms=1",
-                "[time]\nbudget = '200 ms'\n[[rule]]\nmatch = '*'\nwarm_up = '0s'");
-  project.cases("a;ms=2;sleep_us=20000\nb;ms=1");
+  const std::string rule = "[[rule]]\nmatch = '*'\nwarm_up = '0s'";
+  project.start("a;ms=1;sleep_us=20000\nb;ms=1", "[time]\nbudget = '200 ms'\n" + rule);
+  project.cases("a;ms=1.1;sleep_us=20000\nb;ms=1");
   const Answer one = project.check({"--filter", "a/*"}).exits(0);
   CHECK(one.status_of("a") == "inconclusive");
-  CHECK(one.find("a")["interval"][0].asDouble() == Approx(2));
-  project.check({"--filter", "a/*", "--strict"}).exits(1);
+  CHECK(one.find("a")["interval"][0].asDouble() == Approx(1.1));
+  const Json::Value strict = project.check({"--filter", "a/*", "--strict"}).exits(1).find("a");
+  CHECK_THAT(strict["next"][1]["command"].asString(),
+             has("accept --filter 'a/*' --slower a/manual_time --by 16%"));
   CHECK_THAT(project.check().exits(2).err, has("b/manual_time: it was never sampled"));
+
+  project.cases("a;ms=9;sleep_us=20000\nb;ms=1");
+  CHECK_THAT(project.check({"--filter", "a/*"}).exits(2).err,
+             has("it looks worse") && has("budget"));
+  project.configure("[time]\nbudget = '1 min'\n" + rule);  // a change may raise it
+  project.cases("a;ms=9\nb;ms=1;sleep_us=2000");
+  project.check().exits(1);
 }
 
 TEST_CASE("benchmarks stay on the cores that the check was given") {

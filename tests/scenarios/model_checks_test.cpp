@@ -53,7 +53,7 @@ TEST_CASE("the fault of MaxText's pull request 2030 fails at 32,768 alone, and i
       " || [ $? = 1 ]");
 
   CHECK_THAT(project.accept().exits(0).out, has("will still fail") && has(mistake));
-  project.commit();
+  project.shell("git add -A; git commit -q --amend -m first");
   project.check().exits(1);
 
   project.shell("git apply fix.patch");
@@ -208,4 +208,29 @@ claim = """test -x {build}/bench && echo '{"attention": 2496}'""")"));
   project.accept({"--suite", "models"}).exits(0);
   project.accept({"--suite", "main"}).exits(0);
   CHECK(project.shell("cat baselines/*") == stored);
+}
+
+TEST_CASE("a model's claim that is as wrong as on the base is a warning") {
+  const Project project;
+  project.write("claim.json", R"({"attention": 3456, "weights": 1, "total": 2})");
+  start_with_model(project, kClaimsFile);
+  project.write("notes", "harmless");
+  CHECK_THAT(project.check().exits(0).out, has("wrong by the same amount"));
+  project.write("claim.json", R"({"attention": 3457, "weights": 1, "total": 2})");
+  project.check().exits(1);
+}
+
+TEST_CASE("a model is advisory by the base's word, in its entry or in a rule") {
+  const std::string advisory =
+      GENERATE("advisory = true", "[[rule]]\nmatch = 'tiny/*'\nadvisory = true");
+  const Project project;
+  project.write("claim.json", R"({"attention": 2496})");
+  start_with_model(project, kClaimsFile);
+  project.write("flopgate.toml", tiny_entry(kClaimsFile + advisory));
+  project.write("claim.json", R"({"attention": 3456})");
+  project.check().exits(1);
+  project.write("claim.json", R"({"attention": 2496})");
+  project.merge();
+  project.write("claim.json", R"({"attention": 3456})");
+  CHECK_THAT(project.check().exits(0).out, has("1 advisory") && !has("matches no"));
 }

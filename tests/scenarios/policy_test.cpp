@@ -213,3 +213,22 @@ TEST_CASE("a claim's tolerance is the head's only where the base has no claim") 
   project.configure("[[rule]]\nmatch = '*'\nflops = 1000\nclaim_tolerance = '1%'");
   project.check().exits(base_claims ? 1 : 0);
 }
+
+TEST_CASE("a change to how a side is built or run stands in every report") {
+  const Project project;
+  project.start("op;ms=1");
+  const std::string long_start(2000, 'x');
+  project.configure("args = ['cases.txt', '" + long_start + "', '--items=100']");
+  project.merge();
+  project.write("flopgate.toml",
+                flopgate::replace_all(kCopyBench, "\"]", "\", 'echo -DSMALL']\nenv.FAST = 1") +
+                    kMainSuite + "args = ['cases.txt', '" + long_start +
+                    "', '--items=7']\nenv.N = 77");
+  const Answer answer = project.check({"--html", "../r.html", "--junit", "../r.xml"}).exits(0);
+  CHECK(answer.report["description_changes"].size() == 4);
+  for (const std::string& text :
+       {answer.out, answer.markdown, project.read("../r.html"), project.read("../r.xml"),
+        project.flopgate({"report", "../report.json"}).out}) {
+    CHECK_THAT(text, has("-DSMALL") && has("env.FAST") && has("--items=7") && has("env.N"));
+  }
+}

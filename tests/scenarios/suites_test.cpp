@@ -185,13 +185,14 @@ TEST_CASE("no token reaches a build or a benchmark") {
   project.environment["GITHUB_ACTIONS"] = "true";
   project.environment["MAX_TOKENS"] = "7";
   project.environment["BENCHMARK_DATA"] = "8";
+  project.environment["MAX_TOKEN_LEN"] = "9";
   project.shell("git config http.extraheader hunter2");
   project.write(
       "flopgate.toml",
       flopgate::replace_all(kCopyBench, "\"]", "\", '(env; git config -l) > {repo}/../seen']") +
           kMainSuite);
   project.cases("op;ms=1\nleak;crash;if_env=GITHUB_TOKEN");
-  project.check().exits(0);
-  CHECK_THAT(project.read("../seen"),
-             has("MAX_TOKENS=7") && has("BENCHMARK_DATA=8") && !has("hunter2"));
+  CHECK_THAT(project.check().exits(0).out, has("mark secrets: GH_TOKEN, GITHUB_TOKEN\n"));
+  CHECK_THAT(project.read("../seen"), has("MAX_TOKEN_LEN=9") && has("MAX_TOKENS=7") &&
+                                          has("BENCHMARK_DATA=8") && !has("hunter2"));
 }

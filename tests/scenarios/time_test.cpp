@@ -114,15 +114,14 @@ TEST_CASE("stored timings judge on their own machine only") {
     CHECK(check["base"].asDouble() == Approx(1e6));
     CHECK(check["head"].asDouble() == Approx(1.3e6));
   }
-  SECTION("another machine is inconclusive") {
+  SECTION("on another machine the base is timed instead") {
     project.shell(
         "sed -i 's/^fingerprint = .*/fingerprint = \"Other CPU\"/' baselines/timings.toml");
     project.merge();
-    project.write("notes", "harmless");
-    const Answer answer = project.check({"--against", "stored"}).exits(0);
-    CHECK(answer.status_of("op") == "inconclusive");
-    CHECK_THAT(answer.out, has("another machine (Other CPU)"));
-    project.check({"--against", "stored", "--strict"}).exits(1);
+    project.cases("op;ms=3.9");
+    const Answer answer = project.check({"--against", "stored"}).exits(1);
+    CHECK(answer.find("op")["ratio"].asDouble() == Approx(3));
+    CHECK_THAT(answer.out, has("another machine (Other CPU)") && has("--slower"));
   }
 }
 

@@ -84,3 +84,16 @@ TEST_CASE("real output of Google Benchmark 1.7.1 and 1.9.5 is read") {
   CHECK(!results.contains("linear"));
   CHECK(results.at("running_mean").library[1] == (version == "v1.9.5" ? 9 : 0));
 }
+
+TEST_CASE("aggregates over fewer repetitions than were asked for are an error") {
+  const std::string median =
+      R"("name": "op_median", "run_name": "op", "run_type": "aggregate", "aggregate_name": "median", "repetitions": 5, )";
+  CHECK(read_rows({median + R"("iterations": 5)"}).at(0).ran());
+  CHECK_THAT(read_rows({median + R"("iterations": 3)"}).at(0).result.message, has("2 of its 5"));
+}
+
+TEST_CASE("memory totals over few iterations are scaled to the usual sixteen") {
+  const auto found = read_rows(
+      {R"("name": "op", "iterations": 4, "allocs_per_iter": 1, "total_allocated_bytes": 40)"});
+  CHECK(found.at(0).result.runs.at(0).counters.at("total_allocated_bytes") == 160);
+}

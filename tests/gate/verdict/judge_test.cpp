@@ -1,5 +1,6 @@
 #include "verdict/judge.hpp"
 
+#include "stats/stopping_rule.hpp"
 #include "support/catch.hpp"
 #include "support/random.hpp"
 #include "verdict/acceptance.hpp"
@@ -79,18 +80,49 @@ TEST_CASE("a benchmark that was never sampled is an error") {
   CHECK_THAT(report.checks.at(0).detail, has("never sampled"));
 }
 
-TEST_CASE("threaded times are not compared across Google Benchmark 1.9.0") {
+TEST_CASE("threaded times are put on one scale across Google Benchmark 1.9.0") {
   auto base = benchmarks_with({{"op", 0}});
   base[0].result.threads = 2;
   auto head = base;
   head[0].result.runs[0].real_nanoseconds *= 2;
   CHECK(report_on(pair_up(base, head, {}), {}).checks.at(0).status == Status::kWorse);
   head[0].result.library = {1, 9, 0};
-  CHECK(report_on(pair_up(base, head, {}), {}).checks.at(0).status == Status::kInconclusive);
+  CHECK(report_on(pair_up(base, head, {}), {}).checks.at(0).status == Status::kSame);
+  head[0].result.runs[0].real_nanoseconds *= 3;
+  CHECK(report_on(pair_up(base, head, {}), {}).checks.at(0).ratio == Approx(3));
 }
 
 TEST_CASE("a claim that does not repeat is an error") {
   auto both = benchmarks_with({{"op", 5}});
   both[0].result.runs.push_back({100, 100, {{"flops", 6}}});
   CHECK_THAT(report_on(pair_up(both, both, {}), {}).checks.at(1).detail, has("5 and then of 6"));
+}
+
+TEST_CASE("under any budget, a bigger slowdown is never likelier to pass") {
+  const double noise = GENERATE(0.0, 0.02, 0.1);
+  const double budget = GENERATE(2.0, 10.0, 28.0, 100.0);  // in launches of the base
+  CAPTURE(noise, budget);
+  const auto both = benchmarks_with({{"op", 0}});
+  const auto passes = [&](double slowdown, unsigned seed) {
+    Random random(seed);
+    std::vector<Subject> subjects = pair_up(both, both, {});
+    Evidence evidence;
+    for (double spent = 0; spent < budget; spent += 1 + slowdown) {
+      evidence.alone.add(1, slowdown * std::exp(noise * random.normal()));
+      const Conclusion now = conclude(evidence, {1 / 1.05, 1.05}, {0.001});
+      subjects[0].readings[""] = {1, now.estimate.ratio, now.estimate, "alternating",
+                                  evidence.alone.size()};
+      if (!now.next) break;
+    }
+    return verdict_of(report_on(subjects, {}, false)) == Verdict::kPass;
+  };
+  int most = 100;
+  for (const double slowdown : {1.0, 1.06, 1.1, 1.2, 1.5, 2.0, 9.0, 100.0}) {
+    int passed = 0;
+    for (unsigned seed = 0; seed < 100; ++seed) passed += passes(slowdown, seed) ? 1 : 0;
+    CAPTURE(slowdown);
+    CHECK(passed <= most);
+    most = passed;
+    if (slowdown >= 2) CHECK(passed == 0);
+  }
 }

@@ -2,6 +2,8 @@
 
 #include <sstream>
 
+#include "text/glob.hpp"
+
 namespace {
 
 // What a hook, a CI job or a proxy would tell flopgate about the machine that runs the tests.
@@ -9,7 +11,9 @@ bool describes_surroundings(const std::string& variable) {
   for (const char* prefix : {"GIT", "GH_", "RUNNER_", "ACTIONS_", "PRE_COMMIT"}) {
     if (variable.starts_with(prefix)) return true;
   }
-  return variable == "CI" || flopgate::lower_case(variable).ends_with("_proxy");
+  return variable == "CI" ||
+         flopgate::any_glob_matches({"*TOKEN*", "*SECRET*", "*_KEY*", "*PASSWORD*"}, variable) ||
+         flopgate::lower_case(variable).ends_with("_proxy");
 }
 
 }  // namespace

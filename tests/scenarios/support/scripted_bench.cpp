@@ -6,11 +6,14 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <array>
 #include <chrono>
+#include <csignal>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <fstream>
+#include <locale>
 #include <string>
 #include <thread>
 #include <vector>
@@ -39,7 +42,41 @@ void chase(std::int64_t steps, std::size_t bytes) {
   benchmark::DoNotOptimize(at);
 }
 
+// Whether this launch is among those from `from` until `until`, as counted in the file `launches`.
+bool is_its_turn(const Case& c) {
+  if (!c.has("launches")) return true;
+  static const std::int64_t launch = [&] {
+    std::ofstream file(c.text("launches"), std::ios::app);
+    return (file << '.' << std::flush).tellp();
+  }();
+  return launch >= c.whole("from") && (!c.has("until") || launch <= c.whole("until"));
+}
+
+// It counts what the benchmarks say they allocate. They free nothing.
+class Ledger : public benchmark::MemoryManager {
+ public:
+  std::int64_t blocks = 0;
+  std::int64_t bytes = 0;
+
+  void Start() override { blocks = bytes = 0; }
+  // Versions of the library differ in which of these two they have.
+  void Stop(Result* result) { Stop(*result); }  // NOLINT(modernize-use-override)
+  void Stop(Result& result) {                   // NOLINT(modernize-use-override)
+    result.num_allocs = blocks;
+    result.max_bytes_used = result.total_allocated_bytes = bytes;
+  }
+} ledger;
+
+struct InThrees : std::numpunct<char> {
+  std::string do_grouping() const override { return "\3"; }
+};
+
 void misbehave(const Case& c) {
+  if (!is_its_turn(c)) return;
+  if (c.has("killed")) std::raise(SIGKILL);
+  for (std::int64_t megabyte = 0; megabyte < c.whole("prints_mb"); ++megabyte) {
+    std::fputs(std::string((1 << 20) - 1, '.').append("\n").c_str(), stderr);
+  }
   if (c.has("touch")) std::ofstream(c.text("touch")) << "reached\n";
   if (c.has("crash")) {
     std::fputs("about to crash\n", stderr);
@@ -73,7 +110,14 @@ void set_counters(benchmark::State& state, const Case& c) {
 
 void run_case(benchmark::State& state, const Case& c) {
   misbehave(c);
-  if (c.has("error")) return state.SkipWithError(c.text("error"));
+  if (c.has("error") && is_its_turn(c)) return state.SkipWithError(c.text("error"));
+  static int calls = 0;
+  if (c.has("once") && ++calls > 1) return state.SkipWithError("its input is used up");
+  if (c.has("gpu")) {
+    static const int device = open(c.text("gpu"), O_RDONLY | O_CREAT, 0600);
+    if (device >= 0) nap(20'000);
+  }
+  const std::int64_t allocates = c.whole("allocates");
   const std::int64_t work = c.whole("work");
   const std::int64_t helper_work = c.whole("helper_work");
   const std::int64_t every_eighth = c.whole("every_eighth");
@@ -90,6 +134,10 @@ void run_case(benchmark::State& state, const Case& c) {
     if (bytes > 0) chase(20'000, bytes);
     spin(work + first_work + (++iteration % 8 == 0 ? every_eighth : 0));
     first_work = 0;
+    if (allocates > 0) {
+      ++ledger.blocks;
+      ledger.bytes += allocates;
+    }
     if (sleep > 0) nap(sleep);
     if (seconds > 0) state.SetIterationTime(cold_seconds > 0 ? 2 * seconds : seconds);
     cold_seconds -= seconds;
@@ -109,6 +157,8 @@ void add(const Case& c) {
   if (c.has("threads")) added->Threads(static_cast<int>(c.whole("threads")));
   if (c.has("iterations")) added->Iterations(c.whole("iterations"));
   if (c.has("min_time")) added->MinTime(c.number("min_time"));
+  if (c.has("warm_up")) added->MinWarmUpTime(c.number("warm_up"));
+  if (c.has("allocates")) benchmark::RegisterMemoryManager(&ledger);
   if (c.has("repetitions")) added->Repetitions(static_cast<int>(c.whole("repetitions")));
   if (c.has("aggregates_only")) added->ReportAggregatesOnly();
 }
@@ -127,9 +177,18 @@ int main(int argc, char** argv) {
     }
   }
   misbehave(program);
+  if (program.has("flag")) {
+    std::string flag = program.text("flag");
+    std::array<char*, 2> words = {argv[0], flag.data()};
+    int count = words.size();
+    benchmark::Initialize(&count, words.data());
+  }
+  if (program.has("locale")) std::locale::global(std::locale(std::locale(), new InThrees));
+  if (program.has("forks") && std::system("cat /proc/cpuinfo | wc > /dev/null") != 0) return 1;
   nap(program.whole("sleep_us"));
   if (program.has("chatter")) std::printf("started as %d\nready\nloading... ", getpid());
   std::fflush(stdout);
-  benchmark::RunSpecifiedBenchmarks();
+  benchmark::JSONReporter file;
+  benchmark::RunSpecifiedBenchmarks(nullptr, program.has("file_reporter") ? &file : nullptr);
   if (program.has("chatter")) std::printf("done\n");
 }
