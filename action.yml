@@ -57,6 +57,9 @@ outputs:
   junit:
     description: The path of the JUnit report
     value: ${{ steps.run.outputs.junit }}
+  evidence:
+    description: The path of all that a check observed, for flopgate judge
+    value: ${{ steps.run.outputs.evidence }}
 
 # No expression stands in a script: an input would become code there. Only steps that run none of
 # the project's code have the token. Those that may fail without harm to the verdict are let to.

@@ -2,26 +2,13 @@
 # Builds flopgate, unless the cache had it, and installs what it needs to run.
 # shellcheck source=action/runner.sh
 source "$(dirname "${BASH_SOURCE[0]}")/runner.sh"
+# shellcheck source=action/packages.sh
+source "$(dirname "${BASH_SOURCE[0]}")/packages.sh"
 : "${GATE_INSTALLATION:?}" "${GATE_BUILDS:?}"
 
-readonly build_packages=(
-  g++ cmake ninja-build pkgconf libboost-dev libcapstone-dev libcli11-dev libcurl4-openssl-dev
-  libfmt-dev libgit2-dev libjsoncpp-dev libtomlplusplus-dev rapidjson-dev
-)
-
-apt_install() {
-  local package missing=() as_root=()
-  for package in "$@"; do
-    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
-      missing+=("$package")
-  done
-  ((${#missing[@]} > 0)) || return 0
-  ((EUID == 0)) || as_root=(sudo)
-  # One unreachable source must not stop an install from the others.
-  "${as_root[@]}" apt-get update -qq || true
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -y -qq --no-install-recommends "${missing[@]}" ||
-    refuse "cannot install ${missing[*]}; the Action needs Ubuntu 24.04, Debian 12 or later"
+install_packages() {
+  apt_install "$@" ||
+    refuse "cannot install those packages; the Action needs Ubuntu 24.04, Debian 12 or later"
 }
 
 # With none of the job's own compilers and flags, which may suit only this runner's processor.
@@ -38,7 +25,7 @@ packages_of_libraries() {
 build() {
   local folder
   folder=$(mktemp -d "$RUNNER_TEMP/flopgate-build-XXXXXX")
-  apt_install "${build_packages[@]}"
+  install_packages "${gate_packages[@]}"
   isolated cmake -S "$GITHUB_ACTION_PATH" -B "$folder" -G Ninja -DCMAKE_BUILD_TYPE=Release \
     -DFLOPGATE_BUILD_KERNELS=OFF -DFLOPGATE_BUILD_TESTS=OFF
   isolated cmake --build "$folder" --target flopgate --parallel "$(nproc)"
@@ -56,7 +43,7 @@ echo "::group::Install flopgate"
 mapfile -t packages <"$GATE_INSTALLATION/packages"
 packages+=(ca-certificates curl jq) # curl brings libcurl, under whichever name
 [[ $GATE_BUILDS == false ]] || packages+=(ccache valgrind)
-apt_install "${packages[@]}"
+install_packages "${packages[@]}"
 echo "::endgroup::"
 "$GATE_INSTALLATION/bin/flopgate" --version
 echo "$GATE_INSTALLATION/bin" >>"$GITHUB_PATH"

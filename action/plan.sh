@@ -46,8 +46,8 @@ installation_key() {
   {
     cat /etc/os-release
     uname -m
-    find CMakeLists.txt cmake gate action/install.sh -type f -print0 | LC_ALL=C sort -z |
-      xargs -0 sha256sum
+    find CMakeLists.txt cmake gate action/{install,packages}.sh -type f -print0 |
+      LC_ALL=C sort -z | xargs -0 sha256sum
   } | sha256sum | cut -c 1-32
 }
 

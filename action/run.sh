@@ -7,6 +7,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/runner.sh"
 export -n "${!GATE_@}" # they are not for the project's build
 
 readonly report=$GATE_FOLDER/report/report
+readonly evidence=$GATE_FOLDER/report/evidence.json
 readonly outputs=(
   --json "$report.json" --markdown "$report.md" --html "$report.html" --junit "$report.xml"
 )
@@ -27,7 +28,11 @@ add_shards() {
 
 arguments=()
 case $GATE_COMMAND in
-  check) arguments=(${GATE_BASE:+"--base=$GATE_BASE"} ${GATE_SHARD:+"--shard=$GATE_SHARD"}) ;;
+  check)
+    arguments=(${GATE_BASE:+"--base=$GATE_BASE"} ${GATE_SHARD:+"--shard=$GATE_SHARD"})
+    # The input `program` may name a version from before this flag.
+    [[ $("$GATE_PROGRAM" check --help) != *--evidence* ]] || arguments+=(--evidence "$evidence")
+    ;;
   report) add_shards ;;
 esac
 [[ $GATE_COMMAND == record ]] || arguments+=("${outputs[@]}")
@@ -36,6 +41,7 @@ add_users_arguments
 status=0
 muzzled "$GATE_PROGRAM" "$GATE_COMMAND" "${arguments[@]}" || status=$?
 
+[[ ! -s $evidence ]] || set_output evidence "$evidence"
 if [[ -s $report.json ]]; then
   set_output json "$report.json"
   set_output markdown "$report.md"

@@ -21,7 +21,7 @@ target_compile_definitions(timing_accuracy PRIVATE
   FLOPGATE="$<TARGET_FILE:flopgate>" HOG="$<TARGET_FILE:timing_hog>"
   WORKLOADS="${CMAKE_CURRENT_SOURCE_DIR}/workloads.cpp")
 target_include_directories(timing_accuracy PRIVATE "${PROJECT_SOURCE_DIR}/tests")
-target_link_libraries(timing_accuracy PRIVATE gate_measure CLI11::CLI11 JsonCpp::JsonCpp)
+target_link_libraries(timing_accuracy PRIVATE gate_harness CLI11::CLI11 JsonCpp::JsonCpp)
 add_dependencies(timing_accuracy flopgate timing_hog timing_workloads)
 
 foreach(target timing_hog timing_workloads timing_accuracy)

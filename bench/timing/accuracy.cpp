@@ -6,10 +6,10 @@
 #include <list>
 #include <sstream>
 
+#include "os/process.hpp"
 #include "sequential_method.hpp"
 #include "stats/estimate.hpp"
 #include "support/temporary_folder.hpp"
-#include "system/process.hpp"
 
 namespace {
 

@@ -1,10 +1,9 @@
-#include "sequential_method.hpp"
-
 #include <cmath>
 
-#include "measure/result_file.hpp"
-#include "system/process.hpp"
-#include "verdict/gauges.hpp"
+#include "evidence/comparison.hpp"
+#include "harness/gbench/gbench.hpp"
+#include "os/process.hpp"
+#include "sequential_method.hpp"
 
 namespace {
 
@@ -36,8 +35,8 @@ std::vector<bool> flagged_by_compare_py(const std::filesystem::path& base,
   const auto after = ten_repetitions(head, filter);
   std::vector<bool> flagged;
   for (std::size_t i = 0; i < before.size(); ++i) {
-    const std::vector<double> a = flopgate::figures_of({}, before[i].result.runs);
-    const std::vector<double> b = flopgate::figures_of({}, after.at(i).result.runs);
+    const std::vector<double> a = flopgate::NoisyMetric().figures(before[i].result.runs);
+    const std::vector<double> b = flopgate::NoisyMetric().figures(after.at(i).result.runs);
     flagged.push_back(mann_whitney_p(a, b) < 0.05 &&
                       flopgate::median(b) > flopgate::median(a) * (1 + tolerance));
   }

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "system/files.hpp"
+#include "os/files.hpp"
 
 /// For each benchmark that matches `filter`: whether the test finds a difference at 5%, and the
 /// median is slower by more than `tolerance`.

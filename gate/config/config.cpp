@@ -4,8 +4,8 @@
 #include <array>
 
 #include "text/glob.hpp"
-#include "text/printable.hpp"
 #include "text/quantity.hpp"
+#include "text/strings.hpp"
 #include "text/toml_table.hpp"
 
 namespace flopgate {
@@ -51,9 +51,8 @@ BuildConfig read_build(const TomlTable& table) {
 }
 
 Suite read_suite(const TomlTable& table) {
-  table.allow_only({"name", "executable", "exclude_executables", "args", "env", "timeout",
-                    "include", "exclude", "allow_errors"});
   Suite suite{.name = printable(trim(table.required(&TomlTable::text, "name"))),
+              .harness = lower_case(trim(table.text("harness").value_or(""))),
               .executables = table.texts("executable"),
               .exclude_executables = table.texts("exclude_executables"),
               .args = table.texts("args"),
@@ -62,12 +61,7 @@ Suite read_suite(const TomlTable& table) {
               .exclude = table.texts("exclude"),
               .allow_errors = table.texts("allow_errors")};
   if (suite.name.empty()) table.fail("name", "it is empty");
-  if (suite.executables.empty()) table.fail("executable", "a suite needs at least one");
-  for (const std::string& argument : suite.args) {
-    if (argument.starts_with("--benchmark_filter")) {
-      table.fail("args", "flopgate sets the filter itself; select with include and exclude");
-    }
-  }
+  suite.table = table;
   suite.timeout_seconds = table.parsed("timeout", parse_time_limit).value_or(suite.timeout_seconds);
   return suite;
 }
@@ -143,7 +137,7 @@ Rule read_rule(const TomlTable& table) {
                     "executed",
                     "instruction_tolerance",
                     "drift_tolerance"});
-  const auto captures = [](const std::string& text) { return Captures(text); };
+  const auto captures = [](const std::string& text) { return Pattern(text); };
   Rule rule{.where = table.where("match"),
             .match = std::string(trim(table.required(&TomlTable::text, "match"))),
             .suite = std::string(trim(table.text("suite").value_or("*"))),
@@ -186,7 +180,7 @@ const ModelEntry* Config::find_model(const std::string& name) const {
 Config parse_config(std::string_view text, const std::string& file) {
   const TomlTable top = TomlTable::parse(text, file);
   top.allow_only({"build", "suite", "time", "drift", "rule", "model"});
-  Config config{.models = read_model_entries(top)};
+  Config config{.models = read_model_entries(top), .file = file, .text = std::string(text)};
   if (const auto build = top.table("build")) config.build = read_build(*build);
   if (const auto time = top.table("time")) config.time = read_time(*time);
   if (const auto drift = top.table("drift")) config.drift = read_drift(*drift);

@@ -6,12 +6,39 @@
 #include <string>
 #include <vector>
 
-#include "config/model_entry.hpp"
-#include "flops/formula.hpp"
-#include "flops/variables.hpp"
+#include "domain/metric.hpp"
+#include "flops/formula/formula.hpp"
+#include "flops/models/workload.hpp"
+#include "text/pattern.hpp"
+#include "text/shell.hpp"
 #include "text/strings.hpp"
+#include "text/toml_table.hpp"
 
 namespace flopgate {
+
+// The [[model]] entries of flopgate.toml.
+
+/// The suite of every model's checks. They have no executable.
+inline constexpr const char* kModelSuite = "models";
+
+struct ModelEntry {
+  std::string where;  ///< "flopgate.toml:12"
+  std::string name;
+  std::string config;               ///< The model's file, relative to the checkout.
+  std::vector<Workload> workloads;  ///< One for each length; never empty, and no length twice.
+  std::optional<std::string> claim;
+  double claim_tolerance = 0.001;  ///< With `advisory`, the policy here.
+  bool advisory = false;
+  double timeout_seconds = 120;  ///< For one run of the claim.
+};
+
+/// The entries below the top table of flopgate.toml; throws Error with the file, line and key.
+std::vector<ModelEntry> read_model_entries(const TomlTable& top);
+
+/// {seq}, {batch}, {documents} and {config}, for the entry's claim command.
+Placeholders claim_placeholders(const ModelEntry& entry, const Workload& workload);
+
+// flopgate.toml, as plain values. docs/configuration.md gives the meaning of each key.
 
 inline constexpr const char* kConfigFile = "flopgate.toml";
 
@@ -21,8 +48,14 @@ struct BuildConfig {
   double timeout_seconds = 3600;
 };
 
+/// The keys that every suite may have. Its harness checks for others.
+inline const Strings kSuiteKeys = {"name",    "harness",     "executable", "exclude_executables",
+                                   "args",    "env",         "timeout",    "include",
+                                   "exclude", "allow_errors"};
+
 struct Suite {
   std::string name;
+  std::string harness;  ///< Empty for the default.
   Strings executables;
   Strings exclude_executables;
   Strings args;
@@ -31,6 +64,7 @@ struct Suite {
   Strings include;
   Strings exclude;
   Strings allow_errors;
+  std::optional<TomlTable> table;  ///< For its harness's own keys.
 };
 
 struct TimeConfig {
@@ -47,9 +81,6 @@ struct DriftConfig {
   std::optional<double> tolerance;  ///< Without it, twice each benchmark's own.
   DriftFailure fail = DriftFailure::kWhenAdding;
 };
-
-/// Which way is good. With kEither, a move either way fails.
-enum class Direction { kLower, kHigher, kEither };
 
 enum class Method { kAuto, kSharedCore, kAlternating };
 
@@ -97,8 +128,8 @@ struct Rule {
 
   std::optional<Formula> flops;
   std::optional<ClaimSource> claim;
-  std::optional<Captures> name_pattern;
-  std::optional<Captures> label_pattern;
+  std::optional<Pattern> name_pattern;
+  std::optional<Pattern> label_pattern;
   std::optional<std::string> alias;
   std::optional<bool> identify_by_label;
 };
@@ -110,6 +141,8 @@ struct Config {
   DriftConfig drift;
   std::vector<Rule> rules;
   std::vector<ModelEntry> models;
+  std::string file;  ///< With `text`, what it was read from.
+  std::string text;
 
   /// The one of that name, or null.
   const Suite* find_suite(const std::string& name) const;

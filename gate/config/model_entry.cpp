@@ -1,9 +1,8 @@
-#include "config/model_entry.hpp"
-
 #include <set>
 
-#include "text/printable.hpp"
+#include "config/config.hpp"
 #include "text/quantity.hpp"
+#include "text/strings.hpp"
 
 namespace flopgate {
 namespace {

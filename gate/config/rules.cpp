@@ -60,4 +60,17 @@ Description description_for(const Config& config, const RuleTarget& target) {
   return description;
 }
 
+Policy drift_policy(Policy policy) {
+  // Twice, so that one change within its own tolerance cannot use up the drift's.
+  policy.tolerance = policy.drift_tolerance.value_or(2 * policy.tolerance);
+  policy.counters.clear();
+  return policy;
+}
+
+Policy share_policy(Policy policy) {
+  policy.tolerance /= 5;  // a change that stays below that has added nothing
+  policy.counters.clear();
+  return policy;
+}
+
 }  // namespace flopgate

@@ -38,8 +38,8 @@ struct Description {
   std::optional<Formula> flops;
   std::string flops_rule;  ///< Names the formula's rule in a message.
   ClaimSource claim;
-  std::optional<Captures> name_pattern;
-  std::optional<Captures> label_pattern;
+  std::optional<Pattern> name_pattern;
+  std::optional<Pattern> label_pattern;
   std::optional<std::string> former_name;
   bool identify_by_label = false;
 };
@@ -52,5 +52,11 @@ std::string describe(const Rule& rule);
 Policy policy_for(const Config& config, const RuleTarget& target);
 
 Description description_for(const Config& config, const RuleTarget& target);
+
+/// A benchmark's policy as it holds between the reference and the head.
+Policy drift_policy(Policy policy);
+
+/// The same between base and head, for telling whether a change adds to the drift.
+Policy share_policy(Policy policy);
 
 }  // namespace flopgate

@@ -15,18 +15,17 @@ std::optional<fs::path> path_below(const fs::path& folder, const fs::path& path)
   return relative;
 }
 
-// The root of Google Benchmark's sources, if this target compiles them, under whatever name.
+// The root of the harness's sources, if this target compiles them, under whatever name.
 std::optional<fs::path> library_sources_in(const CMakeTarget& target) {
   for (const fs::path& source : target.sources) {
-    if (source.filename() == "benchmark_register.cc") return source.parent_path().parent_path();
+    if (source.filename() == kLibrary.source) return source.parent_path().parent_path();
   }
   return std::nullopt;
 }
 
 bool links_the_library(const CMakeTarget& target) {
-  static const Strings spellings = {"*libbenchmark.*", "*libbenchmark_main.*", "*-lbenchmark*"};
   return std::ranges::any_of(target.link_arguments, [](const std::string& argument) {
-    return any_glob_matches(spellings, argument);
+    return any_glob_matches(kLibrary.paths, argument);
   });
 }
 

@@ -3,9 +3,13 @@
 #include <string>
 #include <vector>
 
+#include "harness/harness.hpp"
 #include "setup/cmake_project.hpp"
 
 namespace flopgate {
+
+/// The library whose programs `init` looks for: the default harness's.
+inline const LibrarySigns kLibrary = harnesses().front()->library();
 
 struct BenchmarkTarget {
   std::string name;
@@ -25,7 +29,7 @@ struct ProjectFolders {
   fs::path build;
 };
 
-/// The executables that link Google Benchmark, by themselves or through a library.
+/// The executables that link that library, by themselves or through a library.
 BenchmarkTargets find_benchmark_targets(const CMakeProject& project, const ProjectFolders& folders);
 
 /// Whether a folder, given from the repository's root, holds somebody else's project.

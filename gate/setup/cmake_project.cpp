@@ -1,25 +1,21 @@
 #include "setup/cmake_project.hpp"
 
-#include <json/json.h>
-
 #include <algorithm>
-#include <sstream>
 
 #include "text/error.hpp"
+#include "text/json.hpp"
 
 namespace flopgate {
 namespace {
 
 constexpr const char* kFileApi = ".cmake/api/v1";
 
-Json::Value read_reply(const fs::path& file) {
-  std::istringstream stream(read_file(file));
-  Json::Value reply;
-  std::string fault;
-  if (!Json::parseFromStream(Json::CharReaderBuilder(), stream, &reply, &fault)) {
-    throw Error("CMake's reply {} is no JSON: {}", file.string(), trim(fault));
+JsonDocument read_reply(const fs::path& file) {
+  try {
+    return JsonDocument(read_file(file));
+  } catch (const Error& error) {
+    throw Error("CMake's reply {}: {}", file.string(), error.what());
   }
-  return reply;
 }
 
 fs::path latest_index(const fs::path& replies) {
@@ -32,48 +28,49 @@ fs::path latest_index(const fs::path& replies) {
   return latest;
 }
 
-fs::path path_from(const Json::Value& top, const Json::Value& path) {
-  const fs::path whole = (fs::path(top.asString()) / path.asString()).lexically_normal();
+fs::path path_from(const JsonField& top, const JsonField& path) {
+  const fs::path whole = (fs::path(top.text()) / path.text()).lexically_normal();
   return whole.has_filename() ? whole : whole.parent_path();
 }
 
-std::vector<CMakeTarget> read_targets(const fs::path& replies, const Json::Value& model) {
-  const Json::Value* configuration = &model["configurations"][0];
-  for (const Json::Value& other : model["configurations"]) {
-    if (other["name"] == "Release") configuration = &other;
+std::vector<CMakeTarget> read_targets(const fs::path& replies, const JsonField& model) {
+  JsonField configuration = model["configurations"].items().at(0);
+  for (const JsonField& other : model["configurations"].items()) {
+    if (other["name"].text() == "Release") configuration = other;
   }
   std::map<std::string, std::string> names;
-  for (const Json::Value& entry : (*configuration)["targets"]) {
-    names[entry["id"].asString()] = entry["name"].asString();
+  for (const JsonField& entry : configuration["targets"].items()) {
+    names[entry["id"].text()] = entry["name"].text();
   }
 
-  const Json::Value& top = model["paths"];
+  const JsonField top = model["paths"];
   std::vector<CMakeTarget> targets;
-  for (const Json::Value& entry : (*configuration)["targets"]) {
-    const Json::Value reply = read_reply(replies / entry["jsonFile"].asString());
-    if (reply["type"] == "UTILITY") continue;
-    CMakeTarget target{.name = reply["name"].asString(),
-                       .is_executable = reply["type"] == "EXECUTABLE",
+  for (const JsonField& entry : configuration["targets"].items()) {
+    const JsonDocument reply_file = read_reply(replies / entry["jsonFile"].text());
+    const JsonField reply = reply_file.top();
+    if (reply["type"].text() == "UTILITY") continue;
+    CMakeTarget target{.name = reply["name"].text(),
+                       .is_executable = reply["type"].text() == "EXECUTABLE",
                        .folder = path_from(top["source"], reply["paths"]["source"]),
-                       .artifact = path_from(top["build"], reply["artifacts"][0]["path"])};
-    for (const Json::Value& source : reply["sources"]) {
+                       .artifact = path_from(top["build"], reply.at("artifacts.path"))};
+    for (const JsonField& source : reply["sources"].items()) {
       target.sources.push_back(path_from(top["source"], source["path"]));
     }
-    for (const Json::Value& argument : reply["link"]["commandFragments"]) {
-      target.link_arguments.push_back(argument["fragment"].asString());
+    for (const JsonField& argument : reply["link"]["commandFragments"].items()) {
+      target.link_arguments.push_back(argument["fragment"].text());
     }
-    for (const Json::Value& dependency : reply["dependencies"]) {
-      target.dependencies.push_back(names[dependency["id"].asString()]);
+    for (const JsonField& dependency : reply["dependencies"].items()) {
+      target.dependencies.push_back(names[dependency["id"].text()]);
     }
     targets.push_back(std::move(target));
   }
   return targets;
 }
 
-CMakeVariable read_variable(const Json::Value& entry) {
-  CMakeVariable variable{entry["type"].asString(), entry["value"].asString()};
-  for (const Json::Value& property : entry["properties"]) {
-    if (property["name"] == "HELPSTRING") variable.help = property["value"].asString();
+CMakeVariable read_variable(const JsonField& entry) {
+  CMakeVariable variable{entry["type"].text(), entry["value"].text()};
+  for (const JsonField& property : entry["properties"].items()) {
+    if (property["name"].text() == "HELPSTRING") variable.help = property["value"].text();
   }
   return variable;
 }
@@ -89,21 +86,24 @@ void request_description(const fs::path& build_folder) {
 
 CMakeProject read_description(const fs::path& build_folder) {
   const fs::path replies = build_folder / kFileApi / "reply";
-  const Json::Value index = read_reply(latest_index(replies));
+  const JsonDocument index_file = read_reply(latest_index(replies));
+  const JsonField index = index_file.top();
   const auto reply_of = [&](const char* kind) {
-    return read_reply(replies / index["reply"][kind]["jsonFile"].asString());
+    return read_reply(replies / index["reply"][kind]["jsonFile"].text());
   };
-  const Json::Value& generator = index["cmake"]["generator"];
-  CMakeProject project{.targets = read_targets(replies, reply_of("codemodel-v2")),
-                       .generator = generator["name"].asString(),
-                       .is_multi_config = generator["multiConfig"].asBool()};
-  const Json::Value cache = reply_of("cache-v2");
-  for (const Json::Value& entry : cache["entries"]) {
-    project.cache[entry["name"].asString()] = read_variable(entry);
+  const JsonField generator = index["cmake"]["generator"];
+  CMakeProject project{.targets = read_targets(replies, reply_of("codemodel-v2").top()),
+                       .generator = generator["name"].text(),
+                       .is_multi_config = generator["multiConfig"].flag()};
+  const JsonDocument cache_file = reply_of("cache-v2");
+  const JsonField cache = cache_file.top();
+  for (const JsonField& entry : cache["entries"].items()) {
+    project.cache[entry["name"].text()] = read_variable(entry);
   }
-  const Json::Value files = reply_of("cmakeFiles-v1");
-  for (const Json::Value& input : files["inputs"]) {
-    if (input["isExternal"].asBool() || input["isGenerated"].asBool()) continue;
+  const JsonDocument files_file = reply_of("cmakeFiles-v1");
+  const JsonField files = files_file.top();
+  for (const JsonField& input : files["inputs"].items()) {
+    if (input["isExternal"].flag() || input["isGenerated"].flag()) continue;
     project.scripts.push_back(path_from(files["paths"]["source"], input["path"]));
   }
   return project;

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "system/files.hpp"
+#include "os/files.hpp"
 #include "text/strings.hpp"
 
 namespace flopgate {

@@ -4,6 +4,7 @@
 #include <cctype>
 #include <set>
 
+#include "setup/benchmark_targets.hpp"
 #include "text/glob.hpp"
 
 namespace flopgate {
@@ -14,13 +15,11 @@ bool is_cmake_false(const std::string& value) {
                           lower_case(value));
 }
 
-// CMake's, Google Benchmark's and GoogleTest's.
+// CMake's, GoogleTest's and the harness's.
 bool is_option_of_a_tool(const std::string& name) {
-  return any_glob_matches(
-      {"CMAKE_*", "FETCHCONTENT_*", "BENCHMARK_ENABLE_*", "BENCHMARK_USE_*", "BENCHMARK_INSTALL_*",
-       "BENCHMARK_BUILD_32_BITS", "BENCHMARK_DOWNLOAD_DEPENDENCIES", "BENCHMARK_FORCE_WERROR",
-       "gtest_*", "gmock_*", "GTEST_*", "*_FOUND"},
-      name);
+  return any_glob_matches({"CMAKE_*", "FETCHCONTENT_*", "gtest_*", "gmock_*", "GTEST_*", "*_FOUND"},
+                          name) ||
+         any_glob_matches(kLibrary.cmake_options, name);
 }
 
 bool may_switch_benchmarks(const std::string& undeclared) {
@@ -60,6 +59,66 @@ std::map<std::string, CMakeVariable> options_of(const CMakeProject& project) {
   return options;
 }
 
+class SwitchSearch {
+ public:
+  SwitchSearch(Configured plain, const TrySwitches& configure)
+      : configure_(configure), current_(std::move(plain)) {}
+
+  Strings run() {
+    Strings refused;
+    while (const auto next = untried()) {
+      if (!add(*next)) refused.push_back(*next);
+    }
+    // One may have needed another that came later.
+    if (current_.benchmarks == 0 && !chosen_.empty()) {
+      for (const std::string& again : refused) add(again);
+    }
+    if (current_.benchmarks == 0) return {};
+    for (const std::string& one : on_trust_) drop_if_idle(one);
+    return chosen_;
+  }
+
+ private:
+  std::optional<std::string> untried() {
+    for (const std::string& one : current_.offered.likely) {
+      if (tried_.insert(one).second) return one;
+    }
+    for (const std::string& one : current_.offered.possible) {
+      if (current_.benchmarks == 0 && tried_.insert(one).second) return one;
+    }
+    return std::nullopt;
+  }
+
+  // Says whether the project could be configured with it.
+  bool add(const std::string& one) {
+    Strings more = chosen_;
+    more.push_back(one);
+    std::optional<Configured> configured = configure_(more);
+    if (!configured) return false;
+    const bool helps = configured->benchmarks > current_.benchmarks;
+    // Until there is a benchmark, a switch may be the first of two, or bring out the second.
+    if (helps || current_.benchmarks == 0) {
+      if (!helps) on_trust_.push_back(one);
+      chosen_ = std::move(more);
+      current_ = std::move(*configured);
+    }
+    return true;
+  }
+
+  void drop_if_idle(const std::string& one) {
+    Strings fewer = chosen_;
+    std::erase(fewer, one);
+    const std::optional<Configured> configured = configure_(fewer);
+    if (configured && configured->benchmarks >= current_.benchmarks) chosen_ = std::move(fewer);
+  }
+
+  const TrySwitches& configure_;
+  Configured current_;
+  Strings chosen_;
+  Strings on_trust_;
+  std::set<std::string> tried_;
+};
+
 }  // namespace
 
 Switches find_switches(const CMakeProject& project) {
@@ -82,6 +141,10 @@ Switches find_switches(const CMakeProject& project) {
   }
   switches.likely.insert(switches.likely.end(), by_help.begin(), by_help.end());
   return switches;
+}
+
+Strings search_switches(Configured plain, const TrySwitches& configure) {
+  return SwitchSearch(std::move(plain), configure).run();
 }
 
 }  // namespace flopgate

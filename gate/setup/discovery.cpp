@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "setup/switch_search.hpp"
-#include "system/process.hpp"
+#include "os/process.hpp"
+#include "setup/cmake_switches.hpp"
 #include "text/glob.hpp"
 
 namespace flopgate {
@@ -86,7 +86,7 @@ class Explorer {
 
   std::string why_nothing() const {
     Strings lines = {tried_.empty() ? "CMake cannot configure the project"
-                                    : "found no program that links Google Benchmark"};
+                                    : "found no program that links " + kLibrary.title};
     if (!failures_.empty()) lines.push_back(failures_.front());
     if (!tried_.empty()) lines.push_back("It tried: " + join(tried_, "; "));
     for (const auto& [target, why] : left_out_) {
@@ -186,9 +186,9 @@ Discovery discover(const Workspace& workspace, const Sources& sources, const Str
     if (std::optional<Discovery> found = explorer.explore(root)) return std::move(*found);
   }
   throw Error(
-      "{}\nInstall what the project needs (Google Benchmark is libbenchmark-dev), or give CMake "
+      "{}\nInstall what the project needs ({} is {}), or give CMake "
       "its arguments: flopgate init -- -DNAME=ON\nOr write a {}",
-      explorer.why_nothing(), kByHand);
+      explorer.why_nothing(), kLibrary.title, kLibrary.package, kByHand);
 }
 
 }  // namespace flopgate

@@ -1,8 +1,8 @@
 #include "setup/draft.hpp"
 
 #include "text/glob.hpp"
-#include "text/printable.hpp"
 #include "text/shell.hpp"
+#include "text/strings.hpp"
 #include "text/toml_table.hpp"
 
 namespace flopgate {
@@ -75,7 +75,8 @@ std::string Draft::text() const {
   std::string text = kDraftOpening;
   text += fmt::format("commands = [\n  {},\n  {},\n]\n", toml_string(configure_command()),
                       toml_string(build_command(targets)));
-  text += "\n# A Google Benchmark program. For a new one, add a suite here and its target above.";
+  text +=
+      "\n# A " + kLibrary.title + " program. For a new one, add a suite here and its target above.";
   for (const DraftSuite& suite : suites) text += "\n" + suite_text(suite);
   if (!left_out.empty()) text += "\n# These targets are not gated:\n";
   for (const auto& [target, why] : left_out) text += as_comment(fmt::format("{}: {}", target, why));

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "repo/git.hpp"
 #include "text/glob.hpp"
 #include "text/shell.hpp"
+#include "workspace/git.hpp"
 
 namespace flopgate {
 namespace {

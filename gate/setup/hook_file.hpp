@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "system/files.hpp"
+#include "os/files.hpp"
 #include "text/strings.hpp"
 
 namespace flopgate {

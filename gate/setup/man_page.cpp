@@ -10,7 +10,7 @@ flopgate \- a regression gate for FLOPs and performance
 .SH SYNOPSIS
 \fBflopgate\fR \fICOMMAND\fR [\fIOPTIONS\fR]
 .SH DESCRIPTION
-flopgate builds a change and its base, times their Google Benchmark programs side by side,
+flopgate builds a change and its base, times their benchmark programs side by side,
 recomputes their FLOPs, and passes or fails the change.
 In a git repository with a CMake project, start with \fBflopgate init\fR.
 .PP

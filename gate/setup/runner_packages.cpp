@@ -1,9 +1,8 @@
-#include "setup/runner_packages.hpp"
-
 #include <regex>
 #include <set>
 
-#include "system/process.hpp"
+#include "os/process.hpp"
+#include "setup/discovery.hpp"
 #include "text/glob.hpp"
 
 namespace flopgate {
@@ -16,7 +15,7 @@ bool names_a_library(const std::string& name, const CMakeVariable& variable) {
          (variable.type == "PATH" && glob_matches("/usr/include/?*", variable.value));
 }
 
-// Besides Google Benchmark.
+// Besides the harness's.
 std::set<std::string> libraries_found(const CMakeProject& project, const fs::path& own_folder) {
   std::set<std::string> paths;
   for (const auto& [name, variable] : project.cache) {
@@ -24,9 +23,7 @@ std::set<std::string> libraries_found(const CMakeProject& project, const fs::pat
     // dpkg knows /usr/lib, and not the link /lib to it.
     const fs::path found = variable.value;
     const std::string path = fs::weakly_canonical(found.parent_path()) / found.filename();
-    if (!path.starts_with(own_folder.native() + "/") &&
-        !any_glob_matches({"*/cmake/benchmark", "*/libbenchmark.*", "*/libbenchmark_main.*"},
-                          path)) {
+    if (!path.starts_with(own_folder.native() + "/") && !any_glob_matches(kLibrary.paths, path)) {
       paths.insert(path);
     }
   }
@@ -54,7 +51,7 @@ RunnerPackages runner_packages(const Discovery& discovery, const fs::path& own_f
   static const std::regex boost_version(R"(^(libboost[a-z-]*)[0-9.]+-dev$)");
   static const std::regex any_version(R"([0-9]\.[1-9]|-[0-9]+-)");
   std::set<std::string> names;
-  if (!discovery.builds_the_library) names.insert(kBenchmarkPackage);
+  if (!discovery.builds_the_library) names.insert(kLibrary.package);
   RunnerPackages packages;
   const std::set<std::string> paths = libraries_found(discovery.project, own_folder);
   std::map<std::string, std::string> owners = owners_of(paths);

@@ -34,7 +34,7 @@ class Pairs {
   std::vector<double> calm_ratios_;
 };
 
-struct Evidence {
+struct PairsByKind {
   Pairs shared;
   Pairs alone;
 
@@ -49,6 +49,16 @@ struct Conclusion {
 
 /// What at least one pair shows. A slowdown seen on a shared core stands only once launches alone
 /// show it too, and gives way to their figure where that is smaller throughout.
-Conclusion conclude(const Evidence& evidence, const Band& band, const Risks& risks);
+Conclusion conclude(const PairsByKind& evidence, const Band& band, const Risks& risks);
+
+struct Calibration {
+  double tolerance;
+  std::size_t pairs;  ///< What nine in ten clean changes need to be cleared at that tolerance.
+};
+
+/// The smallest round tolerance at which noise like that of `same`, pairs from one commit against
+/// itself, lets nine in ten clean changes be cleared within `most_pairs`. Nothing if none does.
+std::optional<Calibration> smallest_tolerance(const Pairs& same, std::size_t most_pairs,
+                                              bool expects_steady = false);
 
 }  // namespace flopgate

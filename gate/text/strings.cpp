@@ -4,6 +4,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <boost/locale/encoding_utf.hpp>
+#include <boost/locale/utf.hpp>
 #include <cctype>
 #include <limits>
 #include <numeric>
@@ -23,6 +25,14 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
     }
   }
   return row.back();
+}
+
+namespace utf = boost::locale::utf;
+
+bool is_printable(utf::code_point c) {
+  const bool control = c < 0x20 || (c >= 0x7f && c < 0xa0);
+  const bool reorders = (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
+  return c != utf::illegal && c != utf::incomplete && !control && !reorders;
 }
 
 }  // namespace
@@ -103,6 +113,36 @@ std::string nearest(std::string_view word, const Strings& candidates) {
     }
   }
   return best;
+}
+
+std::string printable(std::string_view text) {
+  std::string result;
+  const char* const end = text.data() + text.size();
+  for (const char* at = text.data(); at != end;) {
+    const char* next = at;
+    if (is_printable(utf::utf_traits<char>::decode(next, end))) {
+      result.append(at, next);
+      at = next;
+    } else {
+      result += fmt::format("\\x{:02x}", static_cast<unsigned char>(*at++));
+    }
+  }
+  return result;
+}
+
+std::string printable_lines(std::string_view text) {
+  Strings lines = split(replace_all(text, "\t", "    "), '\n');
+  for (std::string& line : lines) line = printable(line);
+  return join(lines, "\n");
+}
+
+bool is_utf8(std::string_view text) {
+  return boost::locale::conv::utf_to_utf<char>(text.begin(), text.end()) == text;
+}
+
+std::string_view without_byte_order_mark(std::string_view text) {
+  constexpr std::string_view kMark = "\xef\xbb\xbf";
+  return text.substr(text.starts_with(kMark) ? kMark.size() : 0);
 }
 
 }  // namespace flopgate

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
+#include <iterator>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <vector>
 
 namespace flopgate {
@@ -38,5 +41,29 @@ std::string counted(std::size_t count, std::string_view noun);
 
 /// The candidate that the fewest edits turn `word` into, ignoring case; empty if there is none.
 std::string nearest(std::string_view word, const Strings& candidates);
+
+/// Valid UTF-8 on one line. Control characters, marks that reorder text and bytes that are no
+/// UTF-8 are spelt `\xNN`; applying it twice changes nothing more.
+std::string printable(std::string_view text);
+
+/// The same, line by line: line feeds stay, and tabs become spaces.
+std::string printable_lines(std::string_view text);
+
+/// Whether it is a whole SHA-1 or SHA-256 id, as git prints it.
+inline bool is_commit_id(std::string_view text) {
+  return (text.size() == 40 || text.size() == 64) &&
+         text.find_first_not_of("0123456789abcdef") == std::string_view::npos;
+}
+
+bool is_utf8(std::string_view text);
+
+/// Without the mark that some editors put at the start of UTF-8.
+std::string_view without_byte_order_mark(std::string_view text);
+
+/// Moves `more` to the end of `items`.
+template <typename Item>
+void append(std::vector<Item>& items, std::vector<std::type_identity_t<Item>> more) {
+  std::move(more.begin(), more.end(), std::back_inserter(items));
+}
 
 }  // namespace flopgate

@@ -1,6 +1,7 @@
 find_package(benchmark REQUIRED)
-find_package(jsoncpp REQUIRED)
 find_package(Threads REQUIRED)
+
+include_directories(..)
 
 add_executable(scripted_bench support/scripted_bench.cpp)
 target_link_libraries(scripted_bench PRIVATE benchmark::benchmark Threads::Threads)
@@ -30,7 +31,7 @@ endif()
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 gate_tests(scenarios ${sources} support/git_server.cpp support/hosted.cpp support/project.cpp)
-target_link_libraries(scenarios PRIVATE gate_system JsonCpp::JsonCpp Threads::Threads)
+target_link_libraries(scenarios PRIVATE gate_os Threads::Threads)
 target_compile_definitions(scenarios PRIVATE
   EXAMPLES="${PROJECT_SOURCE_DIR}/docs/examples"
   FLOPGATE="$<TARGET_FILE:flopgate>" SCRIPTED_BENCH="$<TARGET_FILE:scripted_bench>")
@@ -44,7 +45,7 @@ else()
 endif()
 
 # For the scenarios of the comment and the Action.
-target_link_libraries(scenarios PRIVATE gate_github)
+target_link_libraries(scenarios PRIVATE gate_forge)
 target_compile_definitions(scenarios PRIVATE SOURCE_TREE="${PROJECT_SOURCE_DIR}")
 
 # For those of installing.

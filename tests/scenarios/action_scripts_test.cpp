@@ -158,7 +158,7 @@ TEST_CASE_METHOD(ActionStep,
 }
 
 TEST_CASE_METHOD(ActionStep, "annotations name the failures, within the runner's allowance") {
-  if (!has_tool("jq")) return;
+  if (!can_run("jq")) return;
   Json::Value report =
       parse_json(R"({"strict": false, "errors": ["no build\n::notice::100%"], "checks": [
       {"name": "ns::f<a,b>", "metric": "time", "status": "worse", "ratio": 1.123, "base": 1, "head": 2,
@@ -206,7 +206,7 @@ TEST_CASE("this repository is gated by the workflows that init writes") {
 }
 
 TEST_CASE_METHOD(ActionStep, "actionlint accepts every workflow: ours, generated and documented") {
-  if (!has_tool("actionlint")) return;
+  if (!can_run("actionlint")) return;
   // Beside action.yml, so that it checks the inputs too.
   project.shell("cp -r '" SOURCE_TREE "/.github' '" SOURCE_TREE "/action.yml' .");
   int number = 0;

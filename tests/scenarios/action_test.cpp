@@ -111,13 +111,14 @@ jobs:
         run: >-
           cd "$STORE"; echo '${{ steps.gate.outputs.verdict }}' > verdict;
           cp '${{ steps.gate.outputs.json }}' '${{ steps.gate.outputs.markdown }}'
-          '${{ steps.gate.outputs.html }}' '${{ steps.gate.outputs.junit }}' .
+          '${{ steps.gate.outputs.html }}' '${{ steps.gate.outputs.junit }}'
+          '${{ steps.gate.outputs.evidence }}' .
 )");
   CHECK_THAT(demo.act("pull_request", demo.project.outside("outputs.yml"), false),
              has("::error title=flopgate::the head does not build") && !has("Install flopgate"));
-  CHECK(
-      demo.project.shell("cd ../store; cat verdict; ls") ==
-      "error\nartifacts\ninstallation\nreport.html\nreport.json\nreport.md\nreport.xml\nverdict\n");
+  CHECK(demo.project.shell("cd ../store; cat verdict; ls") ==
+        "error\nartifacts\nevidence.json\ninstallation\nreport.html\nreport.json\nreport."
+        "md\nreport.xml\nverdict\n");
   CHECK_THAT(demo.github.only_body(), has("<!-- flopgate:gcc -->") && has("flopgate: error"));
 }
 

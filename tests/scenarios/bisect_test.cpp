@@ -86,7 +86,7 @@ TEST_CASE("bisect: it follows a merge into its branch") {
   project.shell("git checkout -q -b trunk HEAD~3; git merge -q --no-ff -m merge main");
   const Json::Value found = bisect_from(project, ids[0], 0);
   CHECK(found["culprit"] == ids[2]);
-  CHECK_THAT(found["notes"][0].asString(), has("merged by " + id_of(project)));
+  CHECK_THAT(found["notes"][0].asString(), has("merged by " + project.id()));
 }
 
 TEST_CASE("bisect: it finds where a model's calculator changed its claim") {

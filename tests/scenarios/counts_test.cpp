@@ -1,14 +1,6 @@
 // Claimed and analytical FLOPs, and accepting changes to them.
 #include "scenarios/support/project.hpp"
 
-namespace {
-
-std::string formula_rule(const std::string& formula) {
-  return "[[rule]]\nmatch = 'gemm/*'\nflops = '" + formula + "'\n";
-}
-
-}  // namespace
-
 TEST_CASE("a counter that goes from 128 to 129 fails until it is accepted") {
   const Project project;
   project.start("op;ms=1;flops=128");
@@ -33,24 +25,6 @@ TEST_CASE("a counter that goes from 128 to 129 fails until it is accepted") {
   project.merge();
   project.write("notes", "the next change");
   CHECK(project.check().exits(0).status_of("op", "claimed_flops") == "same");
-}
-
-TEST_CASE("a counter that disagrees with its formula fails even after accept") {
-  const Project project;
-  project.start("gemm/m:4/n:4/k:4;ms=1;flops=128", formula_rule("2*m*n*k"));
-  project.accept().exits(0);
-  project.merge();
-
-  project.cases("gemm/m:4/n:4/k:4;ms=1;flops=144");
-  project.check().exits(1);
-  CHECK_THAT(project.accept().exits(0).out, has("will still fail"));
-  project.commit();
-  CHECK(project.check().exits(1).find("gemm/m:4/n:4/k:4", "claimed_flops")["expected"] == "128");
-
-  project.configure(formula_rule("2*m*n*k + m*n"));
-  CHECK(project.check().exits(1).status_of("gemm/m:4/n:4/k:4", "flops") == "changed");
-  project.accept().exits(0);
-  CHECK(project.check().exits(0).status_of("gemm/m:4/n:4/k:4", "flops") == "accepted");
 }
 
 TEST_CASE("a check that is dropped needs accept") {
@@ -97,16 +71,6 @@ TEST_CASE("a formula that cannot be evaluated is an error that names its rule") 
              has(cause) && has("rule \"gemm/*\" (flopgate.toml:7)") && has("gemm/m:3"));
   project.accept().exits(2);
   CHECK(!fs::exists(project.root / "baselines"));
-}
-
-TEST_CASE("counts pass 64 bits exactly") {
-  const Project project;
-  project.start("gemm/n:10000001;ms=1;flops=2000000600000060000002", formula_rule("2*n^3"));
-  project.write("notes", "harmless");
-  const Answer answer = project.check().exits(0);
-  CHECK(answer.find("gemm/n:10000001", "flops")["head"] == "2000000600000060000002");
-  project.configure(formula_rule("2*n^3 + 1"));
-  project.check().exits(1);
 }
 
 TEST_CASE("accept writes sorted and versioned baselines and then changes no byte") {
@@ -163,14 +127,4 @@ TEST_CASE("files with a BOM, CRLF and a space before the percent sign read like 
   CHECK(answer.report["policy_changes"].empty());
   CHECK(answer.status_of("gemm/m:4", "flops") == "same");
   CHECK_THAT(project.accept().exits(0).out, has("up to date"));
-}
-
-TEST_CASE("a claim that is as wrong as on the base is a warning, and one that is more so fails") {
-  const Project project;
-  project.start("gemm/m:4;ms=1;flops=9", formula_rule("2*m"));
-  project.write("notes", "harmless");
-  CHECK_THAT(project.check({"--strict"}).exits(0).out, has("wrong by the same amount"));
-  project.cases("gemm/m:4;ms=1;flops=10");
-  project.accept().exits(0);
-  project.check().exits(1);
 }

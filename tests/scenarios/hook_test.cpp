@@ -24,9 +24,7 @@ class PushingProject : public Project {
     return shell(fmt::format("{} git push origin {} 2>&1", passes ? "" : "!", arguments));
   }
 
-  std::string id(const std::string& revision) const {
-    return shell("git rev-parse --short=10 " + revision).substr(0, 10);
-  }
+  std::string short_id(const std::string& revision) const { return id(revision).substr(0, 10); }
 };
 
 std::size_t checks_in(const std::string& said) {
@@ -42,13 +40,13 @@ TEST_CASE("the hook judges the pushed commits against the fork point, not the wo
   CHECK_THAT(project.push("change", true), has("PASS") && has("forks from main"));
 
   project.commit();
-  const std::string slow = project.id("HEAD");
+  const std::string slow = project.short_id("HEAD");
   project.commit();
   project.cases("a;ms=10");
   CHECK_THAT(project.push("change", false),
              has("FAIL") && has("stopped by refs/heads/change") && has("--no-verify") &&
-                 has("--base " + project.id("main") + " --head " + project.id("HEAD")));
-  CHECK(project.id("origin/change") == project.id(slow + "~1"));
+                 has("--base " + project.short_id("main") + " --head " + project.short_id("HEAD")));
+  CHECK(project.short_id("origin/change") == project.short_id(slow + "~1"));
 
   // Neither a slowdown that the remote has already, nor one on the local main, excuses the branch.
   project.shell("git push -q --no-verify origin change; git branch -f main HEAD");
@@ -67,7 +65,7 @@ TEST_CASE("on the default branch the hook judges against what the remote had") {
   CHECK_THAT(project.push("HEAD:main", true), has("PASS"));
   CHECK_THAT(project.push("+HEAD~1:main", false), has("FAIL"));
   project.shell("git commit -q --amend -m reworded");
-  CHECK_THAT(project.push("+HEAD:main", true), has("PASS") && has(project.id("HEAD~1")));
+  CHECK_THAT(project.push("+HEAD:main", true), has("PASS") && has(project.short_id("HEAD~1")));
 }
 
 TEST_CASE("the hook does not blame a fork for what its upstream did") {
@@ -180,8 +178,8 @@ TEST_CASE("under pre-commit the hook takes the ref from the environment") {
   project.shell("git checkout -q main");
   project.environment.insert({{"PRE_COMMIT", "1"},
                               {"PRE_COMMIT_REMOTE_BRANCH", "refs/heads/main"},
-                              {"PRE_COMMIT_FROM_REF", project.id("main")},
-                              {"PRE_COMMIT_TO_REF", project.id("change")}});
+                              {"PRE_COMMIT_FROM_REF", project.short_id("main")},
+                              {"PRE_COMMIT_TO_REF", project.short_id("change")}});
   CHECK_THAT(project.flopgate({"hook", "run"}).exits(1).err, has("what the remote had"));
 }
 

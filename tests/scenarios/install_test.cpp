@@ -68,7 +68,7 @@ TEST_CASE("a clone configures the gate without kernels or tests, and knows its o
       "for part in CMakeLists.txt CMakePresets.json bench cmake gate; do cp -r '" SOURCE_TREE
       "'/$part .; done");
   project.commit();
-  const std::string published = project.shell("git rev-parse HEAD").substr(0, 40);
+  const std::string published = project.id();
   project.shell("git clone -q \"file://$PWD\" ../clone");
   project.root = project.outside("clone");
   project.commit();

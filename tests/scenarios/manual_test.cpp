@@ -41,12 +41,6 @@ std::vector<Helped> all_commands(const Project& project) {
   return commands;
 }
 
-bool lacks_program(const Project& project, const std::string& name) {
-  if (flopgate::find_program(name, project.environment)) return false;
-  WARN("TEST SKIPPED: " << name << " is not installed");
-  return true;
-}
-
 // What a shell offers at the end of a line.
 Words offered_by(const Project& project, const std::string& shell, const std::string& line) {
   const std::string script = shell == "fish"
@@ -60,7 +54,7 @@ Words offered_by(const Project& project, const std::string& shell, const std::st
 
 void expect_completion(const std::string& shell) {
   Project project;
-  if (lacks_program(project, shell)) return;
+  if (!can_run(shell)) return;
   project.environment["HOME"] = project.outside("home");
   project.commit();
   project.shell("git branch 'm$(x)'; '" FLOPGATE "' --generate " + shell + " > ../" + shell);
@@ -87,7 +81,7 @@ TEST_CASE("fish completes every command and option") {
 
 TEST_CASE("zsh is told of every command's options") {
   const Project project;
-  if (lacks_program(project, "zsh")) return;
+  if (!can_run("zsh")) return;
   project.shell("'" FLOPGATE "' --generate zsh > ../zsh");
   for (const Helped& helped : all_commands(project)) {
     INFO(helped.command);
@@ -102,7 +96,7 @@ TEST_CASE("zsh is told of every command's options") {
 
 TEST_CASE("the man page is sound, and has every command with its options") {
   const Project project;
-  if (lacks_program(project, "groff")) return;
+  if (!can_run("groff")) return;
   project.shell("'" FLOPGATE "' --generate man > ../man");
   CHECK(project.shell("groff -man -ww -z ../man 2>&1").empty());
   const std::string page = project.shell("groff -man -Tascii -P-cbou ../man");

@@ -1,6 +1,6 @@
 // The choice of a timing method, its blind spots, and benchmarks that are awkward to time.
+#include "os/machine.hpp"
 #include "scenarios/support/project.hpp"
-#include "system/machine.hpp"
 
 namespace {
 

@@ -86,7 +86,7 @@ TEST_CASE("notes: fetching keeps both sides' records and removals, even of absen
   import_time(project, "HEAD", 2);
   import_time(project.in("one"), "HEAD", 3);
   project.commit();
-  const std::string unpushed = id_of(project);
+  const std::string unpushed = project.id();
   import_time(project, "HEAD", 4);
   project.flopgate({"notes", "push"}).exits(0);
 
@@ -110,7 +110,7 @@ TEST_CASE("notes: one of a newer format is never overwritten") {
   import_time(project.in("two"), "HEAD", 1);
   import_time(project, "HEAD^", 1);
   CHECK_THAT(project.flopgate({"notes", "push"}).exits(0).err, has("newer format"));
-  CHECK_THAT(project.flopgate({"history"}).exits(0).out, has(id_of(project) + " is of a newer"));
+  CHECK_THAT(project.flopgate({"history"}).exits(0).out, has(project.id() + " is of a newer"));
   CHECK(note_on(project.in("remote")) == newer);
   CHECK(records_on(project, "HEAD^").size() == 1);
 }
@@ -121,7 +121,7 @@ TEST_CASE("notes: a damaged one is named and skipped, and keeps its bytes") {
   const std::string cut = note_on(project, "HEAD^").substr(0, 60);
   put_note(project, "HEAD", cut);
   const Json::Value history = json_of(project, {"history"});
-  CHECK_THAT(history["notes"][0].asString(), has(id_of(project) + " is damaged"));
+  CHECK_THAT(history["notes"][0].asString(), has(project.id() + " is damaged"));
   CHECK(history["benchmarks"][0]["points"]["time"].size() == 1);
 
   import_time(project, "HEAD", 2);

@@ -40,9 +40,9 @@ TEST_CASE("record: a range, past a broken commit, into a history of times and FL
   CHECK_THAT(project.flopgate({"history"}).exits(0).out,
              has("+20.0%") && has("100 -> 200") && has(slow.substr(0, 10)));
 
-  const std::string notes = id_of(project, "refs/notes/flopgate");
+  const std::string notes = project.id("refs/notes/flopgate");
   CHECK_THAT(project.flopgate({"record", root + ".."}).exits(0).out, has("4 commits had a record"));
-  CHECK(id_of(project, "refs/notes/flopgate") == notes);
+  CHECK(project.id("refs/notes/flopgate") == notes);
   project.flopgate({"record", "HEAD^..", "--again"}).exits(0);
   CHECK(records_on(project).size() == 2);
   CHECK(json_of(project, {"history"})["benchmarks"][0]["count_changes"].size() == 1);

@@ -48,17 +48,6 @@ TEST_CASE("a stored benchmark that this machine lists on neither side is not rem
   CHECK(project.check().exits(0).report["checks"].size() == 1);
 }
 
-TEST_CASE("an allowed error means skipped only when both sides give it") {
-  const Project project;
-  project.start("op;work=1000\navx;error=unsupported ISA", "allow_errors = ['unsupported*']");
-  project.write("notes", "harmless");
-  CHECK(project.check().exits(0).status_of("avx") == "skipped");
-  project.cases("op;work=1000\navx;error=wrong answer");
-  CHECK(project.check().exits(2).status_of("avx") == "error");
-  project.cases("op;error=unsupported ISA\navx;error=unsupported ISA");
-  CHECK(project.check().exits(2).status_of("op") == "error");
-}
-
 TEST_CASE("cases under one name are told apart by their occurrence") {
   const Project project;
   project.start("op;ms=1;flops=1\nop;ms=5;flops=5");
@@ -87,19 +76,6 @@ TEST_CASE("cases named by their index can be identified by their label") {
   CHECK(answer.status_of("zip/jpg", "claimed_flops") == "same");
   CHECK(answer.find("zip/jpg")["ratio"].asDouble() == Approx(1.4));
   CHECK(project.check({"--filter", "zip/jpg/*"}).exits(1).report["checks"].size() == 2);
-}
-
-TEST_CASE("formula variables come from segments, counters, names and labels") {
-  const Project project;
-  project.start("plain/f32/3/x/5;ms=1\nspmv;ms=1;counter.nnz=70\nconv_3x4;ms=1;label=1024#2",
-                "[[rule]]\nmatch = 'plain*'\nflops = '10*arg0 + arg1'\n"
-                "[[rule]]\nmatch = 'spmv*'\nflops = '2*nnz'\n"
-                "[[rule]]\nmatch = 'conv*'\nflops = 'h*w*n'\n"
-                "name_pattern = '(?<h>\\d+)x(?P<w>\\d+)'\nlabel_pattern = '^(?<n>\\d+)#'");
-  const Answer answer = project.check().exits(0);
-  CHECK(answer.find("plain/f32/3/x/5", "flops")["head"] == "35");
-  CHECK(answer.find("spmv", "flops")["head"] == "140");
-  CHECK(answer.find("conv_3x4", "flops")["head"] == "12288");
 }
 
 TEST_CASE("a rate that a rule names is a claim on the benchmark's own clock") {

@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <string>
 
-#include "system/files.hpp"
+#include "os/files.hpp"
 
 /// A fresh folder that goes when this does.
 class TemporaryFolder {

@@ -1,6 +1,6 @@
 #include "config/config.hpp"
 
-#include "config/policy_changes.hpp"
+#include "config/changes.hpp"
 #include "config/rules.hpp"
 #include "support/catch.hpp"
 
@@ -61,6 +61,6 @@ TEST_CASE("moving a rule changes policy and editing a formula does not") {
   };
   CHECK(changes(a + b, a + b + "flops = '2'").empty());
   CHECK(changes(a + b, b + a).at(0).setting == "order of rules");
-  const PolicyChange added = changes(a, a + b).at(0);
+  const SettingChange added = changes(a, a + b).at(0);
   CHECK(added.setting + "|" + added.base + "|" + added.head == "rule *: tolerance||9%");
 }

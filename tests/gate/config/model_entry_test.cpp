@@ -1,4 +1,4 @@
-#include "config/model_entry.hpp"
+#include "config/config.hpp"
 
 #include "support/catch.hpp"
 

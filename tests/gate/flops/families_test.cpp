@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
-#include "flops/json_text.hpp"
+#include "flops/models/hf_config.hpp"
 #include "gate/flops/model_samples.hpp"
-#include "system/environment.hpp"
-#include "system/files.hpp"
+#include "os/environment.hpp"
+#include "os/files.hpp"
 
 using namespace flopgate;
 

@@ -1,10 +1,11 @@
-#include "flops/formula.hpp"
+#include "flops/formula/formula.hpp"
 
 #include <fmt/format.h>
 
+#include "os/process.hpp"
 #include "support/catch.hpp"
 #include "support/random.hpp"
-#include "system/process.hpp"
+#include "text/pattern.hpp"
 
 using namespace flopgate;
 
@@ -85,9 +86,9 @@ TEST_CASE("a bad formula says what is wrong") {
 TEST_CASE("variables come from a name's segments and from named groups") {
   CHECK(name_arguments("ns::op<8>/16/m:64/f32/32/threads:2") ==
         Variables{{"arg0", "16"}, {"arg1", "32"}, {"m", "64"}, {"threads", "2"}});
-  const Captures captures(R"((a|b)\([(x](?:y)(?<m>\d+)x(?P<n>\d+)(?<k>z)?)");
+  const Pattern captures(R"((a|b)\([(x](?:y)(?<m>\d+)x(?P<n>\d+)(?<k>z)?)");
   CHECK(captures.find("b((y12x34") == Variables{{"m", "12"}, {"n", "34"}});
   CHECK(captures.find("other").empty());
-  CHECK_THROWS_WITH(Captures("(\\d+)"), has("no named group"));
-  CHECK_THROWS_WITH(Captures("(?<m>\\d+"), has("bad regular expression"));
+  CHECK_THROWS_WITH(Pattern("(\\d+)"), has("no named group"));
+  CHECK_THROWS_WITH(Pattern("(?<m>\\d+"), has("bad regular expression"));
 }

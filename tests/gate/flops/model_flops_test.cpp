@@ -1,5 +1,5 @@
+#include "flops/models/model_flops.hpp"
 #include "flops/exact.hpp"
-#include "flops/utilisation.hpp"
 #include "gate/flops/model_samples.hpp"
 
 using namespace flopgate;

@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "flops/claim.hpp"
-#include "flops/model_file.hpp"
+#include "flops/claims/claim.hpp"
+#include "flops/models/model_file.hpp"
 #include "support/catch.hpp"
 
 namespace samples {

@@ -1,4 +1,4 @@
-#include "flops/pairs.hpp"
+#include "flops/models/products.hpp"
 
 #include "support/catch.hpp"
 #include "support/random.hpp"

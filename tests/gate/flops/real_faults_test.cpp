@@ -1,5 +1,5 @@
 // Faults that calculators have had. Each test holds the right count, and has the wrong one named.
-#include "flops/formula.hpp"
+#include "flops/formula/formula.hpp"
 #include "gate/flops/model_samples.hpp"
 
 using namespace flopgate;

@@ -1,8 +1,8 @@
 #include "setup/benchmark_targets.hpp"
 
+#include "os/process.hpp"
 #include "support/catch.hpp"
 #include "support/temporary_folder.hpp"
-#include "system/process.hpp"
 
 using namespace flopgate;
 

@@ -2,7 +2,7 @@
 
 #include <sstream>
 
-#include "setup/pushed_refs.hpp"
+#include "setup/push_plan.hpp"
 #include "support/catch.hpp"
 
 using namespace flopgate;

@@ -1,7 +1,7 @@
-#include "setup/runner_packages.hpp"
+#include "setup/discovery.hpp"
 
+#include "os/process.hpp"
 #include "support/catch.hpp"
-#include "system/process.hpp"
 
 using namespace flopgate;
 

@@ -1,4 +1,4 @@
-#include "setup/switch_search.hpp"
+#include "setup/cmake_switches.hpp"
 
 #include <algorithm>
 #include <set>

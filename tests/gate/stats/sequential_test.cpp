@@ -1,4 +1,4 @@
-#include "stats/sequential.hpp"
+#include "stats/intervals.hpp"
 
 #include <numeric>
 

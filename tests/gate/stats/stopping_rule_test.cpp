@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "stats/calibration.hpp"
 #include "support/catch.hpp"
 #include "support/random.hpp"
 
@@ -37,7 +36,7 @@ constexpr Band kFivePercent{1 / 1.05, 1.05};
 // Samples as the gate does: in turn, swapping the order, and looking after every pair.
 Finding simulate(SimulatedMachine& machine, double ratio, double risk, int most_pairs,
                  bool steady = false) {
-  Evidence evidence;
+  PairsByKind evidence;
   for (int pair = 1;; ++pair) {
     const double first = machine.launch(pair % 2 == 0 ? 1 : ratio);
     const double second = machine.launch(pair % 2 == 0 ? ratio : 1);
@@ -93,7 +92,7 @@ TEST_CASE("simulated slowdowns are caught and clean changes cleared") {
 }
 
 TEST_CASE("a head that is slow in most launches cannot hide in its calm ones") {
-  Evidence evidence;
+  PairsByKind evidence;
   for (int pair = 0; pair < 300; ++pair) {
     evidence.alone.add(1, pair % 3 == 2 ? 1 : 2);
     REQUIRE(conclude(evidence, kFivePercent, {1e-3}).estimate.finding != Finding::kSame);

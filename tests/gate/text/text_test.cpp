@@ -1,9 +1,9 @@
+#include "os/process.hpp"
 #include "support/catch.hpp"
 #include "support/random.hpp"
-#include "system/process.hpp"
-#include "text/printable.hpp"
 #include "text/quantity.hpp"
 #include "text/shell.hpp"
+#include "text/strings.hpp"
 #include "text/toml_table.hpp"
 
 using namespace flopgate;

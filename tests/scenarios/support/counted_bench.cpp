@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include "case_line.hpp"
 #include "counted_library.hpp"
+#include "support/case_line.hpp"
 
 namespace {
 

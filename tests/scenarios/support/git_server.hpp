@@ -4,7 +4,7 @@
 #include <string>
 #include <thread>
 
-#include "system/process.hpp"
+#include "os/process.hpp"
 
 /// Serves the repositories below a folder over HTTP on loopback, through `git http-backend`.
 class GitServer {

@@ -5,7 +5,7 @@
 Hosted::Hosted() : server(author.outside("server"), author.environment) {}
 
 std::string Hosted::id(const std::string& revision) const {
-  return std::string(flopgate::trim(author.shell("git rev-parse " + revision)));
+  return author.id(revision);
 }
 
 std::string Hosted::commit(const std::string& path, const std::string& text) const {

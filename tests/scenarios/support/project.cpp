@@ -1,7 +1,5 @@
 #include "scenarios/support/project.hpp"
 
-#include <sstream>
-
 #include "text/glob.hpp"
 
 namespace {
@@ -17,36 +15,6 @@ bool describes_surroundings(const std::string& variable) {
 }
 
 }  // namespace
-
-Json::Value parse_json(const std::string& text) {
-  Json::Value value;
-  std::istringstream(text) >> value;
-  return value;
-}
-
-Json::Value Answer::find(const std::string& name, const std::string& metric) const {
-  std::vector<Json::Value> found;
-  for (const Json::Value& check : report["checks"]) {
-    const bool named = check["name"] == name || check["name"] == name + "/manual_time";
-    if (named && check["metric"] == metric) found.push_back(check);
-  }
-  INFO(name << " " << metric << " in " << report);
-  REQUIRE(found.size() == 1);
-  return found[0];
-}
-
-std::string Answer::status_of(const std::string& name, const std::string& metric) const {
-  UNSCOPED_INFO(find(name, metric));
-  return find(name, metric)["status"].asString();
-}
-
-const Answer& Answer::exits(int expected) const {
-  INFO(out << err);
-  REQUIRE(status == expected);
-  if (expected == 2) REQUIRE_THAT(err, has("flopgate: error: "));
-  if (report.isObject()) REQUIRE(report["verdict"] == Strings{"pass", "fail", "error"}[expected]);
-  return *this;
-}
 
 Project::Project(const std::string& name) : environment(flopgate::current_environment()) {
   root = outside(name);
@@ -79,6 +47,10 @@ std::string Project::shell(const std::string& script) const {
 
 void Project::commit() const {
   shell("git add -A; git commit -q --allow-empty -m change");
+}
+
+std::string Project::id(const std::string& revision) const {
+  return std::string(flopgate::trim(shell("git rev-parse " + revision)));
 }
 
 void Project::configure(const std::string& more) const {

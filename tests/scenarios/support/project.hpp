@@ -1,32 +1,15 @@
 // A real git repository on which a scenario runs the built flopgate.
 #pragma once
 
-#include <json/json.h>
-
 #include <string>
 
-#include "support/catch.hpp"
+#include "os/process.hpp"
+#include "support/answer.hpp"
+#include "support/programs.hpp"
 #include "support/temporary_folder.hpp"
-#include "system/process.hpp"
 
 using flopgate::Strings;
 namespace fs = std::filesystem;
-
-/// What one run of flopgate gave.
-struct Answer {
-  int status;
-  std::string out;
-  std::string err;
-  Json::Value report;
-  std::string markdown;
-
-  /// The one check of this name and metric. A manual-time name may leave out its suffix.
-  Json::Value find(const std::string& name, const std::string& metric = "time") const;
-  std::string status_of(const std::string& name, const std::string& metric = "time") const;
-
-  /// Requires this exit status, showing all that was printed if it differs.
-  const Answer& exits(int expected) const;
-};
 
 class Project {
  public:
@@ -45,6 +28,7 @@ class Project {
   /// Runs a shell script that must succeed, and returns its output.
   std::string shell(const std::string& script) const;
   void commit() const;
+  std::string id(const std::string& revision = "HEAD") const;
 
   /// Writes a flopgate.toml for scripted_bench. `more` follows the keys of its one suite.
   void configure(const std::string& more = "") const;
@@ -67,8 +51,6 @@ class Project {
  private:
   TemporaryFolder folder_;
 };
-
-Json::Value parse_json(const std::string& text);
 
 /// The [build] table that puts scripted_bench at {build}/bench.
 inline const std::string kCopyBench =

@@ -3,15 +3,11 @@
 
 #include "scenarios/support/project.hpp"
 
-inline std::string id_of(const Project& project, const std::string& revision = "HEAD") {
-  return std::string(flopgate::trim(project.shell("git rev-parse " + revision)));
-}
-
 /// Commits these cases, and returns the commit's id.
 inline std::string commit_cases(const Project& project, const std::string& lines) {
   project.cases(lines);
   project.commit();
-  return id_of(project);
+  return project.id();
 }
 
 /// As git itself reads it; empty if there is none.

@@ -18,7 +18,7 @@
 #include <thread>
 #include <vector>
 
-#include "case_line.hpp"
+#include "support/case_line.hpp"
 
 namespace {
 

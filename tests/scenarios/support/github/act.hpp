@@ -1,15 +1,8 @@
 // A private repository on the mock, whose workflows act runs.
 #pragma once
 
-#include "github/workflows.hpp"
+#include "forge/github/github.hpp"
 #include "scenarios/support/github/mock.hpp"
-
-/// Says so if a program is not on the PATH.
-inline bool has_tool(const std::string& name) {
-  if (flopgate::find_program(name, flopgate::current_environment())) return true;
-  WARN("TEST SKIPPED: no " << name << " on the PATH; see docs/github.md");
-  return false;
-}
 
 /// The workflow that docs/github.md shows under this first line.
 inline std::string documented_workflow(const std::string& first_line) {
@@ -26,7 +19,7 @@ class ActRepository {
   static bool can_run() {
     for (const char* tool :
          {"act", "unshare", "ip", "jq", "curl", "ccache", "valgrind", "apt-get"}) {
-      if (!has_tool(tool)) return false;
+      if (!::can_run(tool)) return false;
     }
     if (flopgate::run({{"unshare", "-n", "--map-root-user", "true"}}).ok()) return true;
     WARN("TEST SKIPPED: act needs a network namespace, and unshare is refused");
@@ -101,9 +94,7 @@ class ActRepository {
     return finished.out;
   }
 
-  std::string head() const {
-    return std::string(flopgate::trim(project.shell("git rev-parse HEAD")));
-  }
+  std::string head() const { return project.id(); }
 
   MockGitHub github;
   Project project;

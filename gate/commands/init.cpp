@@ -1,0 +1,71 @@
+#include <memory>
+
+#include "commands/commands.hpp"
+#include "commands/outputs.hpp"
+#include "setup/init.hpp"
+#include "text/strings.hpp"
+
+namespace flopgate {
+namespace {
+
+std::string what_init_did(const Initialised& done) {
+  std::string text;
+  if (!done.found.empty()) text += "found  " + join(done.found, ", ") + "\n";
+  for (const std::string& path : done.written) text += "wrote  " + path + "\n";
+  for (const std::string& path : done.kept) text += "kept   " + path + ", which was there\n";
+  if (!done.notes.empty()) text += "\nTo look at\n";
+  for (const std::string& note : done.notes) {
+    text += "  - " + replace_all(note, "\n", "\n    ") + "\n";
+  }
+  return text.empty() ? text : std::string(trim(printable_lines(text))) + "\n";
+}
+
+std::string what_follows_init(const Initialised& done) {
+  if (done.written.empty())
+    return "\nThere was nothing to write. To judge a change: flopgate check\n";
+  return "\nNext\n"
+         "  1. Try it: flopgate check\n"
+         "  2. Commit these files, and open a pull request.\n"
+         "  3. " +
+         std::string(current_forge().words().require_the_check) +
+         "\n  4. To check before each push too: flopgate hook install\n";
+}
+
+std::string action_or_placeholder(std::string_view action) {
+  return std::string(action.empty() ? current_forge().words().unknown_action : action);
+}
+
+const Subcommand kInit(
+    "init", "Find a CMake project's benchmarks; write flopgate.toml, baselines and workflows",
+    [](CLI::App& command) {
+      struct Arguments {
+        std::optional<std::string> action;
+        Strings cmake_arguments;
+      };
+      const auto arguments = std::make_shared<Arguments>();
+      const std::string usual_action = action_or_placeholder(FLOPGATE_ACTION);
+
+      add_parsed_option(
+          command, "--action", "OWNER/REPOSITORY@REF", arguments->action,
+          [](const std::string& text) { return current_forge().parse_action(text); },
+          "Where the workflows get the Action [" + usual_action + "]");
+      command
+          .add_option("cmake-arguments", arguments->cmake_arguments,
+                      "After --: what CMake needs to configure the project, such as -DNAME=ON")
+          ->type_name("ARGUMENT");
+
+      return [arguments, usual_action] {
+        Initialised done;
+        try {
+          run_init({arguments->action.value_or(usual_action), arguments->cmake_arguments}, done);
+        } catch (...) {
+          print(what_init_did(done));
+          throw;
+        }
+        print(what_init_did(done) + what_follows_init(done));
+        return kPassed;
+      };
+    });
+
+}  // namespace
+}  // namespace flopgate

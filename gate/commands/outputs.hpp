@@ -1,0 +1,76 @@
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <array>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "commands/commands.hpp"
+#include "domain/report.hpp"
+#include "os/files.hpp"
+
+namespace flopgate {
+
+enum class OutputFormat { kJson, kMarkdown, kHtml, kJunit };
+
+/// The options --json, --markdown, --html and --junit, and the files that they name.
+class OutputFiles {
+ public:
+  void add_options(CLI::App& command, std::optional<OutputFormat> only = {});
+
+  /// The files asked for.
+  std::vector<fs::path> files() const;
+
+  /// Empties the files, so that a bad path shows at once and no old result outlives a crash.
+  /// `inputs` must not be among them.
+  void claim(const std::vector<fs::path>& inputs = {}) const;
+
+  /// Writes each format that was asked for. A failure is added to `errors`, and the rest go on.
+  void write(const std::function<std::string(OutputFormat)>& render, Strings& errors) const;
+
+  /// Prints the text for people: on standard error, if a format has taken standard output.
+  void show(const std::string& text) const;
+
+  bool takes_standard_output() const;
+
+  /// Whether what `show` prints may have colours.
+  bool shows_colour() const;
+
+ private:
+  std::array<std::optional<std::string>, 4> paths_;  ///< By OutputFormat.
+};
+
+/// The options that say where a report goes, and the writing of it.
+class Outputs {
+ public:
+  void add_options(CLI::App& command);
+
+  std::vector<fs::path> files() const { return files_.files(); }
+
+  bool is_strict() const { return strict_; }
+
+  /// Claims the files, and writes the report of `judge` everywhere, whatever that
+  /// throws. `inputs` are files that must not be overwritten.
+  ExitStatus deliver(const std::function<Report()>& judge,
+                     const std::vector<fs::path>& inputs = {}) const;
+
+ private:
+  void write(Report& report) const;
+
+  OutputFiles files_;
+  bool strict_ = false;
+  bool verbose_ = false;
+};
+
+/// Empties a file for output, and adds it to those `taken`, none of which it may be.
+void claim_file(const fs::path& file, std::vector<fs::path>& taken);
+
+/// Writes to standard output, and throws Error if that fails.
+void print(const std::string& text);
+
+/// On standard error.
+void warn(const std::string& text);
+
+}  // namespace flopgate

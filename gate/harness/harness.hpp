@@ -1,0 +1,188 @@
+// A harness is one kind of benchmark program: it knows how to list its cases, launch some of them,
+// and read what came back. Each is a folder here, and a line in harness.cpp.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "evidence/evidence.hpp"
+#include "os/process.hpp"
+#include "workspace/workspace.hpp"
+
+namespace flopgate {
+
+class Harness;
+
+/// One benchmark program of one built commit.
+struct Program {
+  const Harness* harness = nullptr;
+  Suite suite;
+  std::string name;  ///< Its path below the build folder or the checkout.
+  Command command;   ///< With its suite's arguments and environment.
+  fs::path scratch;  ///< For a launch's files. A commit has room for one launch at a time.
+  Usage start_up;    ///< What it uses without running any benchmark.
+};
+
+/// So short that a harness stops after one iteration.
+inline constexpr double kOneIteration = 1e-9;
+
+struct LaunchOptions {
+  double min_seconds = 0.02;
+  /// Run first, and not counted. A benchmark gets at least what it declares, and with fixed
+  /// iterations no more than that unless `forces_warm_up`: it may consume its input.
+  double warm_up_seconds = kOneIteration;
+  bool forces_warm_up = false;
+  std::optional<int> core;
+  bool shares_core = false;
+  Priority priority = Priority::kNormal;
+  bool is_watched = false;
+  /// Shifts the program's stack, as some turn address randomisation off.
+  std::size_t padding = 0;
+  Strings wrapper;  ///< A program, with its arguments, under which the executable runs.
+};
+
+/// Some cases of one program, to be run by one process.
+struct Launch {
+  std::vector<const Benchmark*> cases;
+  LaunchOptions options;
+
+  const Program& program() const { return *cases.front()->program; }
+};
+
+struct Launched {
+  std::vector<Result> results;  ///< One for each case.
+  Usage usage;
+  std::size_t cases_run = 0;  ///< Those that were asked for, and any that could not be left out.
+};
+
+/// What a file of results holds. All its text is printable.
+struct ResultFile {
+  std::vector<Benchmark> benchmarks;
+  std::string executable;  ///< Its file name, if that is known.
+  std::string machine;
+  Strings machine_details;  ///< What may differ in every run, such as the host's name.
+};
+
+/// The functions that bound a timed loop, by which a probe finds it.
+struct LoopMarks {
+  std::string start;
+  std::string resume;
+  std::string pause;
+  std::string finish;
+  std::string if_missing;  ///< What to do if a program lacks them.
+  std::string if_nested;   ///< And if threads that each run a loop have workers.
+  bool is_regular = true;  ///< Whether cases of one name all run their loop equally often.
+};
+
+/// How to tell that a project uses a harness's library.
+struct LibrarySigns {
+  std::string title;
+  std::string package;    ///< Of apt.
+  std::string source;     ///< The name of a file that only the library compiles.
+  Strings paths;          ///< Globs on link arguments, and on what CMake finds.
+  Strings cmake_options;  ///< Globs on its own.
+};
+
+class Harness {
+ public:
+  virtual ~Harness() = default;
+
+  /// The word for it after `harness =`.
+  virtual std::string_view name() const = 0;
+
+  /// Throws Error, through `suite.table`, for a key or a value that it does not take.
+  virtual void validate(const Suite& suite) const = 0;
+
+  /// The cases of a program, with their names and clocks, having noted its `start_up`. Throws
+  /// Error, with a message that reads on from the program's name, if it fails or is of another
+  /// kind.
+  virtual std::vector<Benchmark> list(Program& program) const = 0;
+
+  /// The command that runs the cases for the times asked.
+  virtual Command command(const Launch& launch) const = 0;
+
+  /// What that command gave, once it has ended well. Throws Error if it left nothing of use.
+  virtual Launched read(const Launch& launch, const Finished& finished) const = 0;
+
+  /// The end of what a failed program printed, without the harness's own greetings.
+  virtual std::string last_words(const Finished& finished) const;
+
+  /// For `compare` and imports. Throws Error, naming `file`, if it is none of this harness's.
+  virtual ResultFile read_file(std::string text, const std::string& file) const = 0;
+
+  /// Nothing if its programs have no loop that a probe could find.
+  virtual std::optional<LoopMarks> loop_marks(const Benchmark& /*benchmark*/) const { return {}; }
+
+  /// Globs, in lower case, on the variables that would override its flags.
+  virtual Strings flag_variables() const { return {}; }
+
+  virtual LibrarySigns library() const { return {}; }
+};
+
+/// The first is the default.
+std::span<const Harness* const> harnesses();
+
+/// Parses a flopgate.toml, and has each suite's harness check it. Messages call it `name`.
+Config read_config(const fs::path& path, const std::string& name);
+
+/// The environment for a commit's own code: without secrets, and without any harness's flags.
+Environment environment_for_commits();
+
+/// One running launch.
+class RunningLaunch {
+ public:
+  explicit RunningLaunch(Launch launch);
+
+  /// Waits for its end. A crash, a hang or an unusable result is Outcome::kFailed for every case,
+  /// unless it blames a missing GPU.
+  Launched finish();
+
+ private:
+  Launch launch_;
+  Process process_;
+};
+
+/// How a benchmark program failed, with its last words.
+std::string explain_failure(const Finished& finished, const Harness& harness);
+
+/// Whether the last words of a failed program are those of CUDA, HIP or the loader for a missing
+/// GPU.
+bool runtime_lacks_device(std::string_view message);
+
+/// Whether a benchmark's reason for skipping says so, in those words or in its own.
+bool skips_for_device(std::string_view message);
+
+/// What a built commit has.
+struct Listing {
+  struct Failure {
+    std::string suite;
+    std::string executable;
+    std::string message;
+    std::shared_ptr<const Program> program;  ///< Null if it is missing.
+  };
+
+  std::vector<Benchmark> benchmarks;
+  std::vector<Failure> failures;        ///< Programs that are missing, fail or are of another kind.
+  std::vector<Failure> without_device;  ///< Those that need a missing GPU even to list.
+  std::map<fs::path, fs::file_time_type> files;  ///< Each program, and when it was written.
+};
+
+/// Finds the programs of the selected suites, and asks each for its benchmarks.
+Listing list_benchmarks(const Workspace& workspace, const Config& config,
+                        const Selection& selection);
+
+/// What a build left for a suite. A name is a path below the build folder or the checkout.
+struct Executables {
+  std::map<std::string, fs::path> found;
+  Strings missing;  ///< The patterns that match no program, as names.
+};
+
+Executables find_executables(const Workspace& workspace, const Suite& suite);
+
+/// The harness that a suite names. Throws Error if there is none of that name.
+const Harness& harness_of(const Suite& suite);
+
+}  // namespace flopgate

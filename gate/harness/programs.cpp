@@ -1,0 +1,114 @@
+// Finds the programs that a build left, and asks each for its benchmarks.
+#include <glob.h>
+
+#include "harness/harness.hpp"
+#include "os/machine.hpp"
+#include "text/glob.hpp"
+
+namespace flopgate {
+namespace {
+
+std::vector<fs::path> programs_matching(const Workspace& workspace, const std::string& pattern) {
+  Placeholders literal = workspace.placeholders();
+  for (auto& [name, path] : literal) path = replace_all(glob_escape(path), "[", "\\[");
+  glob_t found{};
+  glob((fs::path(literal.at("{source}")) / expand_plain(pattern, literal)).c_str(), 0, nullptr,
+       &found);
+  std::vector<fs::path> programs(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+  globfree(&found);
+  std::erase_if(programs, [](const fs::path& path) {
+    return !is_program(path) || any_glob_matches({"*.so", "*.so.*"}, path.filename().string());
+  });
+  return programs;
+}
+
+std::string executable_name(const Workspace& workspace, const fs::path& path) {
+  for (const fs::path& home : {workspace.build_folder(), workspace.checkout()}) {
+    const fs::path below = path.lexically_normal().lexically_relative(home);
+    if (!below.empty() && *below.begin() != "..") return below.string();
+  }
+  return path.lexically_normal().string();
+}
+
+Command command_of(const fs::path& executable, const Suite& suite, const Workspace& workspace) {
+  Command command{.arguments = {executable},
+                  .folder = workspace.checkout(),
+                  .environment = workspace.environment(suite.env),
+                  .time_limit = suite.timeout_seconds};
+  for (const std::string& argument : suite.args)
+    command.arguments.push_back(expand_plain(argument, workspace.placeholders()));
+  command.environment["LC_ALL"] = "C";
+  // OpenMP heeds affinity but not a quota, past which all threads are stopped for long spells.
+  if (const std::size_t cores = usable_cores(); cores < allowed_cores().size()) {
+    command.environment.emplace("OMP_NUM_THREADS", std::to_string(cores));
+  }
+  return command;
+}
+
+void add_cases(Program found, Listing& listing) {
+  const auto program = std::make_shared<Program>(std::move(found));
+  const std::string& suite = program->suite.name;
+  try {
+    std::map<std::string, int> seen;
+    for (Benchmark& benchmark : program->harness->list(*program)) {
+      benchmark.id = {suite, printable(program->name), printable(benchmark.listed_name)};
+      benchmark.listed_occurrence = ++seen[benchmark.listed_name];
+      benchmark.program = program;
+      listing.benchmarks.push_back(std::move(benchmark));
+    }
+  } catch (const Error& error) {
+    (runtime_lacks_device(error.what()) ? listing.without_device : listing.failures)
+        .push_back({suite, program->name,
+                    fmt::format("suite {}: {} {}", suite, program->name, error.what()), program});
+  }
+}
+
+}  // namespace
+
+Executables find_executables(const Workspace& workspace, const Suite& suite) {
+  const auto name_of_pattern = [&](const std::string& pattern) {
+    return executable_name(workspace, expand_plain(pattern, workspace.placeholders()));
+  };
+  Strings excluded;
+  for (const std::string& pattern : suite.exclude_executables) {
+    excluded.push_back(name_of_pattern(pattern));
+  }
+  Executables executables;
+  for (const std::string& pattern : suite.executables) {
+    const std::vector<fs::path> programs = programs_matching(workspace, pattern);
+    if (programs.empty()) executables.missing.push_back(name_of_pattern(pattern));
+    for (const fs::path& program : programs) {
+      const std::string name = executable_name(workspace, program);
+      if (!any_glob_matches(excluded, name) &&
+          !any_glob_matches(excluded, program.filename().string())) {
+        executables.found[name] = program;
+      }
+    }
+  }
+  return executables;
+}
+
+Listing list_benchmarks(const Workspace& workspace, const Config& config,
+                        const Selection& selection) {
+  Listing listing;
+  for (const Suite& suite : config.suites) {
+    if (!selection.has_suite(suite.name)) continue;
+    const Executables executables = find_executables(workspace, suite);
+    for (const std::string& name : executables.missing) {
+      listing.failures.push_back({suite.name, name,
+                                  fmt::format("suite {}: the build left no executable {} (in {})",
+                                              suite.name, name, workspace.folder().string())});
+    }
+    for (const auto& [name, path] : executables.found) {
+      listing.files[fs::canonical(path)] = fs::last_write_time(path);
+      add_cases(
+          {&harness_of(suite), suite, name, command_of(path, suite, workspace), workspace.folder()},
+          listing);
+    }
+  }
+  if (!listing.failures.empty()) require_disk_space(workspace.folder());
+  number_occurrences(listing.benchmarks);
+  return listing;
+}
+
+}  // namespace flopgate

@@ -1,0 +1,245 @@
+#include "history/bisect.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "history/commit_pair.hpp"
+#include "os/interrupt.hpp"
+#include "text/glob.hpp"
+#include "text/quantity.hpp"
+#include "workspace/commits.hpp"
+
+namespace flopgate {
+namespace {
+
+// Shares of the whole slowdown, on the scale of logarithms.
+constexpr double kShareOfNearlyAll = 0.7;
+constexpr double kShareOfNoise = 0.1;
+
+// What makes a commit bad, beside an earlier one.
+struct Standard {
+  double share;
+  bool needs_proof;
+};
+
+// A step may lean on an open case, as the confirmation will catch it out.
+constexpr Standard kBadCommit{0.5, false};
+constexpr Standard kCulprit{0.3, true};
+
+HistoryCommit shown(const LoggedCommit& commit) {
+  return {commit.id, commit.subject, commit.date};
+}
+
+// Follows one figure of one benchmark along a line of commits, whose ends are good and bad.
+class Search {
+ public:
+  Search(const Scope& scope, const RecordedBenchmark& target, std::vector<LoggedCommit> line,
+         Bisection& bisection, Progress& progress)
+      : scope_(scope),
+        target_(target),
+        line_(std::move(line)),
+        bisection_(bisection),
+        progress_(progress) {
+    if (!target.former_id) scope_.filters = {glob_escape(target.id.name)};
+  }
+
+  // Sets the result, the suspects and the confirmation.
+  void run() {
+    Boundary boundary = find_boundary(line_.size(), [&](std::size_t place) { return test(place); });
+    progress_.stage("confirming " + line_[boundary.bad].id.substr(0, kShortId));
+    const BisectionStep again = compare(boundary.good, boundary.bad, kCulprit);
+    bisection_.confirmation.reset();
+    if (again.mark == Mark::kBad) {
+      bisection_.confirmation = again.difference;
+    } else {
+      boundary = widened(boundary);
+    }
+    bisection_.suspects.clear();
+    std::transform(&line_[boundary.good] + 1, &line_[boundary.bad] + 1,
+                   std::back_inserter(bisection_.suspects), shown);
+    const bool is_found = again.mark == Mark::kBad && bisection_.suspects.size() == 1;
+    bisection_.result = is_found ? Bisection::Result::kFound : Bisection::Result::kRange;
+  }
+
+ private:
+  bool is_time() const { return bisection_.metric == Metric::kTime; }
+  double part_of_slowdown(double share) const { return std::pow(target_.paired->ratio, share); }
+
+  Mark test(std::size_t place) {
+    progress_.stage(fmt::format("step {}: {}", bisection_.steps.size() + 1,
+                                line_[place].id.substr(0, kShortId)));
+    const BisectionStep& step = bisection_.steps.emplace_back(compare(0, place, kBadCommit));
+    if (step.difference.ratio) ratios_[place] = *step.difference.ratio;
+    return step.mark;
+  }
+
+  RecordedBenchmark measure(std::size_t base, std::size_t head, double share) {
+    const std::vector<BenchmarkId> ids = {target_.id, target_.former_id.value_or(target_.id)};
+    CommitPair commits(scope_, line_[base].id, line_[head].id);
+    commits.keep_only(ids);
+    if (is_time()) commits.time(part_of_slowdown(share) - 1);
+    if (row_of(bisection_.metric).kind == MetricKind::kObserved) commits.count_executed();
+    for (RecordedBenchmark& benchmark : commits.figures()) {
+      if (benchmark.nanoseconds || benchmark.id == target_.id) return std::move(benchmark);
+    }
+    const Strings failures = commits.failures();
+    throw BrokenCommit(failures.empty() ? "it does not run the benchmark" : failures.front());
+  }
+
+  BisectionStep compare(std::size_t base, std::size_t head, const Standard& standard) {
+    BisectionStep step{shown(line_[head]), Mark::kSkipped};
+    try {
+      RecordedBenchmark found = measure(base, head, standard.share);
+      for (RecordedCount& recorded : found.counts) {
+        const RecordedCount* at_ends = find_count(target_, recorded.metric);
+        if (!recorded.base && at_ends != nullptr) recorded.base = at_ends->base;
+      }
+      const std::optional<Difference> difference = difference_in(found, bisection_.metric);
+      if (!difference) throw BrokenCommit("it has no figure to compare");
+      step.difference = *difference;
+      step.mark = is_bad(found, standard) ? Mark::kBad : Mark::kGood;
+    } catch (const BrokenCommit& error) {
+      step.commit.failure = error.summary();
+    } catch (const NoMatch&) {
+      step.commit.failure = "it does not have the benchmark";
+    }
+    return step;
+  }
+
+  bool is_bad(const RecordedBenchmark& found, const Standard& standard) const {
+    if (is_time()) {
+      return found.paired->ratio > part_of_slowdown(standard.share) &&
+             (!standard.needs_proof || has_slowed(found));
+    }
+    const RecordedCount& recorded = *find_count(found, bisection_.metric);
+    return !recorded.agrees_with(*recorded.base);
+  }
+
+  // From the last commit that was still as quick as the good one, to the first as slow as the bad.
+  Boundary widened(const Boundary& unconfirmed) const {
+    Boundary wide{0, line_.size() - 1};
+    if (!is_time()) return wide;
+    for (const auto& [place, ratio] : ratios_) {
+      if (place < unconfirmed.good && ratio < part_of_slowdown(kShareOfNoise)) wide.good = place;
+      if (place > unconfirmed.bad && ratio > part_of_slowdown(1 - kShareOfNoise)) {
+        wide.bad = std::min(wide.bad, place);
+      }
+    }
+    return wide;
+  }
+
+  Scope scope_;
+  const RecordedBenchmark& target_;
+  std::vector<LoggedCommit> line_;
+  Bisection& bisection_;
+  Progress& progress_;
+  std::map<std::size_t, double> ratios_;  ///< To the good commit, by place.
+};
+
+// The commits that a merge brought in, from where they forked; empty for any other commit.
+std::vector<LoggedCommit> merged_line(const Git& git, const std::string& commit) {
+  const auto commits = Commits::open(git.folder);
+  const Strings parents = commits->parents(commit);
+  const auto fork =
+      parents.size() == 2 ? commits->merge_base(parents[0], parents[1]) : std::nullopt;
+  return fork ? path_between(git, *fork, parents[1]) : std::vector<LoggedCommit>();
+}
+
+// A merge stays the culprit unless one of its commits is confirmed: the two sides may have clashed.
+void look_into_merges(const Git& git, const Scope& scope, const RecordedBenchmark& target,
+                      Bisection& bisection, Progress& progress) {
+  while (bisection.result == Bisection::Result::kFound) {
+    const std::string merge = bisection.suspects.front().id;
+    std::vector<LoggedCommit> line = merged_line(git, merge);
+    // Only then did the search come to the merge from its first parent.
+    if (line.empty() ||
+        git.answer({"merge-base", "--is-ancestor", bisection.good, merge + "^1"}) != "") {
+      return;
+    }
+    Bisection inner = bisection;
+    Search(scope, target, std::move(line), inner, progress).run();
+    if (inner.result != Bisection::Result::kFound) {
+      bisection.notes.emplace_back("it is a merge, and no one commit of its branch was confirmed");
+      return;
+    }
+    bisection = std::move(inner);
+    bisection.notes.push_back("it was merged by " + merge);
+  }
+}
+
+void note_remainder(Bisection& bisection) {
+  if (!bisection.confirmation) return;
+  const Difference& part = *bisection.confirmation;
+  const Difference& whole = *bisection.overall;
+  if (bisection.metric == Metric::kTime) {
+    if (*part.ratio >= std::pow(*whole.ratio, kShareOfNearlyAll)) return;
+    bisection.notes.push_back(fmt::format("other commits account for the remaining {}",
+                                          format_change(*whole.ratio / *part.ratio)));
+  } else if (row_of(bisection.metric).kind == MetricKind::kExact && part.after != whole.after) {
+    bisection.notes.emplace_back("a later commit changed the count again");
+  }
+}
+
+}  // namespace
+
+Boundary find_boundary(std::size_t count, const std::function<Mark(std::size_t)>& test) {
+  std::set<std::size_t> tested = {0, count - 1};  // the boundary, and those skipped within it
+  while (true) {
+    // Broken commits come in runs, so the middle of the widest gap is the likeliest to build.
+    Boundary widest{0, 0};
+    for (auto low = tested.begin(), high = std::next(low); high != tested.end(); low = high++) {
+      if (*high - *low > widest.bad - widest.good) widest = {*low, *high};
+    }
+    if (widest.bad - widest.good < 2) return {*tested.begin(), *tested.rbegin()};
+    const auto middle = tested.insert((widest.good + widest.bad) / 2).first;
+    const Mark mark = test(*middle);
+    if (mark == Mark::kGood) tested.erase(tested.begin(), middle);
+    if (mark == Mark::kBad) tested.erase(std::next(middle), tested.end());
+  }
+}
+
+const RecordedCount* find_count(const RecordedBenchmark& benchmark, Metric metric) {
+  const auto found = std::ranges::find(benchmark.counts, metric, &RecordedCount::metric);
+  return found == benchmark.counts.end() ? nullptr : &*found;
+}
+
+std::optional<Difference> difference_in(const RecordedBenchmark& benchmark, Metric metric) {
+  if (metric == Metric::kTime) {
+    if (!benchmark.paired) return std::nullopt;
+    const double ratio = benchmark.paired->ratio;
+    return Difference{*benchmark.nanoseconds / ratio, *benchmark.nanoseconds, ratio,
+                      benchmark.paired->interval};
+  }
+  const RecordedCount* recorded = find_count(benchmark, metric);
+  if (recorded == nullptr || !recorded->base) return std::nullopt;
+  Difference difference{*recorded->base, recorded->count};
+  const double ratio = ratio_of(recorded->base->to_double(), recorded->count.to_double());
+  if (std::isfinite(ratio)) difference.ratio = ratio;
+  return difference;
+}
+
+void run_bisect(const BisectOptions& options, Bisection& bisection) {
+  const Supervision supervision;
+  const Git git{find_repository(fs::current_path())};
+  BisectOptions spared = options;
+  spared.scope = with_spare_config(options.scope, git.folder);
+  bisection.good = require_commit(git, options.good);
+  bisection.bad = require_commit(git, options.bad);
+  if (bisection.good == bisection.bad) throw Error("--good and --bad are the same commit");
+  std::vector<LoggedCommit> line = path_between(git, bisection.good, bisection.bad);
+  if (line.empty()) {
+    throw Error(
+        "--good {} is no ancestor of --bad {} in this clone; swap them, start from their merge "
+        "base, or fetch the history between them",
+        options.good, options.bad);
+  }
+  Progress progress;
+  const std::optional<RecordedBenchmark> target = choose_target(spared, bisection);
+  if (!target) return;
+  Search(spared.scope, *target, std::move(line), bisection, progress).run();
+  look_into_merges(git, spared.scope, *target, bisection, progress);
+  note_remainder(bisection);
+}
+
+}  // namespace flopgate

@@ -1,0 +1,89 @@
+// The search for the commit that changed a figure, and the one value that reports it.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "history/history.hpp"
+#include "history/record.hpp"
+#include "os/progress.hpp"
+#include "stages/stages.hpp"
+
+namespace flopgate {
+
+/// How a figure differs between two commits. Times are in nanoseconds.
+struct Difference {
+  Value before;
+  Value after;
+  std::optional<double> ratio;
+  std::optional<Interval> interval;
+};
+
+enum class Mark { kGood, kBad, kSkipped };
+
+struct BisectionStep {
+  HistoryCommit commit;  ///< With its failure, if it was skipped.
+  Mark mark;
+  Difference difference;  ///< From the good commit.
+};
+
+struct Bisection {
+  enum class Result {
+    kFound,
+    kRange,      ///< One or more of the suspects did it.
+    kNoChange,   ///< Nothing is worse at the bad commit.
+    kUndecided,  ///< The samples cannot tell whether something is.
+    kError,
+  };
+
+  Result result = Result::kError;
+  std::string good;
+  std::string bad;
+  std::optional<BenchmarkId> id;  ///< What was followed.
+  Metric metric = Metric::kTime;
+  std::optional<Difference> overall;
+  std::vector<HistoryCommit> suspects;     ///< Oldest first. Only the culprit, if it was found.
+  std::optional<Difference> confirmation;  ///< Across the suspects, from fresh launches.
+  std::vector<BisectionStep> steps;
+  Strings notes;
+  Strings errors;
+};
+
+/// Places on a line of commits: all between them were skipped.
+struct Boundary {
+  std::size_t good;
+  std::size_t bad;
+};
+
+/// The first of `count` commits is good and the last is bad. None is tested twice.
+Boundary find_boundary(std::size_t count, const std::function<Mark(std::size_t)>& test);
+
+/// How a benchmark's time, or one of its counts, differs from the base's; nothing if it is unknown.
+std::optional<Difference> difference_in(const RecordedBenchmark& benchmark, Metric metric);
+
+/// Of one count; null if the benchmark has none.
+const RecordedCount* find_count(const RecordedBenchmark& benchmark, Metric metric);
+
+struct BisectOptions {
+  std::string good;
+  std::string bad;
+  Scope scope;
+  bool follows_time = true;
+  bool follows_flops = true;        ///< Which come first, if both have changed.
+  std::optional<double> tolerance;  ///< For time, in place of the policy's.
+};
+
+/// Fills in `bisection` as it goes, so that it holds the steps taken if Error is thrown.
+void run_bisect(const BisectOptions& options, Bisection& bisection);
+
+/// Measures the bad commit beside the good one, and returns the benchmark to follow: the first with
+/// a changed count, or else the one that slowed most. It notes in `bisection` what it is and how it
+/// differs, or that nothing does.
+std::optional<RecordedBenchmark> choose_target(const BisectOptions& options, Bisection& bisection);
+
+/// Whether the time is proven beyond the tolerance, or is about at it and proven to have risen.
+bool has_slowed(const RecordedBenchmark& benchmark);
+
+}  // namespace flopgate

@@ -1,0 +1,169 @@
+#include <rapidjson/document.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "history/record.hpp"
+#include "text/error.hpp"
+#include "text/strings.hpp"
+
+namespace flopgate {
+namespace {
+
+using NoteValue = rapidjson::Value;
+
+// A field may be absent, but not of another type.
+const NoteValue* note_field(const NoteValue& object, std::string_view key,
+                            bool (NoteValue::*has_type)() const) {
+  if (!object.IsObject()) throw Error("something else stands where an object belongs");
+  const auto found = object.FindMember(NoteValue(rapidjson::StringRef(key.data(), key.size())));
+  if (found == object.MemberEnd()) return nullptr;
+  if (!(found->value.*has_type)()) throw Error("its \"{}\" has the wrong type", key);
+  return &found->value;
+}
+
+std::string note_text(const NoteValue* text) {
+  if (text == nullptr) return "";
+  if (!text->IsString()) throw Error("something else stands where text belongs");
+  return printable({text->GetString(), text->GetStringLength()});
+}
+
+std::string note_text(const NoteValue& object, std::string_view key) {
+  return note_text(note_field(object, key, &NoteValue::IsString));
+}
+
+std::optional<double> note_number(const NoteValue* number) {
+  constexpr double kLargest = 1e18;
+  if (number == nullptr) return std::nullopt;
+  const double value = number->IsNumber() ? number->GetDouble() : -1;
+  if (value == 0 || (value >= 1 / kLargest && value <= kLargest)) return value;
+  throw Error("it holds a figure that is negative or out of range");
+}
+
+std::optional<double> note_number(const NoteValue& object, std::string_view key) {
+  return note_number(note_field(object, key, &NoteValue::IsNumber));
+}
+
+std::optional<Count> note_count(const NoteValue& object, std::string_view key) {
+  const NoteValue* digits = note_field(object, key, &NoteValue::IsString);
+  if (digits == nullptr) return std::nullopt;
+  std::optional<Count> count = Count::parse({digits->GetString(), digits->GetStringLength()});
+  if (!count) throw Error("its \"{}\" is no count", key);
+  return count;
+}
+
+BenchmarkId note_id(const NoteValue& object) {
+  const NoteValue* occurrence = note_field(object, "occurrence", &NoteValue::IsInt);
+  if (!object.HasMember("name")) throw Error("a benchmark has no name");
+  return {note_text(object, "suite"), note_text(object, "executable"), note_text(object, "name"),
+          occurrence != nullptr ? occurrence->GetInt() : 1};
+}
+
+std::optional<Estimate> note_ratio(const NoteValue& object) {
+  const std::optional<double> ratio = note_number(object, "ratio");
+  if (!ratio) return std::nullopt;
+  const NoteValue* ends = note_field(object, "interval", &NoteValue::IsArray);
+  if (ends == nullptr || ends->Size() != 2) throw Error("a ratio has no interval");
+  const Interval interval{note_number(&(*ends)[0]).value(), note_number(&(*ends)[1]).value()};
+  if (*ratio == 0 || interval.low == 0 || interval.high < interval.low) {
+    throw Error("a ratio or its interval is impossible");
+  }
+  const NoteValue* worse = note_field(object, "worse", &NoteValue::IsBool);
+  return Estimate{worse != nullptr && worse->GetBool() ? Finding::kWorse : Finding::kUndecided,
+                  *ratio, interval};
+}
+
+RecordedBenchmark note_benchmark(const NoteValue& object) {
+  RecordedBenchmark benchmark{note_id(object)};
+  benchmark.nanoseconds = note_number(object, "ns");
+  benchmark.paired = note_ratio(object);
+  if (const NoteValue* former = note_field(object, "was", &NoteValue::IsObject)) {
+    benchmark.former_id = note_id(*former);
+  }
+  for (const Metric metric : kRecordedMetrics) {
+    const NoteValue* counted = note_field(object, name_of(metric), &NoteValue::IsObject);
+    if (counted == nullptr) continue;
+    std::optional<Count> count = note_count(*counted, "count");
+    if (!count) throw Error("its \"{}\" has no count", name_of(metric));
+    benchmark.counts.push_back({metric, std::move(*count), note_count(*counted, "base"),
+                                note_number(*counted, "slack").value_or(0)});
+  }
+  return benchmark;
+}
+
+Record note_record(const NoteValue& object) {
+  constexpr std::size_t kMostDetails = 16;
+  Record record{.id = note_text(object, "id"),
+                .date = std::llround(note_number(object, "date").value_or(0)),
+                .machine = note_text(object, "machine"),
+                .base = note_text(object, "base"),
+                .selection = note_text(object, "selection"),
+                .failure = note_text(object, "failure")};
+  if (const NoteValue* details = note_field(object, "machine_details", &NoteValue::IsArray)) {
+    if (details->Size() > kMostDetails) throw Error("it has too many machine_details");
+    for (const NoteValue& one : details->GetArray()) {
+      record.machine_details.push_back(note_text(&one));
+    }
+  }
+  const NoteValue* benchmarks = note_field(object, "benchmarks", &NoteValue::IsArray);
+  if (benchmarks == nullptr || record.machine.empty())
+    throw Error("it lacks machine or benchmarks");
+  record.benchmarks.reserve(benchmarks->Size());
+  for (const NoteValue& one : benchmarks->GetArray()) {
+    record.benchmarks.push_back(note_benchmark(one));
+  }
+  return record;
+}
+
+// Nothing else is assumed of a later format than that it names its version first.
+bool names_later_format(std::string_view text) {
+  constexpr std::string_view kKey = "\"format\"";
+  constexpr std::string_view kSpace = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of("{ \t\r\n"), text.size()));
+  if (!text.starts_with(kKey)) return false;
+  text.remove_prefix(std::min(text.find(':'), text.size() - 1) + 1);
+  text.remove_prefix(std::min(text.find_first_not_of(kSpace), text.size()));
+  return std::strtod(std::string(text.substr(0, 20)).c_str(), nullptr) > kNoteFormat;
+}
+
+void read_note_line(std::string line, Note& note) {
+  rapidjson::Document json;
+  // Without recursion, so that no depth of nesting can exhaust the stack.
+  json.ParseInsitu<rapidjson::kParseIterativeFlag>(line.data());
+  if (json.HasParseError() || !json.IsObject()) throw Error("it is cut off or is no JSON object");
+  const double format = note_number(json, "format").value_or(0);
+  if (format > kNoteFormat) {
+    note.is_newer = true;
+  } else if (format == kNoteFormat) {
+    note.records.push_back(note_record(json));
+  } else {
+    throw Error("it names no format");
+  }
+}
+
+}  // namespace
+
+Note parse_note(std::string_view text) {
+  text = without_byte_order_mark(text);
+  Note note{.is_newer = names_later_format(text)};
+  for (std::size_t number = 1; !text.empty(); ++number) {
+    const std::string_view line = text.substr(0, text.find('\n'));
+    text.remove_prefix(std::min(line.size() + 1, text.size()));
+    if (trim(line).empty()) continue;
+    try {
+      if (!trim(line).starts_with('{')) {
+        // Without the cost of throwing, as a foreign note may have millions of such lines.
+        if (note.damage.empty()) throw Error("it is no JSON object");
+      } else if (names_later_format(line)) {
+        note.is_newer = true;
+      } else {
+        read_note_line(std::string(line), note);
+      }
+    } catch (const Error& error) {
+      if (note.damage.empty()) note.damage = fmt::format("line {}: {}", number, error.what());
+    }
+  }
+  return note;
+}
+
+}  // namespace flopgate

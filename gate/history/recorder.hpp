@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "history/stored_notes.hpp"
+#include "stages/stages.hpp"
+#include "workspace/commits.hpp"
+
+namespace flopgate {
+
+struct RecordOptions {
+  std::optional<std::string> range;  ///< By default HEAD, or in a workflow what was pushed.
+  Scope scope;
+  bool again = false;  ///< Whether to measure a range's commits that have a record too.
+};
+
+/// Measures each commit beside its parent, oldest first, and stores each record as it is made. A
+/// commit that is named alone is measured whatever its note holds.
+void run_record(const RecordOptions& options, const Say& say);
+
+/// HEAD, and in a workflow for a push the latest of its other commits; oldest first.
+std::vector<LoggedCommit> pushed_commits(const Git& git);
+
+struct ImportOptions {
+  /// Files of results, or folders of COMMIT.json and COMMIT/ANY.json.
+  std::vector<fs::path> paths;
+  std::optional<std::string> commit;  ///< Of the files that are named directly.
+  std::optional<std::string> suite;
+  std::optional<std::string> machine;  ///< In place of what the files say of theirs.
+};
+
+/// Stores a record of each file, or none if one cannot be read.
+void run_import(const ImportOptions& options, const Say& say);
+
+}  // namespace flopgate

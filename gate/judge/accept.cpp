@@ -1,0 +1,181 @@
+#include "judge/accept.hpp"
+
+#include <algorithm>
+
+#include "judge/checks.hpp"
+#include "judge/judge.hpp"
+#include "stats/intervals.hpp"
+#include "text/error.hpp"
+#include "text/quantity.hpp"
+
+namespace flopgate {
+namespace {
+
+[[noreturn]] void refuse(const std::string& name, const std::string& why) {
+  throw Error("nothing was accepted, because of {}: {}", name, why);
+}
+
+Counts counts_to_store(const BenchmarkPair& pair, const Sides& sides) {
+  const Counts* stored = pair.stored_in(sides.head.baselines);
+  if (!pair.head->ran()) {
+    const Check check = judge_pair(pair, sides).front();
+    if (check.status != Status::kSkipped) refuse(pair.id().name, check.detail);
+    // Another machine may be able to run it.
+    return stored == nullptr ? Counts{} : *stored;
+  }
+  Work work = works_of(pair, sides).head;
+  if (!work.errors.empty()) refuse(pair.id().name, work.errors.begin()->second);
+  for (const Check& check : judge_observed(pair, sides)) {
+    if (check.status == Status::kError) refuse(pair.id().name, check.detail);
+  }
+  for (auto& [metric, count] : work.counts) {
+    // A claim within its tolerance must not rewrite the file on every run.
+    for (const auto& steady : {count_in(stored, metric), count_in(&work.counts, Metric::kFlops)}) {
+      if (!steady || !work.agrees(metric, count, *steady)) continue;
+      count = *steady;
+      break;
+    }
+  }
+  return work.counts;
+}
+
+// Timings move to the new name for every machine, or they would quietly stop judging.
+void follow_rename(Baselines& baselines, const BenchmarkPair& pair) {
+  if (!pair.base || pair.base->id == pair.id()) return;
+  for (auto& [machine, timings] : baselines.timings) {
+    for (auto old = timings.lower_bound({pair.base->id, ""});
+         old != timings.end() && old->first.first == pair.base->id; old = timings.erase(old)) {
+      timings.insert({{pair.id(), old->first.second}, old->second});
+    }
+  }
+}
+
+// A count that does not repeat is inconclusive, which fails under --strict.
+bool is_a_rise(const Check& check) {
+  return !check.expected && (check.status == Status::kWorse ||
+                             (check.status == Status::kInconclusive && check.tolerance &&
+                              check.ratio > 1 + *check.tolerance));
+}
+
+// In place of any that this change has already.
+void accept_rise(Baselines& head, const Check& check, const Sides& sides) {
+  std::erase_if(head.rises, [&](const Rise& old) {
+    return old.id == check.id && old.metric == check.metric &&
+           !sides.base.baselines.rises.contains(old);
+  });
+  head.rises.insert({check.id, check.metric, sides.base_commit,
+                     std::get<Count>(check.base).to_double(),
+                     std::get<Count>(check.head).to_double()});
+}
+
+Baselines accept_counts(const std::vector<BenchmarkPair>& pairs, const Sides& sides,
+                        const std::function<bool(const BenchmarkId&)>& keep) {
+  Sides accepted = sides;
+  Baselines& baselines = accepted.head.baselines;
+  auto& benchmarks = baselines.benchmarks ? *baselines.benchmarks : baselines.benchmarks.emplace();
+  std::erase_if(benchmarks, [&](const auto& entry) { return !keep(entry.first); });
+  for (const BenchmarkPair& pair : pairs) {
+    if (pair.base) benchmarks.erase(pair.base->id);
+  }
+  for (const BenchmarkPair& pair : pairs) {
+    if (pair.head) benchmarks[pair.id()] = counts_to_store(pair, sides);
+  }
+
+  for (const BenchmarkPair& pair : pairs) {
+    follow_rename(baselines, pair);
+    for (const Check& check : judge_pair(pair, accepted)) {
+      if (check.status == Status::kRemoved) {
+        baselines.removals.insert({check.id, check.metric, sides.base_commit});
+      } else if (is_a_rise(check) && row_of(check.metric).kind == MetricKind::kObserved) {
+        accept_rise(baselines, check, sides);
+      }
+    }
+  }
+  return baselines;
+}
+
+Baselines accept_models(const std::vector<ModelPair>& pairs, const Sides& sides) {
+  Sides accepted = sides;
+  Baselines& baselines = accepted.head.baselines;
+  auto& models = baselines.models ? *baselines.models : baselines.models.emplace();
+  for (const ModelPair& pair : pairs) {
+    models.erase(pair.id);
+    if (pair.head) models[pair.id] = counts_of(*pair.head);
+  }
+  for (const Check& check : judge_models(pairs, accepted)) {
+    if (check.status == Status::kError) refuse(check.id.name, check.detail);
+    if (check.status == Status::kRemoved)
+      baselines.removals.insert({check.id, check.metric, sides.base_commit});
+  }
+  return baselines;
+}
+
+void accept_slower(Baselines& head, const Baselines& base, Allowance allowance,
+                   const std::string& reason) {
+  // As it will read back, so that adding it twice changes nothing.
+  allowance.by = parse_percent(format_percent(allowance.by));
+  std::erase_if(head.allowances, [&](const auto& entry) {
+    const Allowance& old = entry.first;
+    return !base.allowances.contains(old) && old.match == allowance.match &&
+           old.counter == allowance.counter;
+  });
+  head.allowances[allowance] = reason;
+}
+
+// The timing that is stored already stays, unless the figures prove it out of date.
+StoredTiming timing_to_store(const std::vector<double>& figures, const NoisyMetric& metric,
+                             const std::optional<StoredTiming>& old) {
+  const Interval interval = median_interval(figures, kMissRisk);
+  if (old) {
+    const Band band =
+        NoisyMetric{.tolerance = metric.tolerance, .floor = metric.floor}.band(old->median);
+    if (ratio_of(old->high, interval.low) <= band.high &&
+        ratio_of(old->low, interval.high) >= band.low)
+      return *old;
+  }
+  return {median(figures), interval.low, interval.high};
+}
+
+// It drops the machine's timings of benchmarks that are no longer listed.
+void accept_timings(Baselines& head, const std::string& machine, const Evidence& evidence) {
+  StoredTimings& stored = head.timings[machine];
+  std::erase_if(stored, [&](const auto& old) { return head.find(old.first.first) == nullptr; });
+  for (const BenchmarkPair& pair : evidence.benchmarks) {
+    for (const NoisyMetric& metric : noisy_metrics_of(pair, evidence.sides)) {
+      const std::vector<double> figures = head_figures(pair, metric);
+      if (figures.empty()) continue;
+      stored[{pair.id(), metric.counter}] = timing_to_store(
+          figures, metric, stored_timing(evidence.sides.head.baselines, pair, metric, machine));
+    }
+  }
+}
+
+}  // namespace
+
+Baselines accept(const Evidence& evidence, const Acceptance& acceptance) {
+  Sides sides = evidence.sides;
+  Baselines& baselines = sides.head.baselines;
+  if (!evidence.models.empty()) baselines = accept_models(evidence.models, sides);
+  if (!evidence.benchmarks.empty())
+    baselines = accept_counts(evidence.benchmarks, sides, acceptance.keeps);
+  if (std::optional<Allowance> allowance = acceptance.slower) {
+    allowance->base_commit = sides.base_commit;
+    accept_slower(baselines, sides.base.baselines, *allowance, acceptance.reason);
+  }
+  if (acceptance.machine) accept_timings(baselines, *acceptance.machine, evidence);
+  if (acceptance.reference) baselines.reference = acceptance.reference;
+  return baselines;
+}
+
+Report judge_acceptance(const Evidence& evidence) {
+  Report report{.checks = judge_models(evidence.models, evidence.sides)};
+  if (const auto moved = judge_reference(evidence.sides)) report.checks.push_back(*moved);
+  for (const BenchmarkPair& pair : evidence.benchmarks) {
+    for (Check& check : judge_pair(pair, evidence.sides)) {
+      if (!is_noisy(check) || !pair.head) report.checks.push_back(std::move(check));
+    }
+  }
+  return report;
+}
+
+}  // namespace flopgate

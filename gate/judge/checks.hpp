@@ -1,0 +1,92 @@
+// The parts of the judge, one for each kind of check.
+#pragma once
+
+#include "evidence/comparison.hpp"
+#include "judge/judge.hpp"
+
+namespace flopgate {
+
+// noisy.cpp
+
+/// A check for each noisy metric of a benchmark that the head ran. One that could have been sampled
+/// and was not is an error.
+std::vector<Check> judge_noisy(const BenchmarkPair& pair, const Sides& sides);
+
+// counts.cpp
+
+/// The FLOPs of one benchmark on one side: by its formula, and by its own claim.
+struct Work {
+  Counts counts;
+  std::map<Metric, std::string> errors;  ///< Why a count that should exist does not.
+  double claim_slack = 0;  ///< The share by which the claim may miss a count and still agree.
+
+  /// Whether `count`, of this metric, stands for the same number as `other`.
+  bool agrees(Metric metric, const Count& count, const Count& other) const;
+};
+
+struct Works {
+  Work base;  ///< Empty unless the base ran it.
+  Work head;
+  double claim_tolerance;
+};
+
+/// Counts the work of a benchmark that the head ran, each side by its own description.
+Works works_of(const BenchmarkPair& pair, const Sides& sides);
+
+/// The count of one metric, if `counts` is not null and has it.
+std::optional<Count> count_in(const Counts* counts, Metric metric);
+
+/// Compares a benchmark's counts with each other, the head's baselines and else the base.
+std::vector<Check> judge_counts(const BenchmarkPair& pair, const Sides& sides);
+
+/// Judges the work's count of the check's metric. `stored` is in the head's baselines, and `before`
+/// in the base's or else what the base counts; `base_known` says that its absence means "new".
+void compare_with_baselines(Check& check, const Work& work, const std::optional<Count>& stored,
+                            const std::optional<Count>& before, bool base_known);
+
+/// Whether a claim misses its count by the same factor or difference as the base's does.
+bool is_equally_wrong(const Count& base_claim, const Count& base_count, const Count& claim,
+                      const Count& count, double slack);
+
+/// For such a claim: the change is not to blame.
+void warn_of_old_fault(Check& check);
+
+/// Whether this change adds a Removal for that check.
+bool adds_removal(const BenchmarkId& id, Metric metric, const Baselines& base,
+                  const Baselines& head);
+
+/// Whether this change accepts that a count, or with Metric::kTime the whole benchmark, is gone.
+bool accepts_removal(const BenchmarkPair& pair, Metric metric, const Sides& sides);
+
+// observed.cpp
+
+/// An executed count that moves by no more than this share has not moved.
+inline constexpr double kExecutedSlack = 0.01;
+
+/// Compares what the probes counted with the formula and the base. A count that was asked for and
+/// is missing is an error.
+std::vector<Check> judge_observed(const BenchmarkPair& pair, const Sides& sides);
+
+/// Gives each check that moved the functions whose instructions moved most, where they are known.
+void explain_moves(const BenchmarkPair& pair, std::vector<Check>& checks);
+
+// models.cpp
+
+ModelCounts counts_of(const ModelSide& side);
+
+/// Compares each component with the baselines, and each claimed one with its count.
+std::vector<Check> judge_models(const std::vector<ModelPair>& pairs, const Sides& sides);
+
+// drift.cpp
+
+/// The accepted check that shows a reference being set, moved or dropped.
+std::optional<Check> judge_reference(const Sides& sides);
+
+std::vector<Check> judge_drift(const Evidence& evidence);
+
+// next_steps.cpp
+
+/// Says, for each check that fails, errs or is undecided, what to run next.
+void add_next_steps(Report& report, const Evidence& evidence);
+
+}  // namespace flopgate

@@ -1,0 +1,143 @@
+// Drift is the head's time against a reference commit's. This decides who answers for it.
+#include <cmath>
+
+#include "judge/checks.hpp"
+#include "text/quantity.hpp"
+
+namespace flopgate {
+namespace {
+
+// The evidence on one benchmark.
+struct Drift {
+  const BenchmarkPair& change;
+  const BenchmarkPair& total;
+  const BenchmarkPair* share;  // or null
+};
+
+std::optional<Estimate> time_estimate(const BenchmarkPair* pair, const Sides& sides = {}) {
+  if (pair == nullptr || !pair->head_ran()) return std::nullopt;
+  const auto found = compare(*pair, noisy_metrics_of(*pair, sides).front(), sides);
+  const bool has_ratio = found && std::isfinite(found->estimate.ratio) && found->estimate.ratio > 0;
+  return has_ratio ? std::optional(found->estimate) : std::nullopt;
+}
+
+bool is_proven_worse(const std::optional<Estimate>& estimate) {
+  return estimate && estimate->finding == Finding::kWorse;
+}
+
+// Why the change's baselines accept its drift; empty if they do not.
+std::string excuse_for(const BenchmarkPair& change, const Sides& sides) {
+  if (moves_reference(sides)) {
+    return sides.head.baselines.reference ? "the reference moves" : "the reference is dropped";
+  }
+  // Where every change answers for the drift, this one has to move the reference for the next.
+  if (sides.base.config.drift.fail == DriftFailure::kAlways) return "";
+  const NoisyMetric time = noisy_metrics_of(change, sides).front();
+  return time.allowance > 0
+             ? fmt::format("allowed {}: {}", format_percent(time.allowance), time.reason)
+             : "";
+}
+
+bool answers_for(const Drift& drift, Status status, const Sides& sides) {
+  const DriftFailure fail = sides.base.config.drift.fail;
+  if (fail != DriftFailure::kWhenAdding) return fail == DriftFailure::kAlways;
+  return status == Status::kWorse && (is_proven_worse(time_estimate(&drift.change, sides)) ||
+                                      is_proven_worse(time_estimate(drift.share)));
+}
+
+Check judge_total(const BenchmarkPair& total, const std::vector<BaseFailure>& failures) {
+  if (!total.head_ran()) {
+    return {.detail = "it failed beside the reference: " +
+                      (total.head ? total.head->result.message : "")};
+  }
+  if (total.base && total.base->result.blames_machine) {
+    return {.detail =
+                "the reference cannot be timed on this machine: " + total.base->result.message};
+  }
+  if (total.base && !total.base->ran()) {
+    return {.status = Status::kInconclusive,
+            .detail = "it does not run at the reference: " + total.base->result.message};
+  }
+  if (const BaseFailure* failure = total.base ? nullptr : failure_of(total.id(), failures)) {
+    return {.status = Status::kInconclusive,
+            .tolerance = total.policy.tolerance,
+            .detail = failure->reason};
+  }
+  return judge_noisy(total, Sides()).front();
+}
+
+Check judge_one_drift(const Drift& drift, const Evidence& evidence) {
+  const Sides& sides = evidence.sides;
+  const std::string excuse = excuse_for(drift.change, sides);
+  const auto is_advisory = [&](Status status) {
+    return drift.change.policy.advisory || !excuse.empty() || !answers_for(drift, status, sides);
+  };
+  // Who answers for a proven drift also answers for one that the samples were too few to prove.
+  BenchmarkPair total = drift.total;
+  total.policy.advisory = is_advisory(Status::kWorse);
+  Check check = judge_total(total, evidence.drift.failures);
+  if (drift.share != nullptr && !drift.share->both_ran()) {
+    check = {.detail = "a launch failed while this change's share of the drift was timed"};
+  }
+  check.id = drift.change.id();
+  check.metric = Metric::kDrift;
+  std::optional<Estimate> own = time_estimate(drift.share);
+  if (!own) own = time_estimate(&drift.change, sides);
+  if (own && check.ratio) check.ratio_before = *check.ratio / own->ratio;
+
+  if (!fails_gate(check, true)) return check;
+  if (!excuse.empty() && check.status != Status::kInconclusive) {
+    check.status = Status::kAccepted;
+    check.add_detail(excuse);
+  } else {
+    check.advisory = is_advisory(check.status);
+  }
+  return check;
+}
+
+}  // namespace
+
+std::optional<std::string> reference_of(const Sides& sides) {
+  return (sides.base.baselines.reference ? sides.base : sides.head).baselines.reference;
+}
+
+bool moves_reference(const Sides& sides) {
+  return reference_of(sides) != sides.head.baselines.reference;
+}
+
+std::optional<Check> judge_reference(const Sides& sides) {
+  const std::optional<std::string>& before = sides.base.baselines.reference;
+  const std::optional<std::string>& after = sides.head.baselines.reference;
+  if (before == after) return std::nullopt;
+  Check check{.id = {.name = "reference"}, .metric = Metric::kDrift, .status = Status::kAccepted};
+  if (before && after) {
+    check.detail = fmt::format("moved from {:.12} to {:.12}", *before, *after);
+  } else {
+    check.detail = before ? fmt::format("dropped; it was {:.12}", *before)
+                          : fmt::format("set to {:.12}", *after);
+  }
+  return check;
+}
+
+bool needs_share(const BenchmarkPair& change, const BenchmarkPair& total, const Sides& sides) {
+  const std::optional<Estimate> own = time_estimate(&change, sides);
+  return sides.base.config.drift.fail == DriftFailure::kWhenAdding &&
+         is_proven_worse(time_estimate(&total)) && excuse_for(change, sides).empty() && own &&
+         own->finding != Finding::kWorse && own->ratio > 1 + share_policy(change.policy).tolerance;
+}
+
+std::vector<Check> judge_drift(const Evidence& evidence) {
+  std::map<BenchmarkId, const BenchmarkPair*> changes;
+  std::map<BenchmarkId, const BenchmarkPair*> shares;
+  for (const BenchmarkPair& pair : evidence.benchmarks) changes.emplace(pair.id(), &pair);
+  for (const BenchmarkPair& pair : evidence.drift.shares) shares.emplace(pair.id(), &pair);
+  std::vector<Check> checks;
+  for (const BenchmarkPair& total : evidence.drift.totals) {
+    if (!changes.contains(total.id())) throw Error("{} has drift but no time", total.id().name);
+    checks.push_back(
+        judge_one_drift({*changes.at(total.id()), total, shares[total.id()]}, evidence));
+  }
+  return checks;
+}
+
+}  // namespace flopgate

@@ -1,0 +1,12 @@
+# Makes page_assets.hpp, in which the files of this folder are string constants.
+function(embed_page_assets target)
+  foreach(file page.css table.js checks.js chart.js history.js)
+    set(path "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/${file}")
+    string(MAKE_C_IDENTIFIER ${file} variable)
+    file(READ "${path}" ${variable})
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${path}")
+  endforeach()
+  set(folder "${CMAKE_CURRENT_BINARY_DIR}/embedded")
+  configure_file("${CMAKE_CURRENT_FUNCTION_LIST_DIR}/page_assets.hpp.in" "${folder}/page_assets.hpp" @ONLY)
+  target_include_directories(${target} PUBLIC "${folder}")
+endfunction()

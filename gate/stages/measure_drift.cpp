@@ -1,0 +1,101 @@
+#include <algorithm>
+
+#include "evidence/pairing.hpp"
+#include "judge/judge.hpp"
+#include "stages/stages.hpp"
+#include "text/glob.hpp"
+#include "workspace/build.hpp"
+
+namespace flopgate {
+namespace {
+
+// A reference that does not build or run fails nobody.
+std::vector<Benchmark> list_reference(const Workspace& workspace, const BuiltRevisions& built,
+                                      const Selection& selection, Progress& progress,
+                                      MeasuredDrift& drift) {
+  Config config = built.sides.head.config;
+  try {
+    if (const fs::path file = workspace.checkout() / kConfigFile; fs::exists(file)) {
+      config = read_config(file, fmt::format("the reference's {}", kConfigFile));
+    }
+    build(workspace, config, BuildMode::kRetrying, progress);
+  } catch (const Error& error) {
+    drift.notes.push_back(fmt::format("drift is not measured: {}", error.what()));
+    drift.evidence.failures.push_back({"*", "*", "the reference does not build"});
+    return {};
+  }
+  Listing listing = list_benchmarks(workspace, config, selection);
+  append(listing.failures, listing.without_device);
+  for (const auto& [suite, executable, message, program] : listing.failures) {
+    drift.notes.push_back("the reference does not run: " + message);
+    drift.evidence.failures.push_back(
+        {glob_escape(suite), executable, "the reference does not run " + executable});
+  }
+  append(drift.notes, require_own_executables(built.head, listing, "reference", workspace));
+  return std::move(listing.benchmarks);
+}
+
+// All of the head's take part, so that cases which share a name keep their numbers.
+BenchmarkPairs pair_with_reference(std::vector<Benchmark> reference, const BenchmarkPairs& sampled,
+                                   const Sides& sides, const Sampler& sampler) {
+  std::vector<Benchmark> head;
+  for (const BenchmarkPair& pair : sampled) {
+    if (pair.head) head.push_back(*pair.head);
+  }
+  const bool has_labels = std::ranges::any_of(
+      head, [&](const Benchmark& b) { return is_identified_by_label(b, sides); });
+  BenchmarkPairs totals = pair_up(std::move(reference), std::move(head), sides);
+  std::erase_if(totals, [&](const BenchmarkPair& total) {
+    return !total.head &&
+           !(has_labels && total.policy.selected && is_identified_by_label(*total.base, sides));
+  });
+  return pair_by_label(sampler.smoke_test(std::move(totals)), sides);
+}
+
+}  // namespace
+
+MeasuredDrift measure_drift(Repository& repository, const Checkouts& checkouts,
+                            const BuiltRevisions& built, const BenchmarkPairs& sampled,
+                            const Selection& selection) {
+  // What the head runs, but for what this change adds.
+  std::map<BenchmarkId, const BenchmarkPair*> changes;
+  for (const BenchmarkPair& pair : sampled) {
+    if (pair.head_ran() && (pair.base || built.sides.failure_of(pair.id()) != nullptr))
+      changes[pair.id()] = &pair;
+  }
+  if (!checkouts.reference || changes.empty()) return {};
+
+  repository.progress().stage("measuring drift");
+  const Sampler sampler = repository.sampler();
+  const Sides sides{.base = {built.sides.base.config},
+                    .head = {built.sides.head.config}};  // with no permissions
+  // Half of what base against head has for the total, and half for the change's share.
+  const double rate = false_alarm_rate(built.sides, selection, true) / 2;
+  MeasuredDrift drift;
+  auto& [totals, shares, failures] = drift.evidence;
+  for (BenchmarkPair& total : pair_with_reference(
+           list_reference(*checkouts.reference, built, selection, repository.progress(), drift),
+           sampled, sides, sampler)) {
+    if (!total.head || !changes.contains(total.id())) continue;
+    total.policy = drift_policy(changes.at(total.id())->policy);
+    const bool is_known = total.base ? !is_skipped(total.base->result, total.policy)
+                                     : failure_of(total.id(), failures) != nullptr;
+    if (is_known) totals.push_back(std::move(total));
+  }
+  if (totals.size() < changes.size()) {
+    drift.notes.push_back(fmt::format("no drift is known of {} that the reference lacks or skips",
+                                      counted(changes.size() - totals.size(), "benchmark")));
+  }
+  totals = sampler.sample(with_risk(std::move(totals), rate), sides);
+
+  for (const BenchmarkPair& total : totals) {
+    const BenchmarkPair& change = *changes.at(total.id());
+    if (needs_share(change, total, built.sides))
+      shares.push_back({change.base, change.head, share_policy(change.policy)});
+  }
+  if (!shares.empty()) repository.progress().stage("finding this change's share of the drift");
+  shares = sampler.sample(with_risk(std::move(shares), rate), sides);
+  return drift;
+}
+
+}  // namespace flopgate

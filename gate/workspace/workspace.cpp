@@ -1,0 +1,103 @@
+#include "workspace/workspace.hpp"
+
+#include <sys/stat.h>
+
+#include "workspace/build.hpp"
+
+namespace flopgate {
+
+Workspace::Workspace(const Cache& cache, const std::string& side, fs::path repository,
+                     Environment environment)
+    : cache_(&cache),
+      side_(side),
+      repository_(std::move(repository)),
+      folder_(cache.folder() / side.substr(0, 4)),
+      environment_(std::move(environment)) {
+  const fs::path shared = cache.folder() / "shared";
+  placeholders_ = {{"{build}", build_folder()},
+                   {"{source}", checkout()},
+                   {"{repo}", repository_},
+                   {"{shared}", shared}};
+  for (const fs::path& folder : {checkout(), build_folder(), shared})
+    fs::create_directories(folder);
+}
+
+void Workspace::update(const Sources& sources, const std::optional<std::string>& commit) const {
+  // In this order, a check that is killed midway leaves nothing for the next to trust wrongly.
+  Paths files = present();
+  const Changes changes = find_changes(checkout(), files, sources);
+  if (!only_edits_sources(changes)) take_recipe();
+  if (!changes.added.empty() || !changes.modified.empty() || !changes.removed.empty()) {
+    write_file(folder_ / "edited", "");
+  }
+  for (const std::string& path : changes.removed) files.erase(path);
+  if (fs::exists(folder_ / "recipe")) {
+    for (const std::string& path : changes.removed) fs::remove(checkout() / path);
+  } else {
+    remove_all_but(checkout(), files);
+  }
+  files.insert(changes.added.begin(), changes.added.end());
+  replace_file(folder_ / "files", join(Strings(files.begin(), files.end()), {"\0", 1}));
+  copy_sources(checkout(), changes.added, sources);
+  copy_sources(checkout(), changes.modified, sources);
+  lend_history(checkout(), repository_, commit);
+}
+
+Environment Workspace::environment(const std::map<std::string, std::string>& settings) const {
+  Environment variables = environment_;
+  for (const auto& [name, value] : settings) variables[name] = expand_plain(value, placeholders_);
+  return variables;
+}
+
+std::optional<std::string> Workspace::take_recipe() const {
+  std::optional<std::string> recipe = try_read_file(folder_ / "recipe");
+  fs::remove(folder_ / "recipe");
+  return recipe;
+}
+
+bool Workspace::was_edited() const {
+  return fs::exists(folder_ / "edited");
+}
+
+void Workspace::record_build(const std::string& recipe) const {
+  fs::remove(folder_ / "edited");
+  replace_file(folder_ / "recipe", recipe);
+}
+
+std::string Workspace::stamp_of_outputs(bool with_checkout) const {
+  std::size_t sum = 0;
+  const auto add = [&](const fs::path& folder, const Paths& sources) {
+    for (fs::recursive_directory_iterator file(folder), end; file != end; ++file) {
+      const std::string path = file->path().native().substr(folder.native().size() + 1);
+      if (path == ".git") file.disable_recursion_pending();
+      struct stat status {};
+      lstat(file->path().c_str(), &status);
+      if (S_ISDIR(status.st_mode) || sources.contains(path)) continue;
+      // No program can set this time back, as one can that of the last write.
+      sum += std::hash<std::string>()(fmt::format("{} {} {} {}", path, status.st_size,
+                                                  status.st_ctim.tv_sec, status.st_ctim.tv_nsec));
+    }
+  };
+  add(build_folder(), {});
+  if (with_checkout) add(checkout(), present());
+  return fmt::format("{:016x}", sum);
+}
+
+void Workspace::clean() const {
+  take_recipe();
+  remove_tree(folder_ / "shared");
+  remove_tree(build_folder());
+  fs::create_directory(build_folder());
+  clean_checkout();
+}
+
+void Workspace::clean_checkout() const {
+  remove_all_but(checkout(), present());
+}
+
+Paths Workspace::present() const {
+  const Strings files = split(try_read_file(folder_ / "files").value_or(""), '\0');
+  return {files.begin(), files.end()};
+}
+
+}  // namespace flopgate

@@ -1,0 +1,87 @@
+// The pages, in a real browser. What is expected of each is in the script beside this file.
+#include "render/render.hpp"
+
+#include <fmt/format.h>
+
+#include "gate/render/filter.hpp"
+#include "gate/render/sample_reports.hpp"
+#include "history/pages.hpp"
+
+using namespace flopgate;
+
+namespace {
+
+const std::string kMarkedUp = R"(</script><img src=x onerror="document.title='ran'"><!--&amp;')";
+
+std::string outcome_in_browser(const std::string& page, const std::string& test) {
+  const fs::path scripts = PAGE_TESTS;
+  const TemporaryFolder folder;
+  write_file(folder.path() / "page.html",
+             fmt::format("{}<script>{}{}</script>", page,
+                         replace_all(read_file(scripts / "browser.js"), "</script", "<\\/script"),
+                         read_file(scripts / test)));
+  const Finished finished =
+      run({.arguments = {scripts / "chromium.sh", "--dump-dom", folder.path() / "page.html"},
+           .time_limit = 300});
+  INFO(finished.failure << finished.err);
+  REQUIRE(finished.ok());
+  return finished.out;
+}
+
+// A step of 20% at commit 60, on two machines of which one is half as fast.
+History history_with_a_step() {
+  History history{.machines = {kMarkedUp, "fast"}, .commit_url = "https://example.invalid/commit/"};
+  history.series = {{.id = {.name = kMarkedUp}, .changes = {{60, 59, 61, 1000, 1200, 1}}},
+                    {.id = {.name = "flat"}},
+                    {.id = {.name = "model"},
+                     .count_changes = {{80, 80, Metric::kFlops, Count(1000), Count(2000)}}},
+                    {.id = {.name = "once"}, .points = {{3, 1, 5, 5}}}};
+  for (std::size_t i = 0; i < 100; ++i) {
+    history.commits.push_back({fmt::format("c{:06}", i),
+                               i == 60 ? kMarkedUp : fmt::format("change {}", i),
+                               static_cast<std::int64_t>(i) * 86'400, 1, i == 7 ? kMarkedUp : ""});
+    if (i == 7) continue;
+    const double time = i < 60 ? 1000 : 1200;
+    history.series[0].points.push_back({i, i % 2, i % 2 == 0 ? 2 * time : time, time, 2400});
+    history.series[1].points.push_back({i, 1, 1e6, 1e6});
+  }
+  return history;
+}
+
+}  // namespace
+
+TEST_CASE("a page of 5000 checks draws, searches and sorts them in a browser") {
+  if (!can_run("chromium")) return;
+  Report report{.head = {kMarkedUp}, .notes = {kMarkedUp}};
+  for (int i = 0; i < 4996; ++i) {
+    report.checks.push_back(timed_check(fmt::format("op/{}", i), Status::kSame, 1));
+  }
+  report.checks.push_back(timed_check(kMarkedUp, Status::kBetter, 0.5));
+  report.checks.back().detail = "it said:\n" + kMarkedUp;
+  report.checks.push_back(timed_check("huge", Status::kWorse, 30));
+  report.checks.push_back(timed_check("gemm", Status::kWorse, 1.1));
+  report.checks.back().next = {{"to reproduce it", "flopgate check --filter gemm"}};
+  report.checks.push_back({.id = report.checks.back().id,
+                           .metric = Metric::kFlops,
+                           .status = Status::kSame,
+                           .base = Count(2200),
+                           .head = Count(2200)});
+  CHECK_THAT(outcome_in_browser(render_html(report), "checks_page_test.js"),
+             has("flopgate: fail is as expected"));
+}
+
+TEST_CASE("a page of history marks each change at its commit in a browser") {
+  if (!can_run("chromium")) return;
+  CHECK_THAT(outcome_in_browser(history_html(history_with_a_step()), "history_page_test.js"),
+             has("flopgate: history is as expected"));
+}
+
+TEST_CASE("a page links only to http") {
+  CHECK_THAT(history_html({.commit_url = "javascript:alert(1)//"}), !has("alert(1)"));
+}
+
+TEST_CASE("a page says why there is no result, without its script") {
+  CHECK_THAT(render_html({.errors = {"no base"}}),
+             has("flopgate: error</h1>") && has("<li>no base</li>"));
+  CHECK_THAT(history_html({.errors = {"no records"}}), has("<li>no records</li>"));
+}
