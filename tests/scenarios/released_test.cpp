@@ -94,7 +94,8 @@ TEST_CASE_METHOD(ReleasedProject,
   for (Json::Value& check : old["checks"]) {
     for (const char* measured :
          {"seconds", "base", "head", "ratio", "ratio_before", "interval", "samples"}) {
-      if (check[measured].isNumeric() || check[measured].isArray()) check.removeMember(measured);
+      const Json::Value value = check.get(measured, {});
+      if (value.isNumeric() || value.isArray()) check.removeMember(measured);
     }
   }
   require_all_of(old, check({"--base", "HEAD~1"}).exits(1).report);
