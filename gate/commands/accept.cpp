@@ -1,11 +1,6 @@
-#include <memory>
-
-#include "commands/commands.hpp"
 #include "commands/outputs.hpp"
 #include "render/render.hpp"
-#include "stages/stages.hpp"
 #include "text/quantity.hpp"
-#include "text/strings.hpp"
 
 namespace flopgate {
 namespace {

@@ -1,9 +1,5 @@
-#include <memory>
-
-#include "commands/commands.hpp"
-#include "commands/outputs.hpp"
 #include "history/bisect.hpp"
-#include "history/pages.hpp"
+#include "commands/outputs.hpp"
 #include "text/quantity.hpp"
 
 namespace flopgate {
@@ -18,7 +14,7 @@ ExitStatus bisect_into(const OutputFiles& outputs, const BisectOptions& options)
     bisection.result = Bisection::Result::kError;
     bisection.errors.emplace_back(error.what());
   }
-  outputs.write([&](OutputFormat) { return bisection_json(bisection); }, bisection.errors);
+  outputs.write(bisection, {bisection_json});
   outputs.show(bisection_terminal(bisection));
   if (!bisection.errors.empty()) throw Error("{}", join(bisection.errors, "\n"));
   return bisection.result == Bisection::Result::kFound ? kPassed : kFailed;
@@ -59,4 +55,5 @@ const Subcommand kBisect(
     });
 
 }  // namespace
+
 }  // namespace flopgate

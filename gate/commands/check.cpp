@@ -1,4 +1,3 @@
-#include "commands/commands.hpp"
 #include "commands/outputs.hpp"
 #include "history/past.hpp"
 #include "judge/judge.hpp"

@@ -1,6 +1,4 @@
-#include "commands/commands.hpp"
 #include "commands/outputs.hpp"
-#include "render/join.hpp"
 #include "render/render.hpp"
 
 namespace flopgate {
@@ -55,4 +53,5 @@ const Subcommand kComment(
     });
 
 }  // namespace
+
 }  // namespace flopgate

@@ -1,6 +1,5 @@
 #include <future>
 
-#include "commands/commands.hpp"
 #include "commands/outputs.hpp"
 #include "evidence/pairing.hpp"
 #include "judge/judge.hpp"

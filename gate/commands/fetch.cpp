@@ -1,14 +1,6 @@
-#include <algorithm>
-#include <memory>
-
-#include "commands/commands.hpp"
 #include "commands/outputs.hpp"
 #include "config/baselines.hpp"
 #include "history/past.hpp"
-#include "os/interrupt.hpp"
-#include "stages/stages.hpp"
-#include "text/strings.hpp"
-#include "workspace/clone.hpp"
 
 namespace flopgate {
 namespace {
@@ -18,25 +10,21 @@ std::optional<std::string> reference_among(const Sources& sources) {
   const auto file = sources.files.find(kReferenceFile);
   if (file == sources.files.end()) return std::nullopt;
   try {
-    return read_reference(file->second.parent_path().parent_path());
+    return read_baselines(file->second.parent_path().parent_path(), nullptr, kReferenceFile)
+        .reference;
   } catch (const Error&) {
     return std::nullopt;
   }
 }
 
-struct Fetched {
-  Revision base;
-  Strings warnings;  ///< What could not be had, of the things that a check can start without.
-};
-
 // Gets all that a check reads. It runs none of the project's code, and leaves the cache alone.
-Fetched run_fetch(const RevisionRequest& request) {
+ExitStatus run_fetch(const RevisionRequest& request) {
   const Supervision supervision;
   const fs::path root = find_repository(fs::current_path());
   const fs::path stage = Git{root}.path("--git-dir") / "flopgate" / "stage";
   Clone clone(root, event_about(root).value_or(Event()), {}, stage);
   const Revisions revisions = clone.choose(request);
-  Fetched fetched{revisions.base};
+  Strings warnings;  // what could not be had, of the things that a check can start without
 
   // Writing out a commit's files is what fetches its submodules, and a partial clone's blobs.
   const Sources head = clone.head_sources(revisions.head);
@@ -46,13 +34,13 @@ Fetched run_fetch(const RevisionRequest& request) {
     if (auto its_own = reference_among(base)) reference = std::move(its_own);
     for (const std::string& path : base.missing_submodules) {
       if (std::ranges::count(head.missing_submodules, path) > 0) continue;
-      fetched.warnings.push_back("cannot fetch the base's commit of submodule " + path);
+      warnings.push_back("cannot fetch the base's commit of submodule " + path);
     }
   }
   try {
     if (revisions.base.commit) clone.deepen(*revisions.base.commit, kMostStandIns + 1);
   } catch (const Error& error) {
-    fetched.warnings.push_back(fmt::format("the base's ancestors: {}", error.what()));
+    warnings.push_back(fmt::format("the base's ancestors: {}", error.what()));
   }
   try {
     if (reference) {
@@ -60,11 +48,16 @@ Fetched run_fetch(const RevisionRequest& request) {
       clone.sources_of({reference});
     }
   } catch (const Error& error) {
-    fetched.warnings.push_back(fmt::format("the reference for drift: {}", error.what()));
+    warnings.push_back(fmt::format("the reference for drift: {}", error.what()));
   }
-  std::ranges::move(fetch_past(root, clone, revisions), std::back_inserter(fetched.warnings));
+  append(warnings, fetch_past(root, clone, revisions));
   remove_tree(stage);
-  return fetched;
+  for (const std::string& warning : warnings) warn(printable_lines(warning));
+  const Revision& base = revisions.base;
+  print(base.commit
+            ? fmt::format("the base is {} ({})\n", *base.commit, printable(base.description))
+            : "there is no base\n");
+  return kPassed;
 }
 
 const Subcommand kFetch("fetch",
@@ -73,18 +66,8 @@ const Subcommand kFetch("fetch",
                           const auto scope = std::make_shared<Scope>();
                           add_base_option(command, *scope);
                           add_head_option(command, *scope);
-
-                          return [scope] {
-                            const auto [base, warnings] = run_fetch(scope->revisions);
-                            for (const std::string& warning : warnings)
-                              warn(printable_lines(warning));
-                            print(base.commit ? fmt::format("the base is {} ({})\n", *base.commit,
-                                                            printable(base.description))
-                                              : "there is no base\n");
-                            return kPassed;
-                          };
+                          return [scope] { return run_fetch(scope->revisions); };
                         });
 
 }  // namespace
-
 }  // namespace flopgate

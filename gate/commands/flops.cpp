@@ -1,10 +1,8 @@
 #include <cstdio>
-#include <memory>
 
-#include "commands/commands.hpp"
 #include "commands/outputs.hpp"
 #include "flops/models/model_file.hpp"
-#include "render/model_flops.hpp"
+#include "render/render.hpp"
 #include "text/quantity.hpp"
 
 namespace flopgate {
@@ -109,4 +107,5 @@ const Subcommand kFlops("flops", "Count the FLOPs of a model, exactly", [](CLI::
 });
 
 }  // namespace
+
 }  // namespace flopgate

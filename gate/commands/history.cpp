@@ -1,26 +1,8 @@
-#include <memory>
-
-#include "commands/commands.hpp"
 #include "commands/outputs.hpp"
-#include "history/pages.hpp"
 #include "history/past.hpp"
 
 namespace flopgate {
 namespace {
-
-std::string history_as(OutputFormat format, const History& history) {
-  switch (format) {
-    case OutputFormat::kMarkdown:
-      return history_markdown(history);
-    case OutputFormat::kHtml:
-      return history_html(history);
-    case OutputFormat::kJunit:
-      return history_junit(history);
-    case OutputFormat::kJson:
-      break;
-  }
-  return history_json(history);
-}
 
 const Subcommand kHistory(
     "history", "List the recorded commits that changed a benchmark's time or its FLOPs",
@@ -42,8 +24,7 @@ const Subcommand kHistory(
         const OutputFiles& outputs = arguments->outputs;
         outputs.claim();
         History history = run_history(arguments->range, arguments->scope);
-        outputs.write([&](OutputFormat format) { return history_as(format, history); },
-                      history.errors);
+        outputs.write(history, {history_json, history_markdown, history_html, history_junit});
         outputs.show(history_terminal(history));
         if (!history.errors.empty()) throw Error("{}", join(history.errors, "\n"));
         return kPassed;

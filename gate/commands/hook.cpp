@@ -1,17 +1,10 @@
-#include <unistd.h>
-
 #include <cstdio>
 #include <iostream>
-#include <memory>
 
-#include "commands/commands.hpp"
 #include "commands/outputs.hpp"
 #include "history/past.hpp"
 #include "judge/judge.hpp"
-#include "setup/hook_file.hpp"
-#include "setup/push_plan.hpp"
-#include "stages/stages.hpp"
-#include "text/strings.hpp"
+#include "setup/hook.hpp"
 
 namespace flopgate {
 namespace {
@@ -91,4 +84,5 @@ const Subcommand kHook("hook", "Check commits before they are pushed", [](CLI::A
 });
 
 }  // namespace
+
 }  // namespace flopgate

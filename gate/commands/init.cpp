@@ -1,9 +1,5 @@
-#include <memory>
-
-#include "commands/commands.hpp"
-#include "commands/outputs.hpp"
 #include "setup/init.hpp"
-#include "text/strings.hpp"
+#include "commands/outputs.hpp"
 
 namespace flopgate {
 namespace {
@@ -31,10 +27,6 @@ std::string what_follows_init(const Initialised& done) {
          "\n  4. To check before each push too: flopgate hook install\n";
 }
 
-std::string action_or_placeholder(std::string_view action) {
-  return std::string(action.empty() ? current_forge().words().unknown_action : action);
-}
-
 const Subcommand kInit(
     "init", "Find a CMake project's benchmarks; write flopgate.toml, baselines and workflows",
     [](CLI::App& command) {
@@ -43,7 +35,8 @@ const Subcommand kInit(
         Strings cmake_arguments;
       };
       const auto arguments = std::make_shared<Arguments>();
-      const std::string usual_action = action_or_placeholder(FLOPGATE_ACTION);
+      const std::string usual_action =
+          *FLOPGATE_ACTION != 0 ? FLOPGATE_ACTION : current_forge().words().unknown_action;
 
       add_parsed_option(
           command, "--action", "OWNER/REPOSITORY@REF", arguments->action,

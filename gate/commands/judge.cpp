@@ -1,5 +1,4 @@
 #include "judge/judge.hpp"
-#include "commands/commands.hpp"
 #include "commands/outputs.hpp"
 #include "text/quantity.hpp"
 

@@ -1,16 +1,10 @@
-#include <fmt/format.h>
-
 #include <csignal>
 #include <cstdio>
 
-#include "commands/commands.hpp"
 #include "commands/outputs.hpp"
-#include "os/interrupt.hpp"
 #include "os/progress.hpp"
 #include "setup/usage.hpp"
-#include "text/error.hpp"
 #include "text/glob.hpp"
-#include "text/strings.hpp"
 
 namespace flopgate {
 namespace {

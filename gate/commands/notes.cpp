@@ -1,10 +1,5 @@
-#include <memory>
-
-#include "commands/commands.hpp"
+#include "history/notes.hpp"
 #include "commands/outputs.hpp"
-#include "history/stored_notes.hpp"
-#include "os/interrupt.hpp"
-#include "workspace/clone.hpp"
 
 namespace flopgate {
 namespace {
@@ -43,4 +38,5 @@ const Subcommand kNotes("notes",
                         });
 
 }  // namespace
+
 }  // namespace flopgate

@@ -1,13 +1,7 @@
 #include "commands/outputs.hpp"
 
-#include <unistd.h>
-
-#include <algorithm>
 #include <cstdio>
 
-#include "commands/commands.hpp"
-#include "os/environment.hpp"
-#include "os/interrupt.hpp"
 #include "os/progress.hpp"
 #include "render/render.hpp"
 
@@ -16,20 +10,6 @@ namespace {
 
 bool is_standard_output(const std::optional<std::string>& path) {
   return path == "-" || path == "/dev/stdout";
-}
-
-std::string render_as(OutputFormat format, const Report& report) {
-  switch (format) {
-    case OutputFormat::kMarkdown:
-      return render_markdown(report);
-    case OutputFormat::kHtml:
-      return render_html(report);
-    case OutputFormat::kJunit:
-      return render_junit(report);
-    case OutputFormat::kJson:
-      break;
-  }
-  return render_json(report);
 }
 
 }  // namespace
@@ -88,13 +68,13 @@ void OutputFiles::claim(const std::vector<fs::path>& inputs) const {
   for (const fs::path& file : files()) claim_file(file, taken);
 }
 
-void OutputFiles::write(const std::function<std::string(OutputFormat)>& render,
-                        Strings& errors) const {
+void OutputFiles::write_each(const std::function<std::string(std::size_t)>& render,
+                             Strings& errors) const {
   for (std::size_t i = 0; i < paths_.size(); ++i) {
     if (!paths_[i]) continue;
     name_step("writing " + *paths_[i]);
     try {
-      const std::string text = render(static_cast<OutputFormat>(i));
+      const std::string text = render(i);
       if (is_standard_output(paths_[i])) {
         print(text);
       } else {
@@ -118,11 +98,6 @@ bool OutputFiles::takes_standard_output() const {
   return std::ranges::any_of(paths_, is_standard_output);
 }
 
-bool OutputFiles::shows_colour() const {
-  return is_terminal(takes_standard_output() ? STDERR_FILENO : STDOUT_FILENO) &&
-         !environment_value("NO_COLOR");
-}
-
 void Outputs::add_options(CLI::App& command) {
   command.add_flag("--strict", strict_, "Fail on inconclusive times too");
   command.add_flag("--verbose", verbose_, "List every check in the terminal");
@@ -130,8 +105,10 @@ void Outputs::add_options(CLI::App& command) {
 }
 
 void Outputs::write(Report& report) const {
-  files_.write([&](OutputFormat format) { return render_as(format, report); }, report.errors);
-  files_.show(render_terminal(report, {.colour = files_.shows_colour(), .verbose = verbose_}));
+  files_.write(report, {render_json, render_markdown, render_html, render_junit});
+  const bool colour = is_terminal(files_.takes_standard_output() ? STDERR_FILENO : STDOUT_FILENO) &&
+                      !environment_value("NO_COLOR");
+  files_.show(render_terminal(report, {.colour = colour, .verbose = verbose_}));
   // On one terminal it has just been said.
   const bool is_one_terminal = is_terminal(STDOUT_FILENO) && is_terminal(STDERR_FILENO);
   if (!files_.takes_standard_output() && !is_one_terminal) {

@@ -1,15 +1,7 @@
 #pragma once
 
-#include <CLI/CLI.hpp>
-#include <array>
-#include <functional>
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "commands/commands.hpp"
 #include "domain/report.hpp"
-#include "os/files.hpp"
 
 namespace flopgate {
 
@@ -27,18 +19,21 @@ class OutputFiles {
   /// `inputs` must not be among them.
   void claim(const std::vector<fs::path>& inputs = {}) const;
 
-  /// Writes each format that was asked for. A failure is added to `errors`, and the rest go on.
-  void write(const std::function<std::string(OutputFormat)>& render, Strings& errors) const;
+  /// Writes each format that was asked for, with the renderers in the order of OutputFormat. A
+  /// failure is added to the value's errors, and the rest go on.
+  template <typename Shown>
+  void write(Shown& value, std::array<std::string (*)(const Shown&), 4> renderers) const {
+    write_each([&](std::size_t format) { return renderers.at(format)(value); }, value.errors);
+  }
 
   /// Prints the text for people: on standard error, if a format has taken standard output.
   void show(const std::string& text) const;
 
   bool takes_standard_output() const;
 
-  /// Whether what `show` prints may have colours.
-  bool shows_colour() const;
-
  private:
+  void write_each(const std::function<std::string(std::size_t)>& render, Strings& errors) const;
+
   std::array<std::optional<std::string>, 4> paths_;  ///< By OutputFormat.
 };
 

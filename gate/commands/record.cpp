@@ -1,10 +1,6 @@
-#include <memory>
-
-#include "commands/commands.hpp"
 #include "commands/outputs.hpp"
 #include "history/recorder.hpp"
 #include "text/markup.hpp"
-#include "text/strings.hpp"
 
 namespace flopgate {
 namespace {

@@ -1,11 +1,6 @@
-#include <memory>
-
-#include "commands/commands.hpp"
 #include "commands/outputs.hpp"
 #include "os/progress.hpp"
-#include "render/join.hpp"
 #include "render/render.hpp"
-#include "text/error.hpp"
 
 namespace flopgate {
 namespace {
@@ -31,7 +26,7 @@ Report join_report_files(const std::vector<fs::path>& paths, bool strict) {
 const Subcommand kReport(
     "report", "Render a JSON report again, or join those of shards", [](CLI::App& command) {
       struct Arguments {
-        Strings reports;
+        std::vector<fs::path> reports;
         Outputs outputs;
       };
       const auto arguments = std::make_shared<Arguments>();
@@ -42,11 +37,12 @@ const Subcommand kReport(
       arguments->outputs.add_options(command);
 
       return [arguments] {
-        const std::vector<fs::path> paths(arguments->reports.begin(), arguments->reports.end());
         return arguments->outputs.deliver(
-            [&] { return join_report_files(paths, arguments->outputs.is_strict()); }, paths);
+            [&] { return join_report_files(arguments->reports, arguments->outputs.is_strict()); },
+            arguments->reports);
       };
     });
 
 }  // namespace
+
 }  // namespace flopgate

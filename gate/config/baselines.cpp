@@ -1,15 +1,8 @@
 #include "config/baselines.hpp"
 
-#include <algorithm>
 #include <cmath>
-#include <string>
-#include <string_view>
 
-#include "flops/count.hpp"
-#include "os/progress.hpp"
 #include "text/quantity.hpp"
-#include "text/strings.hpp"
-#include "text/toml_table.hpp"
 
 namespace flopgate {
 namespace {
@@ -65,15 +58,14 @@ std::string model_baselines_text(const std::map<ModelCase, ModelCounts>& models)
 }
 
 constexpr std::int64_t kFormat = 1;
-constexpr std::uint64_t kLargestFile = 256 << 20;
 
 constexpr const char* kBenchmarksFile = "baselines/benchmarks.toml";
 constexpr const char* kModelsFile = "baselines/models.toml";
 
-std::optional<TomlTable> open_versioned(const fs::path& root, const char* file, Strings keys) {
-  if (!fs::exists(root / file)) return std::nullopt;
-  name_step(fmt::format("reading {}", file));
-  const TomlTable top = TomlTable::parse(read_file(root / file, kLargestFile), file);
+std::optional<TomlTable> open_versioned(const TextOfFile& text_of, const char* file, Strings keys) {
+  const std::optional<std::string> text = text_of(file);
+  if (!text) return std::nullopt;
+  const TomlTable top = TomlTable::parse(*text, file);
   const std::int64_t format = top.required(&TomlTable::integer, "format");
   if (format != kFormat) {
     top.fail("format", fmt::format("this flopgate reads format {}, not {}{}", kFormat, format,
@@ -208,34 +200,28 @@ std::string timings_text(const Baselines& baselines) {
   return text;
 }
 
-}  // namespace
-
-std::optional<std::string> read_reference(const fs::path& root) {
-  const auto top = open_versioned(root, kReferenceFile, {"commit"});
-  if (!top) return std::nullopt;
-  const std::string commit = lower_case(trim(top->required(&TomlTable::text, "commit")));
-  if (!is_commit_id(commit)) {
-    top->fail(
-        "commit",
-        "expected a full commit id; delete the file and run: flopgate accept --reference REV");
-  }
-  return commit;
+void read_reference(const TomlTable& top, Baselines& baselines) {
+  baselines.reference = lower_case(trim(top.required(&TomlTable::text, "commit")));
+  if (is_commit_id(*baselines.reference)) return;
+  top.fail("commit",
+           "expected a full commit id; delete the file and run: flopgate accept --reference REV");
 }
 
-Baselines read_baselines(const fs::path& root, std::map<std::string, std::string>* damage) {
+}  // namespace
+
+Baselines parse_baselines(const TextOfFile& text_of, std::map<std::string, std::string>* damage) {
   Baselines baselines;
   const auto read = [&](const char* file, const Strings& keys, const auto& add) {
     try {
       Baselines more = baselines;
-      if (const auto top = open_versioned(root, file, keys)) add(*top, more);
+      if (const auto top = open_versioned(text_of, file, keys)) add(*top, more);
       baselines = std::move(more);
     } catch (const Error& error) {
       if (damage == nullptr) throw;
       (*damage)[file] = error.what();
     }
   };
-  read(kReferenceFile, {"commit"},
-       [&](const TomlTable&, Baselines& all) { all.reference = read_reference(root); });
+  read(kReferenceFile, {"commit"}, read_reference);
   read(kAcceptedFile, {"slower", "removed", "risen"}, read_accepted);
   read(kModelsFile, {"model"},
        [](const TomlTable& top, Baselines& all) { all.models = read_model_baselines(top); });
@@ -244,12 +230,11 @@ Baselines read_baselines(const fs::path& root, std::map<std::string, std::string
   return baselines;
 }
 
-Strings write_baselines(const fs::path& root, const Baselines& baselines, const Baselines& old) {
-  Strings written;
+BaselineFiles changed_files(const Baselines& baselines, const Baselines& old) {
+  BaselineFiles written;
   const auto write = [&](const char* file, const std::string& entries) {
-    replace_file(root / file,
-                 fmt::format("# Written by `flopgate accept`.\nformat = {}\n{}", kFormat, entries));
-    written.emplace_back(file);
+    written.emplace_back(
+        file, fmt::format("# Written by `flopgate accept`.\nformat = {}\n{}", kFormat, entries));
   };
   if (baselines.benchmarks && baselines.benchmarks != old.benchmarks) {
     write(kBenchmarksFile, benchmarks_text(*baselines.benchmarks));

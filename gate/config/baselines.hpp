@@ -1,17 +1,12 @@
 // What baselines/ holds, as plain values. docs/baselines.md gives the formats.
 #pragma once
 
-#include <array>
-#include <map>
-#include <optional>
 #include <set>
-#include <string>
 #include <tuple>
 
 #include "config/config.hpp"
 #include "domain/report.hpp"
 #include "flops/models/model_flops.hpp"
-#include "os/files.hpp"
 
 namespace flopgate {
 
@@ -109,21 +104,19 @@ struct Baselines {
   }
 };
 
-/// Reads the baselines of the tree at `root`; absent files are empty. Throws Error, naming file and
-/// line, for a damaged file or one of a newer format. With `damage`, such a file is left out
-/// instead, and that says why.
-Baselines read_baselines(const fs::path& root,
-                         std::map<std::string, std::string>* damage = nullptr);
-
 inline constexpr const char* kAcceptedFile = "baselines/accepted.toml";
 inline constexpr const char* kTimingsFile = "baselines/timings.toml";
-
 inline constexpr const char* kReferenceFile = "baselines/reference.toml";
 
-/// Only the reference for drift.
-std::optional<std::string> read_reference(const fs::path& root);
+/// By its path from the repository's root; nothing for a file that is absent.
+using TextOfFile = std::function<std::optional<std::string>(const std::string&)>;
 
-/// Replaces each file whose meaning differs from `old`, atomically, and returns their paths.
-Strings write_baselines(const fs::path& root, const Baselines& baselines, const Baselines& old);
+/// Absent files are empty. Throws Error, naming file and line, for a damaged file or one of a newer
+/// format. With `damage`, such a file is left out instead, and that says why.
+Baselines parse_baselines(const TextOfFile& text_of, std::map<std::string, std::string>* damage);
+
+/// The path and text of each file whose meaning differs from `old`.
+using BaselineFiles = std::vector<std::pair<std::string, std::string>>;
+BaselineFiles changed_files(const Baselines& baselines, const Baselines& old);
 
 }  // namespace flopgate

@@ -2,8 +2,6 @@
 #pragma once
 
 #include <boost/multiprecision/cpp_int.hpp>
-#include <optional>
-#include <string_view>
 
 #include "flops/count.hpp"
 

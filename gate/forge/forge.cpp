@@ -1,10 +1,8 @@
 #include "forge/forge.hpp"
 
-#include <algorithm>
 #include <array>
 
 #include "forge/github/github.hpp"
-#include "text/error.hpp"
 
 namespace flopgate {
 

@@ -1,11 +1,6 @@
 // The search for the commit that changed a figure, and the one value that reports it.
 #pragma once
 
-#include <functional>
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "history/history.hpp"
 #include "history/record.hpp"
 #include "os/progress.hpp"
@@ -60,12 +55,6 @@ struct Boundary {
 /// The first of `count` commits is good and the last is bad. None is tested twice.
 Boundary find_boundary(std::size_t count, const std::function<Mark(std::size_t)>& test);
 
-/// How a benchmark's time, or one of its counts, differs from the base's; nothing if it is unknown.
-std::optional<Difference> difference_in(const RecordedBenchmark& benchmark, Metric metric);
-
-/// Of one count; null if the benchmark has none.
-const RecordedCount* find_count(const RecordedBenchmark& benchmark, Metric metric);
-
 struct BisectOptions {
   std::string good;
   std::string bad;
@@ -78,12 +67,9 @@ struct BisectOptions {
 /// Fills in `bisection` as it goes, so that it holds the steps taken if Error is thrown.
 void run_bisect(const BisectOptions& options, Bisection& bisection);
 
-/// Measures the bad commit beside the good one, and returns the benchmark to follow: the first with
-/// a changed count, or else the one that slowed most. It notes in `bisection` what it is and how it
-/// differs, or that nothing does.
-std::optional<RecordedBenchmark> choose_target(const BisectOptions& options, Bisection& bisection);
+/// It leaves the errors to the caller.
+std::string bisection_terminal(const Bisection& bisection);
 
-/// Whether the time is proven beyond the tolerance, or is about at it and proven to have risen.
-bool has_slowed(const RecordedBenchmark& benchmark);
+std::string bisection_json(const Bisection& bisection);
 
 }  // namespace flopgate

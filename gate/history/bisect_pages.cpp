@@ -1,7 +1,4 @@
-#include <array>
-
-#include "history/pages.hpp"
-#include "text/json.hpp"
+#include "history/bisect.hpp"
 #include "text/markup.hpp"
 #include "text/quantity.hpp"
 

@@ -2,13 +2,31 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <span>
 #include <vector>
 
-#include "history/levels.hpp"
 #include "stats/estimate.hpp"
 
 namespace flopgate {
+
+/// The logarithm of a time. Lists of them are in the order of the commits.
+struct LogTime {
+  std::size_t commit;
+  std::size_t machine;
+  double value;
+  double deviation = 0;  ///< Of its machine's noise.
+};
+
+using ByMachine = std::map<std::size_t, double>;
+
+double loss_of(const LogTime& time, double level);
+
+/// Sets each deviation, from the differences between a machine's successive figures.
+void estimate_noise(std::vector<LogTime>& times);
+
+/// Each machine's level, once `step` is taken off the figures from `split` on.
+ByMachine machine_levels(std::span<const LogTime> times, std::size_t split = 0, double step = 0);
 
 /// A place for a shift: after the commit `from`, and no later than `commit`.
 struct ShiftPlace {

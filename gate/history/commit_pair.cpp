@@ -1,7 +1,5 @@
 #include "history/commit_pair.hpp"
 
-#include <algorithm>
-
 #include "judge/judge.hpp"
 #include "probes/probe.hpp"
 

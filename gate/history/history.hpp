@@ -1,11 +1,6 @@
 // The one value from which every output of `flopgate history` is made. All its text is printable.
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "domain/report.hpp"
 
 namespace flopgate {
@@ -69,5 +64,26 @@ struct History {
   Strings notes;           ///< Each damaged note that was skipped, among other things.
   Strings errors;          ///< Why there is no history to show.
 };
+
+/// The start of its id, and its subject.
+std::string title_of(const HistoryCommit& commit);
+
+/// A count's change as a share, however small; empty from zero.
+std::string count_change_of(const Count& before, const Count& after);
+
+/// Each commit that changed something, the latest first. It leaves the errors to the caller.
+std::string history_terminal(const History& history);
+
+/// A table that fits a comment.
+std::string history_markdown(const History& history);
+
+/// A passing case for each benchmark, with its changes as its output: the past fails nothing.
+std::string history_junit(const History& history);
+
+/// One self-contained page with a chart for each benchmark, its changes linked to their commits.
+std::string history_html(const History& history);
+
+/// All of it, as docs/history.md describes.
+std::string history_json(const History& history);
 
 }  // namespace flopgate

@@ -1,6 +1,5 @@
 #include "history/history_builder.hpp"
 
-#include <algorithm>
 #include <cmath>
 #include <set>
 

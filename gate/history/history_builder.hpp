@@ -1,10 +1,5 @@
 #pragma once
 
-#include <map>
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "history/change_points.hpp"
 #include "history/history.hpp"
 #include "history/record.hpp"

@@ -1,13 +1,11 @@
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cmath>
 
-#include "history/pages.hpp"
+#include "history/history.hpp"
 #include "page_assets.hpp"
-#include "render/html_page.hpp"
+#include "render/render.hpp"
 #include "text/quantity.hpp"
-#include "text/strings.hpp"
 
 namespace flopgate {
 namespace {

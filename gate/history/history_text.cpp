@@ -1,16 +1,33 @@
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cmath>
 #include <map>
 
-#include "history/pages.hpp"
+#include "history/history.hpp"
 #include "render/render.hpp"
 #include "text/markup.hpp"
 #include "text/quantity.hpp"
 
 namespace flopgate {
 namespace {
+
+struct HistoryRow {
+  std::size_t series;
+  std::size_t commit;
+  std::string metric;
+  std::string change;      ///< "+5.1%"
+  std::string values;      ///< "1 ms -> 1.05 ms"
+  std::string confidence;  ///< "99.9%, paired"; "exact" for a count.
+  std::string range;       ///< "A..B" as git reads it, where more than one commit may be the cause.
+};
+
+// What the outputs for people say, apart from how each shows it.
+struct HistoryWords {
+  std::string summary;
+  Strings names;                 ///< Of each series, with its home if another has the same name.
+  std::vector<HistoryRow> rows;  ///< The latest commit's first.
+  Strings notes;                 ///< The history's own, and each commit that is broken.
+};
 
 Strings series_names(const std::vector<HistorySeries>& all) {
   std::map<std::pair<std::string, int>, int> uses;
@@ -60,19 +77,6 @@ MarkdownPart history_list(const std::string& title, const Strings& lines) {
   return part;
 }
 
-}  // namespace
-
-std::string title_of(const HistoryCommit& commit) {
-  constexpr std::size_t kLongestSubject = 100;
-  return commit.id.substr(0, kShortId) + " " + shortened(commit.subject, kLongestSubject);
-}
-
-std::string count_change_of(const Count& before, const Count& after) {
-  const double ratio = after.to_double() / before.to_double();
-  if (!std::isfinite(ratio)) return "";
-  return ratio < 2 ? fmt::format("{:+.3g}%", (ratio - 1) * 100) : format_change(ratio);
-}
-
 HistoryWords words_of(const History& history) {
   HistoryWords words{.names = series_names(history.series), .notes = history.notes};
   for (std::size_t series = 0; series < history.series.size(); ++series) {
@@ -90,6 +94,45 @@ HistoryWords words_of(const History& history) {
                   counted(history.series.size(), "benchmark"), counted(recorded, "recorded commit"),
                   counted(history.machines.size(), "machine"));
   return words;
+}
+
+constexpr int kHistorySchema = 1;
+
+void add_series(JsonWriter& json, const HistorySeries& series, const History& history) {
+  const auto add_commits = [&](std::size_t commit, std::size_t first, std::size_t last) {
+    json.field("commit", history.commits[commit].id);
+    json.field("first", history.commits[first].id).field("last", history.commits[last].id);
+  };
+  add_fields(json, series.id);
+  json.objects("changes", series.changes, [&](const ChangePoint& change) {
+    add_commits(change.commit, change.first, change.last);
+    json.field("before", change.before).field("after", change.after).field("ratio", change.ratio());
+    json.field("confidence", change.confidence).field("paired", change.is_paired);
+  });
+  json.objects("count_changes", series.count_changes, [&](const CountChange& change) {
+    add_commits(change.commit, change.first, change.commit);
+    json.field("metric", name_of(change.metric));
+    json.field("before", change.before).field("after", change.after);
+  });
+  json.field("points", [&] {
+    json.list("commit", series.points, &HistoryPoint::commit);
+    json.list("machine", series.points, &HistoryPoint::machine);
+    json.list("time", series.points, &HistoryPoint::nanoseconds);
+    json.list("adjusted", series.points, &HistoryPoint::adjusted);
+  });
+}
+
+}  // namespace
+
+std::string title_of(const HistoryCommit& commit) {
+  constexpr std::size_t kLongestSubject = 100;
+  return commit.id.substr(0, kShortId) + " " + shortened(commit.subject, kLongestSubject);
+}
+
+std::string count_change_of(const Count& before, const Count& after) {
+  const double ratio = after.to_double() / before.to_double();
+  if (!std::isfinite(ratio)) return "";
+  return ratio < 2 ? fmt::format("{:+.3g}%", (ratio - 1) * 100) : format_change(ratio);
 }
 
 std::string history_terminal(const History& history) {
@@ -145,6 +188,22 @@ std::string history_junit(const History& history) {
                    is_read ? JunitCase::Result::kPassed : JunitCase::Result::kError,
                    is_read ? words.summary : history.errors.front(), join(words.notes, "\n")});
   return render_junit(cases);
+}
+
+std::string history_json(const History& history) {
+  JsonWriter json({.digits = 7});
+  return json.document([&] {
+    json.field("schema", kHistorySchema);
+    json.field("errors", history.errors).field("notes", history.notes);
+    json.field("machines", history.machines);
+    json.objects("commits", history.commits, [&](const HistoryCommit& commit) {
+      json.field("id", commit.id).field("subject", commit.subject).field("date", commit.date);
+      json.field("records", commit.records);
+      if (!commit.failure.empty()) json.field("failure", commit.failure);
+    });
+    json.objects("benchmarks", history.series,
+                 [&](const HistorySeries& series) { add_series(json, series, history); });
+  });
 }
 
 }  // namespace flopgate

@@ -1,13 +1,7 @@
-#include <algorithm>
-#include <set>
-
 #include "evidence/pairing.hpp"
 #include "history/recorder.hpp"
 #include "os/progress.hpp"
-#include "stages/stages.hpp"
 #include "text/glob.hpp"
-#include "text/strings.hpp"
-#include "workspace/commits.hpp"
 
 namespace flopgate {
 namespace {

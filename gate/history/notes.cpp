@@ -1,12 +1,16 @@
 #include "history/notes.hpp"
 
 #include <chrono>
+#include <random>
 #include <thread>
 
-#include "text/strings.hpp"
+#include "forge/forge.hpp"
 
 namespace flopgate {
 namespace {
+
+constexpr const char* kNotesRef = "refs/notes/flopgate";
+constexpr const char* kFetchedNotesRef = "refs/flopgate/fetched-notes";
 
 // Bounds the memory that reading takes.
 constexpr std::uint64_t kNoteBytesAtOnce = std::uint64_t{8} << 20;
@@ -23,13 +27,103 @@ std::optional<std::uint64_t> readable_size(const std::string& line) {
   return std::stoull(words[2]);
 }
 
-}  // namespace
-
+// What a ref points to, if it exists.
 std::optional<std::string> ref_target(const Git& git, const std::string& ref) {
   // Unlike show-ref, it fails only if git does.
   const std::string target(trim(git.output({"for-each-ref", "--format=%(objectname)", ref})));
   return is_commit_id(target) ? std::optional(target) : std::nullopt;
 }
+
+// The right to change the notes, among the processes that share a repository.
+class NotesLock {
+ public:
+  explicit NotesLock(const Git& git)
+      : folder_(git.path("--git-common-dir")), lock_(folder_ / "flopgate-notes", [] {}) {
+    // A killed git leaves its own lock behind. A living one holds it for milliseconds.
+    constexpr double kPatience = 2;
+    for (const std::string ref : {kNotesRef, kFetchedNotesRef}) {
+      const fs::path left = folder_ / (ref + ".lock");
+      for (const Stopwatch waited; fs::exists(left);) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(50));
+        if (waited.seconds() > kPatience) fs::remove(left);
+      }
+    }
+  }
+
+ private:
+  fs::path folder_;
+  FileLock lock_;
+};
+
+// In every round one writer wins, so this is the most that may race.
+constexpr int kMostPushes = 100;
+
+// A refusal is final unless the remote's notes have moved since, or were about to.
+constexpr int kMostPushesInVain = 3;
+
+std::optional<std::string> fetch_their_notes(const Git& git, const std::string& remote) {
+  const std::string listed = git.output({"ls-remote", "--", remote, kNotesRef});
+  const std::size_t tab = listed.find(fmt::format("\t{}\n", kNotesRef));
+  if (tab == std::string::npos) return std::nullopt;
+  const std::size_t start = listed.rfind('\n', tab) + 1;
+  const std::string theirs = listed.substr(start, tab - start);
+  if (theirs == ref_target(git, kNotesRef) || theirs == ref_target(git, kFetchedNotesRef)) {
+    return theirs;
+  }
+  // The empty refmap keeps a configured refspec from overwriting our notes.
+  git.output({"fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-auto-gc",
+              "--no-write-fetch-head", "--no-filter", "--no-prune", "--refmap=", "--", remote,
+              fmt::format("+{}:{}", kNotesRef, kFetchedNotesRef)});
+  return ref_target(git, kFetchedNotesRef);
+}
+
+// A commit's note, where both the remote and we have changed it.
+std::string merged_note(const std::string& commit, const std::string& theirs,
+                        const std::string& ours, const Say& warn) {
+  std::string both = with_lines(theirs, ours);
+  if (both == theirs) return both;
+  if (with_lines(ours, theirs) == ours) return ours;
+  const bool theirs_is_newer = parse_note(theirs).is_newer;
+  const bool ours_is_newer = parse_note(ours).is_newer;
+  if (theirs_is_newer && ours_is_newer) throw Error("{}", newer_note_message(commit));
+  if (!theirs_is_newer && !ours_is_newer) return both;
+  warn(fmt::format("{}; the older note that it displaces stays in: git log -p {}",
+                   newer_note_message(commit), kNotesRef));
+  return theirs_is_newer ? theirs : ours;
+}
+
+void merge_their_notes(const Git& git, const std::string& version, const Say& warn) {
+  const std::optional<std::string> own = ref_target(git, kNotesRef);
+  const auto common = own ? git.answer({"merge-base", *own, version}) : std::nullopt;
+  if (common == version) return;
+  if (common == own) {
+    git.output({"update-ref", kNotesRef, version, own.value_or("")});
+    return;
+  }
+  const Notes base(git, common);
+  const Notes ours(git, own);
+  const Notes theirs(git, version);
+  const Strings changed = ours.differences(base);
+  std::map<std::string, std::string> texts = ours.read(changed);
+  std::map<std::string, std::string> their_texts = theirs.read(changed);
+  std::map<std::string, std::string> base_texts = base.read(changed);
+  for (const std::string& commit : changed) {
+    std::string& text = texts[commit];
+    if (their_texts[commit] != base_texts[commit])
+      text = merged_note(commit, their_texts[commit], text, warn);
+  }
+  theirs.store_with(texts, "Merge notes", own);
+}
+
+// At random, so that writers who collided part ways.
+void wait_before_push(int round) {
+  std::random_device random;
+  const int longest = std::min(200 * round, 2000);
+  std::this_thread::sleep_for(
+      std::chrono::milliseconds(std::uniform_int_distribution(longest / 4, longest)(random)));
+}
+
+}  // namespace
 
 Notes::Notes(const Git& git) : Notes(git, ref_target(git, kNotesRef)) {}
 
@@ -125,17 +219,60 @@ void Notes::store_with(const std::map<std::string, std::string>& texts, const st
   output_for(git_, {"fast-import", "--quiet", "--done", "--date-format=now"}, stream + "done\n");
 }
 
-NotesLock::NotesLock(const Git& git)
-    : folder_(git.path("--git-common-dir")), lock_(folder_ / "flopgate-notes", [] {}) {
-  // A killed git leaves its own lock behind. A living one holds it for milliseconds.
-  constexpr double kPatience = 2;
-  for (const std::string ref : {kNotesRef, kFetchedNotesRef}) {
-    const fs::path left = folder_ / (ref + ".lock");
-    for (const Stopwatch waited; fs::exists(left);) {
-      std::this_thread::sleep_for(std::chrono::milliseconds(50));
-      if (waited.seconds() > kPatience) fs::remove(left);
+bool fetch_records(const Git& git, const std::string& remote, const Say& warn) {
+  const NotesLock lock(git);
+  const std::optional<std::string> theirs = fetch_their_notes(git, remote);
+  if (theirs) merge_their_notes(git, *theirs, warn);
+  return theirs.has_value();
+}
+
+bool push_records(const Git& git, const std::string& remote, const Say& warn) {
+  const NotesLock lock(git);
+  std::optional<std::string> theirs;
+  for (int round = 1, in_vain = 0;; ++round) {
+    const std::optional<std::string> before = std::exchange(theirs, fetch_their_notes(git, remote));
+    in_vain = theirs == before ? in_vain + 1 : 1;
+    if (theirs) merge_their_notes(git, *theirs, warn);
+    if (ref_target(git, kNotesRef) == theirs) return false;
+    try {
+      git.output({"push", "--quiet", "--no-follow-tags", "--recurse-submodules=no", "--no-signed",
+                  "--", remote, fmt::format("{0}:{0}", kNotesRef)});
+      return true;
+    } catch (const Error& error) {
+      if (round < kMostPushes && in_vain < kMostPushesInVain) {
+        wait_before_push(round);
+        continue;
+      }
+      throw Error("the notes were not pushed, and remain here; {}\n{}",
+                  current_forge().words().allow_pushing, error.what());
     }
   }
+}
+
+std::string newer_note_message(const std::string& commit) {
+  return fmt::format("the note on {} is of a newer format, and is left as it is; upgrade flopgate",
+                     commit);
+}
+
+std::size_t add_records(const Git& git, const std::map<std::string, std::vector<Record>>& records) {
+  const NotesLock lock(git);
+  const Notes notes(git);
+  Strings commits;
+  for (const auto& [commit, some] : records) commits.push_back(commit);
+  std::map<std::string, std::string> texts = notes.read(commits);
+  for (const auto& [commit, some] : records) {
+    if (parse_note(texts[commit]).is_newer) throw Error("{}", newer_note_message(commit));
+    std::string lines;
+    for (const Record& record : some) lines += render_record(record);
+    std::string text = with_lines(texts[commit], lines);
+    if (text == texts[commit]) {
+      texts.erase(commit);
+    } else {
+      texts[commit] = std::move(text);
+    }
+  }
+  if (!texts.empty()) notes.store_with(texts, "Record " + counted(texts.size(), "commit"));
+  return texts.size();
 }
 
 }  // namespace flopgate

@@ -2,19 +2,11 @@
 // leaves whole or not at all. None needs a git identity, or the commits that the notes are on.
 #pragma once
 
-#include <cstdint>
-#include <functional>
-#include <map>
-#include <optional>
-#include <string>
-
-#include "os/files.hpp"
+#include "history/record.hpp"
 #include "workspace/git.hpp"
 
 namespace flopgate {
 
-inline constexpr const char* kNotesRef = "refs/notes/flopgate";
-inline constexpr const char* kFetchedNotesRef = "refs/flopgate/fetched-notes";
 inline constexpr std::uint64_t kLargestNote = std::uint64_t{64} << 20;
 
 /// The notes as of one moment.
@@ -57,17 +49,24 @@ class Notes {
   std::map<std::string, Entry> entries_;  ///< By commit.
 };
 
-/// The right to change the notes, among the processes that share a repository.
-class NotesLock {
- public:
-  explicit NotesLock(const Git& git);
+// Records in the repository's notes: adding them, and sharing them through a remote.
 
- private:
-  fs::path folder_;
-  FileLock lock_;
-};
+/// Takes a line for the user, as soon as there is one.
+using Say = std::function<void(const std::string&)>;
 
-/// What a ref points to, if it exists.
-std::optional<std::string> ref_target(const Git& git, const std::string& ref);
+/// Adds all of them, by commit, or none. Throws Error if a note is of a newer format. Returns the
+/// number of notes that changed: a record that is there already is not added again.
+std::size_t add_records(const Git& git, const std::map<std::string, std::vector<Record>>& records);
+
+/// Why nothing may be added to a commit's note.
+std::string newer_note_message(const std::string& commit);
+
+/// Merges the remote's notes into ours. False if it has none. `warn` hears of records that gave way
+/// to a newer format.
+bool fetch_records(const Git& git, const std::string& remote, const Say& warn);
+
+/// Fetches, merges and pushes, again for as long as other writers come first. Nothing is forced, so
+/// no writer can drop another's. False if the remote had all of ours.
+bool push_records(const Git& git, const std::string& remote, const Say& warn);
 
 }  // namespace flopgate

@@ -1,17 +1,7 @@
 #include "history/past.hpp"
 
-#include <algorithm>
-#include <set>
-
 #include "history/history_builder.hpp"
-#include "history/notes.hpp"
-#include "history/record.hpp"
 #include "history/recorder.hpp"
-#include "history/stored_notes.hpp"
-#include "text/strings.hpp"
-#include "workspace/clone.hpp"
-#include "workspace/commits.hpp"
-#include "workspace/remote.hpp"
 
 namespace flopgate {
 namespace {

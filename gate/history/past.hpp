@@ -1,12 +1,7 @@
 #pragma once
 
-#include <optional>
-#include <string>
-
 #include "history/history.hpp"
 #include "stages/stages.hpp"
-#include "workspace/clone.hpp"
-#include "workspace/git.hpp"
 
 namespace flopgate {
 

@@ -1,12 +1,6 @@
 // What one job found out about one commit, and the text of the note that holds it.
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
-
 #include "domain/report.hpp"
 #include "evidence/evidence.hpp"
 

@@ -1,18 +1,11 @@
 #include "history/recorder.hpp"
 
-#include <algorithm>
 #include <ctime>
 #include <random>
-#include <set>
 
 #include "history/commit_pair.hpp"
 #include "history/history.hpp"
-#include "history/notes.hpp"
-#include "history/record.hpp"
-#include "os/interrupt.hpp"
 #include "os/machine.hpp"
-#include "workspace/clone.hpp"
-#include "workspace/commits.hpp"
 
 namespace flopgate {
 namespace {

@@ -1,12 +1,7 @@
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
-#include "history/stored_notes.hpp"
+#include "history/notes.hpp"
 #include "stages/stages.hpp"
-#include "workspace/commits.hpp"
 
 namespace flopgate {
 

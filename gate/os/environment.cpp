@@ -1,9 +1,6 @@
 #include "os/environment.hpp"
 
-#include <unistd.h>
-
 #include <cstdlib>
-#include <string_view>
 
 #include "text/strings.hpp"
 

@@ -2,19 +2,15 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
 #include <chrono>
 #include <cstdio>
-#include <cstring>
 #include <memory>
 #include <thread>
 
 #include "os/interrupt.hpp"
-#include "text/error.hpp"
 
 namespace flopgate {
 namespace {

@@ -1,8 +1,5 @@
 #include "os/progress.hpp"
 
-#include <fmt/format.h>
-#include <unistd.h>
-
 #include <array>
 #include <cstdio>
 #include <new>

@@ -1,15 +1,10 @@
 #include <fmt/format.h>
 
-#include <array>
-#include <map>
-
 #include "page_assets.hpp"
-#include "render/html_page.hpp"
 #include "render/render.hpp"
 #include "render/report_view.hpp"
 #include "text/markup.hpp"
 #include "text/quantity.hpp"
-#include "text/strings.hpp"
 
 namespace flopgate {
 namespace {

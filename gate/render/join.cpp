@@ -1,12 +1,10 @@
-#include "render/join.hpp"
-
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <map>
 #include <set>
 #include <tuple>
-#include <utility>
+
+#include "render/render.hpp"
 
 namespace flopgate {
 namespace {

@@ -1,11 +1,7 @@
-#include <algorithm>
 #include <limits>
-#include <memory>
 
 #include "render/render.hpp"
 #include "text/error.hpp"
-#include "text/json.hpp"
-#include "text/strings.hpp"
 
 namespace flopgate {
 namespace {

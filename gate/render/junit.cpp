@@ -1,14 +1,10 @@
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <array>
-#include <map>
 #include <set>
 
 #include "render/render.hpp"
 #include "render/report_view.hpp"
 #include "text/markup.hpp"
-#include "text/strings.hpp"
 
 namespace flopgate {
 namespace {

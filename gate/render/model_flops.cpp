@@ -1,12 +1,6 @@
-#include "render/model_flops.hpp"
-
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <array>
-
-#include "domain/report.hpp"
-#include "text/strings.hpp"
+#include "render/render.hpp"
 
 namespace flopgate {
 namespace {

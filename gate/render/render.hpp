@@ -1,13 +1,8 @@
-// A Report in each format.
+// A Report in each format, and a model's FLOPs.
 #pragma once
 
-#include <cstdint>
-#include <string>
-#include <string_view>
-#include <vector>
-
 #include "domain/report.hpp"
-#include "text/strings.hpp"
+#include "flops/models/model_flops.hpp"
 
 namespace flopgate {
 
@@ -79,5 +74,49 @@ inline constexpr std::uint64_t kLargestReport = std::uint64_t{128} << 20;
 /// for anything else. All text comes out printable, and every number finite. The verdict follows
 /// from the checks; the one that the file states can only make it worse.
 Report parse_report(std::string_view json, const std::string& file);
+
+struct ReportFile {
+  std::string name;
+  Report report;
+};
+
+/// One whole report as it is, or the shards of one check, in any order, as the whole. Whatever
+/// shows that they are not exactly that becomes an error of the result, which still lists the
+/// checks that are known.
+Report join_reports(std::vector<ReportFile> files);
+
+// What the HTML pages share. Their styles and scripts are in page/.
+
+struct HtmlPage {
+  std::string title;
+  std::string heading;  ///< Markup, which stands above the table and needs no script.
+  std::string legend;   ///< Markup.
+  std::string data;     ///< JSON, which the script makes the table from.
+  std::string_view script;
+};
+
+inline constexpr JsonWriter::Style kPageData{.digits = 8};
+
+/// One file, which its own policy forbids to load anything.
+std::string render_page(const HtmlPage& page);
+
+/// A titled list of messages, each with its log; nothing if there is none. A long one is folded.
+std::string html_messages(std::string_view title, const Strings& messages);
+
+// What `flopgate flops` prints.
+
+struct FlopsReport {
+  std::string file;
+  Model model;
+  Workload workload;
+  ModelFlops flops;
+  std::optional<Utilisation> utilisation;
+};
+
+/// A table by component and kind of layer, and what is left out.
+std::string render_flops_table(const FlopsReport& report);
+
+/// Counts are decimal strings.
+std::string render_flops_json(const FlopsReport& report);
 
 }  // namespace flopgate

@@ -2,14 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <array>
 #include <cmath>
 #include <set>
 
 #include "text/markup.hpp"
 #include "text/quantity.hpp"
-#include "text/strings.hpp"
 
 namespace flopgate {
 namespace {

@@ -3,7 +3,6 @@
 #include "render/render.hpp"
 #include "render/report_view.hpp"
 #include "text/markup.hpp"
-#include "text/strings.hpp"
 
 namespace flopgate {
 namespace {

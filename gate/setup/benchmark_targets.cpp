@@ -1,9 +1,6 @@
-#include "setup/benchmark_targets.hpp"
-
-#include <algorithm>
-#include <optional>
 #include <set>
 
+#include "setup/cmake_project.hpp"
 #include "text/glob.hpp"
 
 namespace flopgate {

@@ -1,8 +1,5 @@
 #include "setup/cmake_project.hpp"
 
-#include <algorithm>
-
-#include "text/error.hpp"
 #include "text/json.hpp"
 
 namespace flopgate {
@@ -96,8 +93,7 @@ CMakeProject read_description(const fs::path& build_folder) {
                        .generator = generator["name"].text(),
                        .is_multi_config = generator["multiConfig"].flag()};
   const JsonDocument cache_file = reply_of("cache-v2");
-  const JsonField cache = cache_file.top();
-  for (const JsonField& entry : cache["entries"].items()) {
+  for (const JsonField& entry : cache_file.top()["entries"].items()) {
     project.cache[entry["name"].text()] = read_variable(entry);
   }
   const JsonDocument files_file = reply_of("cmakeFiles-v1");

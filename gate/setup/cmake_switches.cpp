@@ -1,10 +1,7 @@
-#include "setup/cmake_switches.hpp"
-
-#include <algorithm>
 #include <cctype>
 #include <set>
 
-#include "setup/benchmark_targets.hpp"
+#include "setup/cmake_project.hpp"
 #include "text/glob.hpp"
 
 namespace flopgate {

@@ -1,9 +1,4 @@
-#include "setup/discovery.hpp"
-
-#include <algorithm>
-
-#include "os/process.hpp"
-#include "setup/cmake_switches.hpp"
+#include "setup/init.hpp"
 #include "text/glob.hpp"
 
 namespace flopgate {

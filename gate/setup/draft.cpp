@@ -1,9 +1,5 @@
-#include "setup/draft.hpp"
-
+#include "setup/init.hpp"
 #include "text/glob.hpp"
-#include "text/shell.hpp"
-#include "text/strings.hpp"
-#include "text/toml_table.hpp"
 
 namespace flopgate {
 namespace {

@@ -1,7 +1,4 @@
-#include "setup/hook_file.hpp"
-
-#include <algorithm>
-
+#include "setup/hook.hpp"
 #include "text/glob.hpp"
 #include "text/shell.hpp"
 #include "workspace/git.hpp"

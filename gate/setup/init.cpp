@@ -1,7 +1,5 @@
 #include "setup/init.hpp"
 
-#include "os/interrupt.hpp"
-#include "setup/discovery.hpp"
 #include "stages/stages.hpp"
 
 namespace flopgate {
@@ -49,8 +47,7 @@ void note_gaps(const Draft& draft, Initialised& done) {
     done.found.push_back(suite.target.name);
     for (const auto& [name, why] : suite.excluded)
       excluded.push_back(fmt::format("{}: {}", name, why));
-    without_count.insert(without_count.end(), suite.without_count.begin(),
-                         suite.without_count.end());
+    append(without_count, {suite.without_count.begin(), suite.without_count.end()});
   }
   note_first_few("these targets are not gated; to gate one, add it to flopgate.toml:", targets,
                  done);

@@ -1,12 +1,7 @@
-#include "setup/push_plan.hpp"
-
 #include <set>
 
 #include "config/config.hpp"
-#include "text/error.hpp"
-#include "text/strings.hpp"
-#include "workspace/commits.hpp"
-#include "workspace/git.hpp"
+#include "setup/hook.hpp"
 #include "workspace/revisions.hpp"
 
 namespace flopgate {

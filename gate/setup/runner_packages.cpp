@@ -1,8 +1,6 @@
 #include <regex>
-#include <set>
 
-#include "os/process.hpp"
-#include "setup/discovery.hpp"
+#include "setup/init.hpp"
 #include "text/glob.hpp"
 
 namespace flopgate {

@@ -1,7 +1,4 @@
-#include <algorithm>
-
-#include "harness/harness.hpp"
-#include "setup/discovery.hpp"
+#include "setup/init.hpp"
 #include "text/glob.hpp"
 #include "workspace/build.hpp"
 

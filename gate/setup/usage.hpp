@@ -1,9 +1,6 @@
 // The command line as plain values, and the manual and completions that are made from it.
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "text/strings.hpp"
 
 namespace flopgate {
@@ -40,9 +37,5 @@ std::string render_man_page(const ProgramUsage& usage, const std::string& versio
 std::string render_bash_completion(const ProgramUsage& usage);
 std::string render_zsh_completion(const ProgramUsage& usage);
 std::string render_fish_completion(const ProgramUsage& usage);
-
-/// A shell command that prints the branches and tags.
-inline constexpr const char* kListRevisions =
-    "git for-each-ref '--format=%(refname:short)' refs/heads refs/remotes refs/tags 2>/dev/null";
 
 }  // namespace flopgate

@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "judge/judge.hpp"
 #include "stages/stages.hpp"
 

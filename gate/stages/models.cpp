@@ -1,6 +1,4 @@
 // Reads each side's models, and runs their calculators.
-#include <algorithm>
-
 #include "flops/models/model_file.hpp"
 #include "stages/stages.hpp"
 

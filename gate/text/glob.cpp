@@ -1,8 +1,5 @@
 #include "text/glob.hpp"
 
-#include <algorithm>
-#include <vector>
-
 namespace flopgate {
 namespace {
 

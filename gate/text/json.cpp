@@ -9,7 +9,6 @@
 #include <cmath>
 
 #include "text/error.hpp"
-#include "text/strings.hpp"
 
 namespace flopgate {
 namespace {
@@ -246,10 +245,6 @@ void JsonWriter::put_text(std::string_view text) {
   output_->write(style_, [&](auto& writer) {
     writer.String(text.empty() ? "" : text.data(), static_cast<unsigned>(text.size()));
   });
-}
-
-void JsonWriter::put_printable(std::string_view text) {
-  put_text(printable_lines(text));
 }
 
 void JsonWriter::put_figure(double figure) {

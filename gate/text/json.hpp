@@ -7,9 +7,8 @@
 #include <functional>
 #include <memory>
 #include <optional>
-#include <string>
-#include <type_traits>
-#include <vector>
+
+#include "text/strings.hpp"
 
 namespace flopgate {
 
@@ -135,7 +134,7 @@ class JsonWriter {
     if constexpr (std::is_invocable_v<Item>) {
       put_object(item);
     } else if constexpr (std::is_convertible_v<Item, std::string_view>) {
-      put_printable(item);
+      put_text(printable_lines(item));
     } else if constexpr (std::is_same_v<Item, bool>) {
       put_literal(item ? "true" : "false");
     } else if constexpr (std::is_integral_v<Item>) {
@@ -165,7 +164,6 @@ class JsonWriter {
   void put_text(std::string_view text);
 
  private:
-  void put_printable(std::string_view text);
   void put_figure(double figure);
 
   struct Output;

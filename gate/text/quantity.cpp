@@ -1,6 +1,5 @@
 #include "text/quantity.hpp"
 
-#include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <initializer_list>

@@ -1,9 +1,5 @@
 #include "text/shell.hpp"
 
-#include <vector>
-
-#include "text/strings.hpp"
-
 namespace flopgate {
 namespace {
 

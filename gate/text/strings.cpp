@@ -3,11 +3,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <algorithm>
 #include <boost/locale/encoding_utf.hpp>
 #include <boost/locale/utf.hpp>
 #include <cctype>
-#include <limits>
 #include <numeric>
 
 namespace flopgate {
@@ -102,17 +100,11 @@ std::string counted(std::size_t count, std::string_view noun) {
 }
 
 std::string nearest(std::string_view word, const Strings& candidates) {
-  const std::string lower = lower_case(word);
-  std::string best;
-  std::size_t fewest = std::numeric_limits<std::size_t>::max();
-  for (const std::string& candidate : candidates) {
-    const std::size_t edits = edit_distance(lower, lower_case(candidate));
-    if (edits < fewest) {
-      fewest = edits;
-      best = candidate;
-    }
-  }
-  return best;
+  const auto edits = [&](auto& other) {
+    return edit_distance(lower_case(word), lower_case(other));
+  };
+  const auto best = std::ranges::min_element(candidates, {}, edits);
+  return best == candidates.end() ? "" : *best;
 }
 
 std::string printable(std::string_view text) {

@@ -2,7 +2,6 @@
 
 #include <toml++/toml.h>
 
-#include <algorithm>
 #include <sstream>
 
 namespace flopgate {
@@ -121,14 +120,12 @@ Strings TomlTable::texts_or_numbers(std::string_view key) const {
 }
 
 Strings TomlTable::texts(std::string_view key) const {
-  if (!has(key)) return {};
   const toml::array* array = (*node_->table)[key].as_array();
-  if (array == nullptr) return {*text(key)};
-  Strings values;
-  for (const toml::node& item : *array) {
-    values.push_back(*typed_value<std::string>(*this, &item, key, "a list of strings in quotes"));
+  if (array == nullptr) return has(key) ? Strings{*text(key)} : Strings();
+  if (!array->empty() && !array->is_homogeneous<std::string>()) {
+    fail(key, "expected a list of strings in quotes");
   }
-  return values;
+  return texts_or_numbers(key);
 }
 
 std::optional<std::vector<double>> TomlTable::numbers(std::string_view key) const {

@@ -3,9 +3,6 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
 
 #include "text/error.hpp"
 #include "text/strings.hpp"

@@ -1,9 +1,6 @@
 #pragma once
 
-#include <cstdint>
-
 #include "os/environment.hpp"
-#include "os/files.hpp"
 #include "os/progress.hpp"
 
 namespace flopgate {

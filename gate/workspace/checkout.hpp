@@ -2,9 +2,7 @@
 // only real changes.
 #pragma once
 
-#include <optional>
 #include <set>
-#include <string>
 
 #include "workspace/sources.hpp"
 

@@ -1,10 +1,186 @@
 #include "workspace/clone.hpp"
 
-#include "forge/forge.hpp"
 #include "text/glob.hpp"
-#include "workspace/remote.hpp"
+#include "text/shell.hpp"
 
 namespace flopgate {
+namespace {
+
+std::string default_branch_of(const Event& event, const Remote& origin) {
+  if (!event.default_branch.empty()) return event.default_branch;
+  if (const auto name = origin.default_branch()) return *name;
+  return find_default_branch(origin.git()).value_or(DefaultBranch{"main"}).name;
+}
+
+// No fetch would mend it.
+class WrongCheckout : public Error {
+  using Error::Error;
+};
+
+// The base of a change, as a CI job's event implies it.
+class BaseFinder {
+ public:
+  BaseFinder(const Event& event, const Remote& origin, Revisions& revisions)
+      : event_(event),
+        origin_(origin),
+        commits_(Commits::open(origin.git().folder)),
+        revisions_(revisions),
+        head_(*revisions.head.commit),
+        default_branch_(default_branch_of(event, origin)) {}
+
+  void find() {
+    revisions_.base_is_fork_point = true;
+    const bool is_event_commit = event_.commit.empty() || head_ == event_.commit;
+    if (event_.pull_request) {
+      of_pull_request(*event_.pull_request);
+    } else if (event_.merge_group && is_event_commit) {
+      take(event_.merge_group->base_commit, "merge queue's base");
+      revisions_.base.argument = fork_expression(event_.merge_group->base_branch);
+    } else if (event_.merge_group) {
+      const std::string& named = event_.merge_group->base_branch;
+      const std::string& branch = named.empty() ? default_branch_ : named;
+      take(fork_point_of_change(branch), "merge base with " + branch);
+    } else if (!is_event_commit || event_.ref != "refs/heads/" + default_branch_) {
+      // Not the branch's last push, or a slowdown would pass once it was pushed over.
+      take_fork_point(origin_.fetch_branch(default_branch_), "merge base with " + default_branch_);
+    } else {
+      of_default_branch();
+    }
+  }
+
+ private:
+  void of_pull_request(const Event::PullRequest& request) {
+    const std::string& branch = request.base_branch;
+    const Strings parents = commits_->parents(head_);
+    // The author's own merge of the base branch is a commit like any other.
+    if (parents.size() == 2 && head_ != request.head_commit &&
+        (parents[1] == request.head_commit || head_ == event_.commit)) {
+      take(parents[0], branch);
+      if (branch != default_branch_) revisions_.base.argument = fork_argument(parents, branch);
+      return;
+    }
+    const bool is_its_own = head_ == request.head_commit || head_ == event_.commit;
+    std::string fork =
+        is_its_own ? fork_point(origin_.fetch_branch(branch)) : fork_point_of_change(branch);
+    if (fork == head_ && !request.base_commit.empty()) {  // It has been merged since.
+      origin_.fetch_commit(request.base_commit);
+      fork = fork_point(request.base_commit);
+    }
+    take(fork, "merge base with " + branch);
+    if (branch != default_branch_) revisions_.base.argument = fork;
+  }
+
+  void of_default_branch() {
+    const Event::Push push = event_.push.value_or(Event::Push());
+    if (push.before.empty()) {
+      take_parent_of(head_, "first parent");
+    } else if (!push.forced) {
+      take(push.before, "before the push");
+    } else if (origin_.try_fetch_commit(push.before) && origin_.merge_base(head_, push.before)) {
+      take_fork_point(push.before, "last commit that the force push kept");
+    } else {
+      take_parent_of(push.first_pushed.empty() ? head_ : push.first_pushed,
+                     "before the pushed commits");
+    }
+    // The branch will have moved on by the time that anyone looks.
+    revisions_.base.argument = revisions_.base.commit.value_or("");
+    revisions_.head.argument = head_;
+  }
+
+  std::string fork_point(const std::string& tip) const {
+    const auto fork = origin_.merge_base(head_, tip);
+    if (!fork) throw WrongCheckout("the head has no history in common with {}", tip);
+    return *fork;
+  }
+
+  // For a head that the event does not name, and that may be the target branch itself.
+  std::string fork_point_of_change(const std::string& branch) const {
+    std::string fork = fork_point(origin_.fetch_branch(branch));
+    if (fork != head_) return fork;
+    throw WrongCheckout("the head is a commit of {}, so nothing of the change would be checked; {}",
+                        branch, current_forge().words().check_out_the_change);
+  }
+
+  void take(const std::string& commit, const std::string& description) {
+    origin_.fetch_commit(commit);
+    revisions_.base = {commit, description};
+  }
+
+  void take_fork_point(const std::string& tip, const std::string& description) {
+    const std::string fork = fork_point(tip);
+    if (fork == head_) return take_parent_of(head_, "first parent");
+    take(fork, description);
+  }
+
+  void take_parent_of(const std::string& commit, const std::string& description) {
+    origin_.fetch_commit(commit);
+    revisions_.base = {.description = "none"};
+    revisions_.base_is_fork_point = false;
+    if (const auto parent = commits_->first_parent(commit)) take(*parent, description);
+  }
+
+  std::string fork_expression(const std::string& branch) const {
+    if (branch.empty() || branch == default_branch_) return "";
+    return fmt::format("\"$(git merge-base HEAD {})\"", shell_word("origin/" + branch));
+  }
+
+  // The author has the commit that the branch forks from, whatever their remotes are called.
+  std::string fork_argument(const Strings& parents, const std::string& branch) const {
+    try {
+      origin_.fetch_commit(parents[1]);
+      return origin_.merge_base(parents[0], parents[1]).value_or(fork_expression(branch));
+    } catch (const Error&) {
+      return fork_expression(branch);
+    }
+  }
+
+  const Event& event_;
+  const Remote& origin_;
+  std::unique_ptr<Commits> commits_;
+  Revisions& revisions_;
+  std::string head_;
+  std::string default_branch_;
+};
+
+// The error for something that `origin` would not give.
+Error fetch_failure(const std::string& what, const Error& cause) {
+  const Forge& forge = current_forge();
+  const std::string advice =
+      fmt::format("; in a private repository, run flopgate fetch with {} in an earlier step",
+                  forge.words().token_variable);
+  return Error("cannot fetch {}{}\n{}", what, forge.is_current() && !forge.token() ? advice : "",
+               cause.what());
+}
+
+// Like choose_revisions, but it fetches what the clone lacks, and `has_changes` plays no part in
+// the base. An empty event stands for a push of the head to a branch of its own.
+Revisions choose_revisions_for(const Event& event, const Remote& origin, RevisionRequest request,
+                               bool has_changes) {
+  const fs::path& root = origin.git().folder;
+  for (std::optional<std::string>* revision : {&request.head, &request.base}) {
+    try {
+      if (*revision) *revision = origin.fetch_revision(**revision);
+    } catch (const Error& error) {
+      throw fetch_failure(**revision, error);
+    }
+  }
+  Revisions revisions =
+      choose_revisions(root, {.head = request.head, .against_itself = true}, has_changes);
+  if (request.against_itself) return revisions;
+  if (!event.refusal.empty() && revisions.head.commit == event.commit)
+    throw Error("{}", event.refusal);
+  if (request.base || !revisions.head.commit) return choose_revisions(root, request, has_changes);
+  try {
+    BaseFinder(event, origin, revisions).find();
+  } catch (const WrongCheckout&) {
+    throw;
+  } catch (const Error& error) {
+    throw fetch_failure("the base", error);
+  }
+  return revisions;
+}
+
+}  // namespace
 
 Git git_for_origin(const fs::path& root) {
   Git git{root};

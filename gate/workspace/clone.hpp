@@ -1,10 +1,6 @@
 #pragma once
 
-#include <optional>
-#include <vector>
-
 #include "forge/forge.hpp"
-#include "workspace/git.hpp"
 #include "workspace/remote.hpp"
 #include "workspace/revisions.hpp"
 #include "workspace/sources.hpp"
@@ -49,13 +45,5 @@ class Clone {
   SourceReader reader_;
   Strings changes_;
 };
-
-/// Like choose_revisions, but it fetches what the clone lacks, and `has_changes` plays no part in
-/// the base. An empty event stands for a push of the head to a branch of its own.
-Revisions choose_revisions_for(const Event& event, const Remote& origin, RevisionRequest request,
-                               bool has_changes);
-
-/// The error for something that `origin` would not give.
-Error fetch_failure(const std::string& what, const Error& cause);
 
 }  // namespace flopgate

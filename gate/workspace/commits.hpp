@@ -1,14 +1,8 @@
 #pragma once
 
-#include <cstdint>
-#include <memory>
-#include <optional>
-#include <string>
-#include <vector>
-
-#include "os/files.hpp"
-#include "text/strings.hpp"
 #include "workspace/git.hpp"
+
+struct git_repository;
 
 namespace flopgate {
 
@@ -17,23 +11,24 @@ class Commits {
  public:
   /// Reads through libgit2, or through the git program where libgit2 cannot: in shallow, SHA-256,
   /// reftable and some partial clones.
-  static std::unique_ptr<Commits> open(const fs::path& root);
-
-  virtual ~Commits() = default;
+  explicit Commits(const fs::path& root);
+  static std::unique_ptr<Commits> open(const fs::path& root) {
+    return std::make_unique<Commits>(root);
+  }
 
   /// The commit that a revision names, if the repository has it.
-  virtual std::optional<std::string> resolve(const std::string& revision) const = 0;
+  std::optional<std::string> resolve(const std::string& revision) const;
 
   /// Nothing if the two have no common ancestor in this repository.
-  virtual std::optional<std::string> merge_base(const std::string& a,
-                                                const std::string& b) const = 0;
+  std::optional<std::string> merge_base(const std::string& a, const std::string& b) const;
 
   /// As the commit itself records them, even where a shallow clone lacks them.
   Strings parents(const std::string& commit) const;
   std::optional<std::string> first_parent(const std::string& commit) const;
 
  private:
-  virtual std::string raw_header(const std::string& commit) const = 0;
+  Git git_;
+  std::shared_ptr<git_repository> library_;  ///< Null where libgit2 cannot read it.
 };
 
 // Lines of commits, oldest first.

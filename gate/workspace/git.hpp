@@ -1,8 +1,5 @@
 #pragma once
 
-#include <optional>
-#include <string>
-
 #include "os/process.hpp"
 
 namespace flopgate {

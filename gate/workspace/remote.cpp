@@ -1,10 +1,10 @@
 #include "workspace/remote.hpp"
 
-#include <algorithm>
+#include <boost/archive/iterators/base64_from_binary.hpp>
+#include <boost/archive/iterators/transform_width.hpp>
 #include <cstdlib>
 
 #include "text/glob.hpp"
-#include "text/strings.hpp"
 #include "workspace/commits.hpp"
 
 namespace flopgate {
@@ -15,20 +15,10 @@ constexpr std::size_t kFirstDepth = 32;
 constexpr std::size_t kDepthFactor = 4;
 
 std::string base64(std::string_view bytes) {
-  constexpr std::string_view kDigits =
-      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  std::string text;
-  for (std::size_t at = 0; at < bytes.size(); at += 3) {
-    const std::string_view group = bytes.substr(at, 3);
-    std::uint32_t bits = 0;
-    for (std::size_t i = 0; i < 3; ++i) {
-      bits = bits << 8 | (i < group.size() ? static_cast<unsigned char>(group[i]) : 0U);
-    }
-    for (std::size_t i = 0; i < 4; ++i) {
-      text += i <= group.size() ? kDigits[bits >> (18 - 6 * i) & 63] : '=';
-    }
-  }
-  return text;
+  namespace it = boost::archive::iterators;
+  using Digits = it::base64_from_binary<it::transform_width<const char*, 6, 8>>;
+  const std::string text(Digits(bytes.data()), Digits(bytes.data() + bytes.size()));
+  return text + std::string((4 - text.size() % 4) % 4, '=');
 }
 
 template <typename Attempt>

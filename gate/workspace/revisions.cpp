@@ -1,7 +1,5 @@
 #include "workspace/revisions.hpp"
 
-#include <algorithm>
-
 #include "text/glob.hpp"
 #include "text/shell.hpp"
 

@@ -1,11 +1,7 @@
 // Which two states of a repository a check compares.
 #pragma once
 
-#include <optional>
-#include <string>
-
 #include "workspace/commits.hpp"
-#include "workspace/git.hpp"
 
 namespace flopgate {
 

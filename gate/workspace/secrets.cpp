@@ -1,18 +1,13 @@
 #include "workspace/secrets.hpp"
 
 #include <sys/prctl.h>
-#include <unistd.h>
 
-#include <algorithm>
 #include <array>
-#include <cstring>
 #include <list>
-#include <utility>
 
 #include "forge/forge.hpp"
 #include "os/interrupt.hpp"
 #include "text/glob.hpp"
-#include "workspace/git.hpp"
 
 namespace flopgate {
 namespace {

@@ -1,10 +1,5 @@
 #pragma once
 
-#include <map>
-#include <string>
-
-#include "os/environment.hpp"
-#include "text/strings.hpp"
 #include "workspace/git.hpp"
 
 namespace flopgate {

@@ -1,7 +1,5 @@
 #include "workspace/sources.hpp"
 
-#include <algorithm>
-
 #include "text/glob.hpp"
 #include "workspace/remote.hpp"
 

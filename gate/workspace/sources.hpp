@@ -1,10 +1,6 @@
 // The files that make up a commit or the working tree, submodules included.
 #pragma once
 
-#include <map>
-#include <string>
-#include <vector>
-
 #include "workspace/git.hpp"
 
 namespace flopgate {

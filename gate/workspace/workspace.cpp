@@ -100,4 +100,24 @@ Paths Workspace::present() const {
   return {files.begin(), files.end()};
 }
 
+Baselines read_baselines(const fs::path& root, std::map<std::string, std::string>* damage,
+                         std::string_view only) {
+  constexpr std::uint64_t kLargestFile = 256 << 20;
+  const auto text_of = [&](const std::string& file) -> std::optional<std::string> {
+    if ((!only.empty() && file != only) || !fs::exists(root / file)) return std::nullopt;
+    name_step("reading " + file);
+    return read_file(root / file, kLargestFile);
+  };
+  return parse_baselines(text_of, damage);
+}
+
+Strings write_baselines(const fs::path& root, const Baselines& baselines, const Baselines& old) {
+  Strings written;
+  for (const auto& [file, text] : changed_files(baselines, old)) {
+    replace_file(root / file, text);
+    written.push_back(file);
+  }
+  return written;
+}
+
 }  // namespace flopgate

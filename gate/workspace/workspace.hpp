@@ -1,10 +1,6 @@
 #pragma once
 
-#include <map>
-#include <string>
-
-#include "config/config.hpp"
-#include "text/shell.hpp"
+#include "config/baselines.hpp"
 #include "workspace/cache.hpp"
 #include "workspace/checkout.hpp"
 
@@ -63,5 +59,12 @@ class Workspace {
   Placeholders placeholders_;
   Environment environment_;
 };
+
+/// parse_baselines() for the tree at `root`; with `only`, for that one file.
+Baselines read_baselines(const fs::path& root, std::map<std::string, std::string>* damage = nullptr,
+                         std::string_view only = "");
+
+/// Replaces each file whose meaning differs from `old`, atomically, and returns their paths.
+Strings write_baselines(const fs::path& root, const Baselines& baselines, const Baselines& old);
 
 }  // namespace flopgate

@@ -1,7 +1,7 @@
 // Delivering a comment through GitHub's faults. The library is called, so that no wait takes time.
 #include <ctime>
 
-#include "forge/github/comment.hpp"
+#include "forge/github/github.hpp"
 #include "scenarios/support/github/mock.hpp"
 #include "support/random.hpp"
 

@@ -2,8 +2,6 @@
 
 #include <map>
 #include <memory>
-#include <string>
-#include <string_view>
 
 #include "flops/count.hpp"
 
@@ -13,7 +11,7 @@ namespace flopgate {
 using Variables = std::map<std::string, std::string>;
 
 /// An arithmetic expression, evaluated in exact rationals: + - * / ^, brackets, decimal numbers,
-/// variables, and the functions of functions.hpp.
+/// variables, and the functions in the table of formula.cpp.
 class Formula {
  public:
   /// Parses it. Throws Error, with the column, for bad syntax or an unknown function.

@@ -1,12 +1,136 @@
-// The Hugging Face families. A new one is a row of the table at the end, with a function for its
+// The Hugging Face families. A new one is a row of kFamilies, with a function for its
 // layers or its masks if none here fits.
-#include "flops/models/families.hpp"
-
 #include <array>
 #include <functional>
+#include <map>
+
+#include "flops/models/hf_config.hpp"
+#include "flops/models/model_file.hpp"
 
 namespace flopgate {
 namespace {
+
+// A model layer by layer, as a config.json describes it.
+struct Stack {
+  Size hidden_size = 0;
+  Size vocab_size = 0;
+  std::vector<Layer> layers;
+  std::optional<Size> default_window;  ///< For a family whose configs may leave theirs out.
+
+  Size depth() const { return static_cast<Size>(layers.size()); }
+
+  /// Gives `read()` to each layer whose index is `picked`. It is read once, and only if one is,
+  /// so a config need not describe what none of its layers has.
+  template <typename Value, typename Picked, typename Read>
+  void set(Value Layer::*member, Picked picked, Read read) {
+    std::optional<Value> value;
+    for (Size i = 0; i < depth(); ++i) {
+      if (!picked(i)) continue;
+      if (!value) value = read();
+      layers[i].*member = *value;
+    }
+  }
+};
+
+Mask read_local_mask(const HfConfig& config, std::string_view key, Mask::Kind kind) {
+  const std::optional<Size> keys = config.size_or_null(key);
+  return keys ? Mask{kind, *keys} : Mask{};
+}
+
+// As many copies of `layer` as `key` says.
+std::vector<Layer> repeat_layer(const HfConfig& config, std::string_view key, const Layer& layer) {
+  constexpr Size kMostLayers = 10'000;
+  const Size count = config.size(key);
+  if (count > kMostLayers) {
+    config.fail(key, fmt::format("past the limit of {}; describe the model in TOML", kMostLayers));
+  }
+  return std::vector<Layer>(count, layer);
+}
+
+// Layers with this attention and MLP, by the keys that most families share.
+Stack common_stack(const HfConfig& config, const Attention& attention, const Mlp& mlp = {}) {
+  return {config.size("hidden_size"), config.size("vocab_size"),
+          repeat_layer(config, "num_hidden_layers", {.attention = attention, .mlp = mlp})};
+}
+
+// Heads of one size for keys and values: `head_dim`, or else their share of the hidden size.
+Attention grouped_attention(HfConfig& config, Size heads, Size kv_heads) {
+  const Size hidden = config.size("hidden_size");
+  if (!config.has("head_dim") && hidden % heads != 0) {
+    config.fail("head_dim", "this key is missing, and the heads do not divide hidden_size");
+  }
+  if (kv_heads > heads) config.fail("num_key_value_heads", "it is more than the number of heads");
+  const Size head_dim = config.size_or("head_dim", hidden / heads);
+  return {heads, kv_heads, head_dim, head_dim};
+}
+
+// The same, with both numbers of heads from their usual keys.
+Attention common_attention(HfConfig& config) {
+  const Size heads = config.size("num_attention_heads");
+  return grouped_attention(config, heads, config.size("num_key_value_heads"));
+}
+
+// A gated mixture, with `shared` more experts of the same width that every token passes.
+Mlp read_experts(const HfConfig& config, std::string_view count_key, std::string_view width_key,
+                 Size shared = 0) {
+  const Mlp mlp{.width = config.size(width_key),
+                .experts = config.size(count_key),
+                .active_experts = config.size("num_experts_per_tok"),
+                .shared_experts = shared,
+                .shared_width = config.size(width_key)};
+  if (mlp.active_experts > mlp.experts) {
+    config.fail("num_experts_per_tok", fmt::format("it is more than {}", count_key));
+  }
+  return mlp;
+}
+
+// The window or the chunks that the config names; plain causal if their size is null.
+Mask read_window(HfConfig& config, const Stack& stack) {
+  if (stack.default_window) {
+    return {Mask::kWindow, config.size_or("sliding_window", *stack.default_window)};
+  }
+  return read_local_mask(config, "sliding_window", Mask::kWindow);
+}
+
+Mask read_chunks(const HfConfig& config) {
+  return read_local_mask(config, "attention_chunk_size", Mask::kChunked);
+}
+
+// For each layer, whether the list of indices under `key` names it.
+std::vector<bool> listed_layers(const HfConfig& config, std::string_view key, const Stack& stack) {
+  std::vector<bool> listed(stack.layers.size());
+  // A config that was cut down to fewer layers keeps the indices of the rest, and still loads.
+  for (const Size index : config.sizes(key, kLargestSize)) {
+    if (index < stack.depth()) listed[index] = true;
+  }
+  return listed;
+}
+
+// Throws Error unless the list under `key` has an entry for each layer.
+void require_one_each(const HfConfig& config, std::string_view key, std::size_t entries,
+                      const Stack& stack) {
+  if (entries == stack.layers.size()) return;
+  config.fail(key, fmt::format("it lists {}, but the model has {}", counted(entries, "layer"),
+                               stack.depth()));
+}
+
+// Sets the masks from `layer_types`.
+void read_layer_types(HfConfig& config, Stack& stack) {
+  const Strings types = config.texts("layer_types");
+  require_one_each(config, "layer_types", types.size(), stack);
+  for (const std::string& type : types) {
+    if (type != "full_attention" && type != "sliding_attention" && type != "chunked_attention") {
+      config.fail(
+          "layer_types",
+          fmt::format("'{}' is none of full_attention, sliding_attention, chunked_attention",
+                      last_lines(type, 1)));
+    }
+  }
+  const auto slides = [&](Size i) { return types[i] == "sliding_attention"; };
+  const auto is_chunked = [&](Size i) { return types[i] == "chunked_attention"; };
+  stack.set(&Layer::mask, slides, [&] { return read_window(config, stack); });
+  stack.set(&Layer::mask, is_chunked, [&] { return read_chunks(config); });
+}
 
 Mlp read_dense(const HfConfig& config, std::string_view key = "intermediate_size") {
   return {.width = config.size(key)};
@@ -129,6 +253,13 @@ void llama4_masks(HfConfig& config, Stack& stack) {
   stack.set(&Layer::mask, is_chunked, [&] { return read_chunks(config); });
 }
 
+// How to read the configs of one `model_type`.
+struct Family {
+  std::string_view type;
+  Stack (*read_layers)(HfConfig&);        ///< Everything but the masks, which it leaves causal.
+  void (*read_masks)(HfConfig&, Stack&);  ///< Used unless the config has `layer_types`.
+};
+
 constexpr std::array kFamilies = {
     Family{"deepseek_v2", deepseek_layers, causal_masks},
     Family{"deepseek_v3", deepseek_layers, causal_masks},
@@ -147,10 +278,68 @@ constexpr std::array kFamilies = {
     Family{"qwen3_moe", qwen3_moe_layers, qwen_masks},
 };
 
+rapidjson::Document parse_whole_object(std::string_view text) {
+  if (trim(text).empty()) throw Error("it is empty");
+  if (text.starts_with("version https://git-lfs")) {
+    throw Error("it is a Git LFS pointer; fetch the file with: git lfs pull");
+  }
+  LeadingJson json = parse_leading_json(text);
+  if (json.fault.empty() && !trim(text.substr(json.end)).empty()) json.fault = "More text follows.";
+  if (!json.fault.empty()) {
+    throw Error("line {} is no JSON, and the name does not end in .toml: {}",
+                1 + std::ranges::count(text.substr(0, json.end), '\n'), json.fault);
+  }
+  if (!json.value.IsObject()) throw Error("it holds no JSON object");
+  return std::move(json.value);
+}
+
+const Family& family_of(const HfConfig& config) {
+  const std::string type = config.text("model_type");
+  Strings known;
+  for (const Family& family : kFamilies) {
+    if (family.type == lower_case(trim(type))) return family;
+    known.emplace_back(family.type);
+  }
+  config.fail("model_type",
+              fmt::format("'{}' is unknown; describe the model in TOML. Known are: {}",
+                          last_lines(type, 1), join(known, ", ")));
+}
+
+std::vector<LayerKind> kinds_of(const std::vector<Layer>& layers) {
+  std::vector<LayerKind> kinds;
+  std::map<Layer, std::size_t> places;
+  for (const Layer& layer : layers) {
+    const auto [place, is_new] = places.try_emplace(layer, kinds.size());
+    if (is_new) kinds.push_back({0, layer});
+    ++kinds[place->second].count;
+  }
+  return kinds;
+}
+
 }  // namespace
 
-std::span<const Family> families() {
-  return kFamilies;
+Model read_hf_model(std::string_view text) {
+  const rapidjson::Document document = parse_whole_object(checked_json_text(text));
+  const HfConfig top(document);
+  const Family& family = family_of(top);
+  HfConfig config = top.inner_or_self("text_config");
+  for (const char* key : {"use_bidirectional_attention", "add_cross_attention"}) {
+    if (config.flag(key)) config.fail(key, "this is not counted; describe the model in TOML");
+  }
+
+  Stack stack = family.read_layers(config);
+  (config.has("layer_types") ? read_layer_types : family.read_masks)(config, stack);
+
+  Model model{.family = std::string(family.type),
+              .hidden_size = stack.hidden_size,
+              .vocab_size = stack.vocab_size,
+              .layers = kinds_of(stack.layers),
+              .defaults = config.defaults()};
+  if (top.has("vision_config")) model.left_out.emplace_back("the vision tower");
+  if (config.has("num_nextn_predict_layers") && config.size("num_nextn_predict_layers", 0) > 0) {
+    model.left_out.emplace_back("multi-token prediction");
+  }
+  return model;
 }
 
 }  // namespace flopgate

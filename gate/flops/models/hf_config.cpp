@@ -5,7 +5,6 @@
 
 #include "flops/exact.hpp"
 #include "flops/models/model_file.hpp"
-#include "text/error.hpp"
 
 namespace flopgate {
 

@@ -3,12 +3,6 @@
 
 #include <rapidjson/document.h>
 
-#include <cstddef>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
-
 #include "flops/models/model.hpp"
 
 namespace flopgate {

@@ -1,9 +1,5 @@
 #pragma once
 
-#include <cstddef>
-#include <string>
-#include <string_view>
-
 #include "flops/models/model.hpp"
 #include "text/toml_table.hpp"
 
@@ -21,8 +17,5 @@ Model parse_model(std::string_view text, const std::string& file);
 
 /// The model of a Hugging Face config.json; throws Error for an unknown family or a missing key.
 Model read_hf_model(std::string_view text);
-
-/// The model that a TOML file describes by kinds of layer; throws Error with the file and line.
-Model read_toml_model(const TomlTable& top);
 
 }  // namespace flopgate

@@ -2,11 +2,7 @@
 #pragma once
 
 #include <array>
-#include <string>
-#include <string_view>
-#include <vector>
 
-#include "flops/count.hpp"
 #include "flops/models/model.hpp"
 #include "flops/models/workload.hpp"
 

@@ -2,14 +2,8 @@
 // a whole number.
 #pragma once
 
-#include <string>
-#include <string_view>
-#include <vector>
-
 #include "flops/exact.hpp"
-#include "flops/models/model.hpp"
 #include "flops/models/model_flops.hpp"
-#include "flops/models/workload.hpp"
 
 namespace flopgate {
 

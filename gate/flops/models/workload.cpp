@@ -1,6 +1,5 @@
 #include "flops/models/workload.hpp"
 
-#include <algorithm>
 #include <array>
 
 #include "flops/exact.hpp"

@@ -1,9 +1,6 @@
 // What a model is run on, and the convention in which that is counted.
 #pragma once
 
-#include <optional>
-#include <string>
-#include <string_view>
 #include <vector>
 
 #include "flops/count.hpp"

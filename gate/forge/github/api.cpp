@@ -1,12 +1,10 @@
 #include "forge/github/api.hpp"
 
-#include <algorithm>
 #include <cmath>
 #include <ctime>
 
 #include "forge/github/http.hpp"
 #include "text/error.hpp"
-#include "text/strings.hpp"
 
 namespace flopgate {
 namespace {

@@ -1,15 +1,9 @@
-#include "forge/github/comment.hpp"
-
-#include <algorithm>
-#include <cctype>
 #include <charconv>
 #include <set>
 
-#include "forge/github/api.hpp"
+#include "forge/github/github.hpp"
 #include "forge/github/http.hpp"
-#include "text/error.hpp"
 #include "text/glob.hpp"
-#include "text/strings.hpp"
 
 namespace flopgate {
 namespace {

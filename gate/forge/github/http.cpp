@@ -3,11 +3,10 @@
 #include <curl/curl.h>
 #include <dlfcn.h>
 
-#include <algorithm>
 #include <array>
-#include <cctype>
 #include <memory>
 
+#include "forge/forge.hpp"
 #include "text/error.hpp"
 
 namespace flopgate {
@@ -104,9 +103,8 @@ HttpReply exchange_http(const HttpRequest& request) {
 std::string url_encoded(std::string_view text) {
   std::string encoded;
   for (const char& c : text) {
-    const auto byte = static_cast<unsigned char>(c);
-    const bool plain = std::isalnum(byte) != 0 || contains("-._~", {&c, 1});
-    encoded += plain ? std::string(1, c) : fmt::format("%{:02X}", byte);
+    encoded += is_plain({&c, 1}, "-._~") ? std::string(1, c)
+                                         : fmt::format("%{:02X}", static_cast<unsigned char>(c));
   }
   return encoded;
 }

@@ -2,8 +2,6 @@
 #pragma once
 
 #include <map>
-#include <string>
-#include <string_view>
 
 #include "text/strings.hpp"
 

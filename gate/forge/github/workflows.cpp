@@ -1,10 +1,5 @@
 // The workflow files that `flopgate init` writes.
-#include <algorithm>
-#include <cctype>
-
 #include "forge/github/github.hpp"
-#include "text/error.hpp"
-#include "text/glob.hpp"
 #include "text/shell.hpp"
 
 namespace flopgate {

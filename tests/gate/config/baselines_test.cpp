@@ -2,6 +2,7 @@
 
 #include "support/catch.hpp"
 #include "support/temporary_folder.hpp"
+#include "workspace/workspace.hpp"
 
 using namespace flopgate;
 

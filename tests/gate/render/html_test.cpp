@@ -5,7 +5,7 @@
 
 #include "gate/render/filter.hpp"
 #include "gate/render/sample_reports.hpp"
-#include "history/pages.hpp"
+#include "history/history.hpp"
 
 using namespace flopgate;
 

@@ -1,4 +1,3 @@
-#include "render/join.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "setup/benchmark_targets.hpp"
+#include "setup/cmake_project.hpp"
 
 #include "os/process.hpp"
 #include "support/catch.hpp"

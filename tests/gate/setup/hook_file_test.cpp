@@ -1,8 +1,7 @@
-#include "setup/hook_file.hpp"
 
 #include <sstream>
 
-#include "setup/push_plan.hpp"
+#include "setup/hook.hpp"
 #include "support/catch.hpp"
 
 using namespace flopgate;

@@ -1,4 +1,4 @@
-#include "setup/discovery.hpp"
+#include "setup/init.hpp"
 
 #include "os/process.hpp"
 #include "support/catch.hpp"

@@ -1,4 +1,4 @@
-#include "setup/cmake_switches.hpp"
+#include "setup/cmake_project.hpp"
 
 #include <algorithm>
 #include <set>
