@@ -7,11 +7,10 @@ namespace {
 
 // A damaged file is for the check to report.
 std::optional<std::string> reference_among(const Sources& sources) {
-  const auto file = sources.files.find(kReferenceFile);
-  if (file == sources.files.end()) return std::nullopt;
+  if (!sources.files.contains(kReferenceFile)) return std::nullopt;
   try {
-    return read_baselines(file->second.parent_path().parent_path(), nullptr, kReferenceFile)
-        .reference;
+    const fs::path root = sources.place_of(kReferenceFile).parent_path().parent_path();
+    return read_baselines(root, nullptr, kReferenceFile).reference;
   } catch (const Error&) {
     return std::nullopt;
   }
@@ -28,9 +27,11 @@ ExitStatus run_fetch(const RevisionRequest& request) {
 
   // Writing out a commit's files is what fetches its submodules, and a partial clone's blobs.
   const Sources head = clone.head_sources(revisions.head);
+  head.write_out_all();
   std::optional<std::string> reference = reference_among(head);
   if (revisions.base.exists()) {
     const Sources base = clone.sources_of(revisions.base);
+    base.write_out_all();
     if (auto its_own = reference_among(base)) reference = std::move(its_own);
     for (const std::string& path : base.missing_submodules) {
       if (std::ranges::count(head.missing_submodules, path) > 0) continue;
@@ -45,7 +46,7 @@ ExitStatus run_fetch(const RevisionRequest& request) {
   try {
     if (reference) {
       clone.require(*reference);
-      clone.sources_of({reference});
+      clone.sources_of({reference}).write_out_all();
     }
   } catch (const Error& error) {
     warnings.push_back(fmt::format("the reference for drift: {}", error.what()));

@@ -141,7 +141,7 @@ Strings fetch_past(const fs::path& root, Clone& clone, const Revisions& revision
       origin.deepen({*revisions.head.commit}, kTrendCommits);
       // For their submodules, and a partial clone's blobs.
       for (const LoggedCommit& commit : pushed_commits(origin.git())) {
-        if (commit.id != revisions.head.commit) clone.sources_of({commit.id});
+        if (commit.id != revisions.head.commit) clone.sources_of({commit.id}).write_out_all();
       }
     }
   } catch (const Error& error) {

@@ -1,5 +1,6 @@
 #include "os/files.hpp"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <sys/file.h>
 
@@ -40,6 +41,22 @@ Stream write_and_flush(const fs::path& path, std::string_view content) {
       content.empty() || std::fwrite(content.data(), content.size(), 1, stream.get()) == 1;
   if (!written || std::fflush(stream.get()) != 0) fail_to("write", path);
   return stream;
+}
+
+void walk_below(const fs::path& root, const std::string& prefix,
+                const std::function<bool(const std::string&, bool)>& visit) {
+  const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir((root / prefix).c_str()), closedir);
+  if (!folder) fail_to("read", root / prefix);
+  std::string path;
+  while (const dirent* entry = (errno = 0, readdir(folder.get()))) {
+    const std::string_view name = entry->d_name;
+    if (name == "." || name == "..") continue;
+    path.assign(prefix).append(name);
+    const bool is_folder = entry->d_type == DT_UNKNOWN ? S_ISDIR(FileStatus(root / path).st_mode)
+                                                       : entry->d_type == DT_DIR;
+    if (visit(path, is_folder) && is_folder) walk_below(root, path + "/", visit);
+  }
+  if (errno != 0) fail_to("read", root / prefix);
 }
 
 }  // namespace
@@ -135,13 +152,26 @@ void remove_tree(const fs::path& path) {
   fs::remove(path);
 }
 
+void walk(const fs::path& folder, const std::function<bool(const std::string&, bool)>& visit) {
+  walk_below(folder, "", visit);
+}
+
+std::uint64_t FileStatus::stamp() const {
+  const auto facts =
+      std::to_array<std::int64_t>({static_cast<std::int64_t>(st_ino), st_mode, st_size,
+                                   st_mtim.tv_sec, st_mtim.tv_nsec, changed()});
+  return std::hash<std::string_view>()({reinterpret_cast<const char*>(facts.data()), sizeof facts});
+}
+
 std::uint64_t tree_size(const fs::path& folder) {
   std::uint64_t bytes = 0;
-  std::error_code absent;
-  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(
-           folder, fs::directory_options::skip_permission_denied, absent)) {
-    if (!entry.is_symlink() && entry.is_regular_file()) bytes += entry.file_size();
-  }
+  if (access(folder.c_str(), R_OK) != 0) return bytes;
+  walk(folder, [&](const std::string& path, bool is_folder) {
+    const std::string whole = folder.native() + "/" + path;
+    if (is_folder) return access(whole.c_str(), R_OK) == 0;
+    if (const FileStatus status(whole); S_ISREG(status.st_mode)) bytes += status.st_size;
+    return false;
+  });
   return bytes;
 }
 

@@ -1,6 +1,7 @@
 // Files. Every function throws Error or MachineFault, naming the file.
 #pragma once
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -47,6 +48,22 @@ bool same_content(const fs::path& a, const fs::path& b);
 
 /// Removes a file or a folder, read-only folders in it too. A link's target is left alone.
 void remove_tree(const fs::path& path);
+
+/// Calls `visit` with the path from `folder` of all that is below it, and whether that is a folder,
+/// which it enters if `visit` returns true. It follows no link, and reads no file's status.
+void walk(const fs::path& folder, const std::function<bool(const std::string&, bool)>& visit);
+
+/// What lstat() says of a file, which is nothing if it is absent.
+struct FileStatus : stat {
+  explicit FileStatus(const std::string& path) : stat{} { lstat(path.c_str(), this); }
+
+  /// When it last changed, in nanoseconds since 1970. No program can set this time back, as one can
+  /// that of the last write.
+  std::int64_t changed() const { return st_ctim.tv_sec * 1'000'000'000 + st_ctim.tv_nsec; }
+
+  /// Differs after any change to the file, but for one in the same tick of its clock as the last.
+  std::uint64_t stamp() const;
+};
 
 /// The bytes in all files below a folder.
 std::uint64_t tree_size(const fs::path& folder);

@@ -15,7 +15,8 @@ constexpr const char* kByHand =
   executable = "my_bench")";
 
 // The folders of the repository's own CMake projects, the outermost first.
-Strings cmake_roots(const fs::path& repository, const Sources& sources) {
+Strings cmake_roots(const Workspace& workspace, const Sources& sources) {
+  const fs::path repository = workspace.placeholders().at("{repo}");
   std::multimap<std::ptrdiff_t, std::string> by_depth;
   for (const auto& [path, file] : sources.files) {
     if (fs::path(path).filename() != "CMakeLists.txt") continue;
@@ -23,7 +24,8 @@ Strings cmake_roots(const fs::path& repository, const Sources& sources) {
     if (folder.empty()) {
       by_depth.emplace(0, ".");
     } else if (!is_third_party(repository, folder) &&
-               contains(lower_case(try_read_file(file).value_or("")), "cmake_minimum_required")) {
+               contains(lower_case(try_read_file(workspace.checkout() / path).value_or("")),
+                        "cmake_minimum_required")) {
       by_depth.emplace(std::ranges::count(path, '/'), folder);
     }
   }
@@ -166,7 +168,7 @@ class Explorer {
 
 Discovery discover(const Workspace& workspace, const Sources& sources, const Strings& arguments,
                    Progress& progress) {
-  const Strings roots = cmake_roots(workspace.placeholders().at("{repo}"), sources);
+  const Strings roots = cmake_roots(workspace, sources);
   if (roots.empty()) {
     throw Error(
         "found no CMakeLists.txt, and CMake is the one build system that init reads.\n"

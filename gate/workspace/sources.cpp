@@ -1,5 +1,7 @@
 #include "workspace/sources.hpp"
 
+#include <ctime>
+
 #include "text/glob.hpp"
 #include "workspace/remote.hpp"
 
@@ -15,26 +17,47 @@ namespace {
 
 struct IndexEntry {
   std::string path;
-  std::string object;
-  bool is_submodule;
+  std::string mode_and_object;
   bool is_sparse;
+
+  bool is_submodule() const { return mode_and_object.starts_with("160000"); }
+  std::string object() const { return mode_and_object.substr(mode_and_object.find(' ') + 1); }
 };
+
+// Removes the first of some fields that each end with a zero byte, and returns it.
+std::string_view take_field(std::string_view& fields) {
+  const std::string_view field = fields.substr(0, fields.find('\0'));
+  fields.remove_prefix(std::min(field.size() + 1, fields.size()));
+  return field;
+}
 
 std::vector<IndexEntry> index_entries(const Git& git) {
   std::vector<IndexEntry> entries;
-  for (const std::string& line : split(git.output({"ls-files", "-z", "-t", "--stage"}), '\0')) {
+  const std::string listed = git.output({"ls-files", "-z", "-t", "--stage"});
+  for (std::string_view rest = listed; !rest.empty();) {
+    const std::string_view line = take_field(rest);  // "TAG MODE OBJECT STAGE<tab>PATH"
     const std::size_t tab = line.find('\t');
-    const Strings fields = split(line.substr(0, tab), ' ');  // tag, mode, object, stage
     entries.push_back(
-        {line.substr(tab + 1), fields.at(2), fields[1] == "160000", fields[0] == "S"});
+        {std::string(line.substr(tab + 1)), std::string(line.substr(2, tab - 4)), line[0] == 'S'});
   }
   return entries;
 }
 
-bool is_file_or_link(const fs::path& path) {
-  std::error_code absent;
-  const fs::file_status status = fs::symlink_status(path, absent);
-  return fs::is_regular_file(status) || fs::is_symlink(status);
+// A file that changed just now may change again within the same tick, which on some file systems
+// lasts two seconds. Only its content can tell.
+std::uint64_t version_on_disk(const FileStatus& status, std::time_t now) {
+  constexpr std::time_t kSecondsToSettle = 3;
+  return status.st_ctim.tv_sec + kSecondsToSettle <= now ? status.stamp() : 0;
+}
+
+// The index may still list files below what is now a link; copying those would follow it.
+void drop_files_below_files(std::map<std::string, SourceFile>& files) {
+  for (auto file = files.begin(); file != files.end(); ++file) {
+    const auto next = std::next(file);
+    if (next == files.end() || !next->first.starts_with(file->first)) continue;
+    files.erase(files.lower_bound(file->first + '/'),
+                files.lower_bound(file->first + char{'/' + 1}));
+  }
 }
 
 // A submodule's repository is kept under its name, which need not be its path.
@@ -67,7 +90,78 @@ Strings with(Strings arguments, const Strings& more) {
   return arguments;
 }
 
+// For an index of our own, which holds the whole commit in one file.
+std::string output_of_whole(Git git, const Strings& arguments, std::string input = "") {
+  git.input = std::move(input);
+  return git.output(
+      with({"-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false"}, arguments));
+}
+
+// What git writes for a file follows from its mode, its object, its attributes and git's settings.
+// A filter is a program that may give anything, so its files get no version.
+std::vector<std::uint64_t> versions_in_commit(const Git& git,
+                                              const std::vector<IndexEntry>& entries) {
+  const std::string settings = git.answer({"config", "--get-regexp", "^core\\."}).value_or("");
+  std::string paths;
+  for (const IndexEntry& entry : entries) paths.append(entry.path) += '\0';
+  // A path, a name and a value for each attribute that is set, in the order of the paths.
+  const std::string attributes =
+      output_of_whole(git, {"check-attr", "--cached", "--all", "-z", "--stdin"}, std::move(paths));
+  std::string_view rest = attributes;
+  const std::hash<std::string> hash;
+  const std::string common = std::to_string(hash(settings));
+  std::vector<std::uint64_t> versions;
+  versions.reserve(entries.size());
+  for (const IndexEntry& entry : entries) {
+    std::string facts = common + entry.mode_and_object;
+    bool is_filtered = false;
+    while (rest.substr(0, rest.find('\0')) == entry.path) {
+      take_field(rest);
+      const std::string_view name = take_field(rest);
+      is_filtered = is_filtered || name == "filter";
+      facts.append(" ").append(name).append("=").append(take_field(rest));
+    }
+    versions.push_back(is_filtered ? 0 : hash(facts));
+  }
+  if (!rest.empty()) throw Error("git check-attr named a file that it was not asked about");
+  return versions;
+}
+
+// Writes some of the `count` files of a commit that is in the index.
+void write_from_commit(const Git& git, const std::string& id, std::size_t count,
+                       const Strings& paths) {
+  // Only for a whole tree does git fetch in batches what a partial clone or Git LFS lacks.
+  constexpr std::size_t kMostSingleFetches = 20;
+  if (2 * paths.size() > count ||
+      (paths.size() > kMostSingleFetches &&
+       git.answer({"config", "--get-regexp", "\\.(promisor|partialclone)$"}))) {
+    output_of_whole(git, {"read-tree", "--reset", "-u", "--no-recurse-submodules", id});
+  } else {
+    output_of_whole(git, {"checkout-index", "--force", "-z", "--stdin"}, join(paths, {"\0", 1}));
+  }
+}
+
 }  // namespace
+
+void Sources::write_out(const Strings& paths) const {
+  std::map<const SourceFolder*, Strings> by_folder;
+  for (const std::string& path : paths) {
+    const SourceFolder& folder = *files.at(path).folder;
+    if (folder.write_out) by_folder[&folder].push_back(path.substr(folder.prefix.size()));
+  }
+  for (const auto& [folder, some] : by_folder) folder->write_out(some);
+}
+
+void Sources::write_out_all() const {
+  Strings paths;
+  for (const auto& file : files) paths.push_back(file.first);
+  write_out(paths);
+}
+
+fs::path Sources::place_of(const std::string& path) const {
+  const SourceFolder& folder = *files.at(path).folder;
+  return folder.path / path.substr(folder.prefix.size());
+}
 
 SourceReader::SourceReader(fs::path root, const std::vector<fs::path>& not_sources, fs::path stage,
                            std::optional<Environment> access)
@@ -91,13 +185,7 @@ Sources SourceReader::working_tree() {
   remove_tree(stage_);
   Sources sources;
   add_working_tree("", sources);
-  // The index may still list files below what is now a link; copying those would follow it.
-  std::erase_if(sources.files, [&](const auto& file) {
-    for (fs::path up = fs::path(file.first).parent_path(); !up.empty(); up = up.parent_path()) {
-      if (sources.files.contains(up.string())) return true;
-    }
-    return false;
-  });
+  drop_files_below_files(sources.files);
   return sources;
 }
 
@@ -122,12 +210,15 @@ SourceReader::Store SourceReader::store_of(const fs::path& folder) const {
 }
 
 void SourceReader::add_working_tree(const std::string& prefix, Sources& sources) {
-  const Git git{root_ / prefix};
+  const Git git{root_ / prefix};  // it ends with a slash
+  const auto folder = std::make_shared<const SourceFolder>(SourceFolder{prefix, git.folder});
+  const std::time_t now = std::time(nullptr);
   const auto add_from_disk = [&](const std::string& path) {
-    const fs::path file = git.folder / path;
-    if (is_file_or_link(file)) {
-      sources.files[prefix + path] = file;
-    } else if (fs::exists(file / ".git")) {
+    const FileStatus status(git.folder.native() + path);
+    if (S_ISREG(status.st_mode) || S_ISLNK(status.st_mode)) {
+      sources.files.insert_or_assign(sources.files.end(), prefix + path,
+                                     SourceFile{folder, version_on_disk(status, now)});
+    } else if (fs::exists(git.folder / path / ".git")) {
       add_working_tree(prefix + path + (path.ends_with('/') ? "" : "/"), sources);
     } else {
       return false;
@@ -138,8 +229,8 @@ void SourceReader::add_working_tree(const std::string& prefix, Sources& sources)
   std::optional<Sources> committed;  // fills in what a sparse checkout leaves out
   for (const IndexEntry& entry : index_entries(git)) {
     if (add_from_disk(entry.path)) continue;
-    if (entry.is_submodule && (entry.is_sparse || fs::exists(git.folder / entry.path))) {
-      add_submodule(store_of(git.folder), git.folder, prefix, entry.path, entry.object, sources);
+    if (entry.is_submodule() && (entry.is_sparse || fs::exists(git.folder / entry.path))) {
+      add_submodule(store_of(git.folder), git.folder, prefix, entry.path, entry.object(), sources);
     } else if (entry.is_sparse) {
       if (!committed) add_commit(store_of(git.folder), "HEAD", prefix, committed.emplace());
       sources.files.insert(committed->files.extract(prefix + entry.path));
@@ -161,13 +252,20 @@ void SourceReader::add_commit(const Store& store, const std::string& id, const s
   // With an index and a work tree of its own, git applies filters and leaves the user's alone.
   Git git = git_in(store.git_dir, files);
   git.extra_environment["GIT_INDEX_FILE"] = files.string() + ".index";
-  git.output({"-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false", "read-tree",
-              "--reset", "-u", "--no-recurse-submodules", id});
-  for (const IndexEntry& entry : index_entries(git)) {
-    if (entry.is_submodule) {
-      add_submodule(store, files, prefix, entry.path, entry.object, sources);
+  output_of_whole(git, {"read-tree", "--no-recurse-submodules", id});
+  const std::vector<IndexEntry> entries = index_entries(git);
+  const std::vector<std::uint64_t> versions = versions_in_commit(git, entries);
+  const auto folder = std::make_shared<const SourceFolder>(
+      SourceFolder{prefix, files, std::bind_front(write_from_commit, git, id, entries.size())});
+  if (std::ranges::count(entries, ".gitmodules", &IndexEntry::path) > 0)
+    folder->write_out({".gitmodules"});
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    const IndexEntry& entry = entries[i];
+    if (entry.is_submodule()) {
+      add_submodule(store, files, prefix, entry.path, entry.object(), sources);
     } else {
-      sources.files[prefix + entry.path] = files / entry.path;
+      sources.files.insert_or_assign(sources.files.end(), prefix + entry.path,
+                                     SourceFile{folder, versions[i]});
     }
   }
 }

@@ -5,11 +5,31 @@
 
 namespace flopgate {
 
+/// A folder that files can be copied from: a working tree, or one for the files of a commit.
+struct SourceFolder {
+  std::string prefix;  ///< Its place in the repository: empty, or with a final slash.
+  fs::path path;
+  /// Puts these files there, by their paths from it. Empty where all are there already.
+  std::function<void(const Strings&)> write_out;
+};
+
+struct SourceFile {
+  std::shared_ptr<const SourceFolder> folder;
+  /// While it stays the same, so do the content and the mode. Zero promises nothing.
+  std::uint64_t version = 0;
+};
+
 struct Sources {
-  /// Where each file, by its path in the repository, can be copied from.
-  std::map<std::string, fs::path> files;
+  std::map<std::string, SourceFile> files;  ///< By their paths in the repository.
   /// Submodules left empty, because this clone lacks them or their commit.
   Strings missing_submodules;
+
+  /// A commit's files are written only when they are asked for. That may fetch them.
+  void write_out(const Strings& paths) const;
+  void write_out_all() const;
+
+  /// Where a file that has been written out can be copied from.
+  fs::path place_of(const std::string& path) const;
 };
 
 /// Reads a repository without changing its files, index or branches.

@@ -1,7 +1,5 @@
 #include "workspace/workspace.hpp"
 
-#include <sys/stat.h>
-
 #include "workspace/build.hpp"
 
 namespace flopgate {
@@ -25,7 +23,8 @@ Workspace::Workspace(const Cache& cache, const std::string& side, fs::path repos
 void Workspace::update(const Sources& sources, const std::optional<std::string>& commit) const {
   // In this order, a check that is killed midway leaves nothing for the next to trust wrongly.
   Paths files = present();
-  const Changes changes = find_changes(checkout(), files, sources);
+  KnownCopies known(folder_ / "copies.1", checkout());
+  const Changes changes = find_changes(checkout(), files, sources, known);
   if (!only_edits_sources(changes)) take_recipe();
   if (!changes.added.empty() || !changes.modified.empty() || !changes.removed.empty()) {
     write_file(folder_ / "edited", "");
@@ -36,11 +35,14 @@ void Workspace::update(const Sources& sources, const std::optional<std::string>&
   } else {
     remove_all_but(checkout(), files);
   }
-  files.insert(changes.added.begin(), changes.added.end());
-  replace_file(folder_ / "files", join(Strings(files.begin(), files.end()), {"\0", 1}));
+  if (!changes.added.empty() || !changes.removed.empty()) {
+    files.insert(changes.added.begin(), changes.added.end());
+    replace_file(folder_ / "files", join(Strings(files.begin(), files.end()), {"\0", 1}));
+  }
   copy_sources(checkout(), changes.added, sources);
   copy_sources(checkout(), changes.modified, sources);
   lend_history(checkout(), repository_, commit);
+  known.save();
 }
 
 Environment Workspace::environment(const std::map<std::string, std::string>& settings) const {
@@ -67,16 +69,13 @@ void Workspace::record_build(const std::string& recipe) const {
 std::string Workspace::stamp_of_outputs(bool with_checkout) const {
   std::size_t sum = 0;
   const auto add = [&](const fs::path& folder, const Paths& sources) {
-    for (fs::recursive_directory_iterator file(folder), end; file != end; ++file) {
-      const std::string path = file->path().native().substr(folder.native().size() + 1);
-      if (path == ".git") file.disable_recursion_pending();
-      struct stat status {};
-      lstat(file->path().c_str(), &status);
-      if (S_ISDIR(status.st_mode) || sources.contains(path)) continue;
-      // No program can set this time back, as one can that of the last write.
-      sum += std::hash<std::string>()(fmt::format("{} {} {} {}", path, status.st_size,
-                                                  status.st_ctim.tv_sec, status.st_ctim.tv_nsec));
-    }
+    walk(folder, [&](const std::string& path, bool is_folder) {
+      if (is_folder || sources.contains(path)) return path != ".git";
+      const FileStatus status(folder / path);
+      sum +=
+          std::hash<std::string>()(fmt::format("{} {} {}", path, status.st_size, status.changed()));
+      return false;
+    });
   };
   add(build_folder(), {});
   if (with_checkout) add(checkout(), present());
@@ -96,8 +95,8 @@ void Workspace::clean_checkout() const {
 }
 
 Paths Workspace::present() const {
-  const Strings files = split(try_read_file(folder_ / "files").value_or(""), '\0');
-  return {files.begin(), files.end()};
+  Strings files = split(try_read_file(folder_ / "files").value_or(""), '\0');
+  return {std::make_move_iterator(files.begin()), std::make_move_iterator(files.end())};
 }
 
 Baselines read_baselines(const fs::path& root, std::map<std::string, std::string>* damage,
