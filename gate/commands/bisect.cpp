@@ -42,7 +42,7 @@ const Subcommand kBisect(
       add_parsed_option(
           command, "--tolerance", "PERCENT", arguments->options.tolerance, parse_percent,
           "The slowdown from good to bad that counts as none [the benchmark's tolerance]");
-      arguments->outputs.add_options(command, OutputFormat::kJson);
+      arguments->outputs.add_options(command, /*json_only=*/true);
 
       return [arguments] {
         BisectOptions& options = arguments->options;

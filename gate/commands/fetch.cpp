@@ -1,5 +1,4 @@
 #include "commands/outputs.hpp"
-#include "config/baselines.hpp"
 #include "history/past.hpp"
 
 namespace flopgate {
@@ -39,7 +38,7 @@ ExitStatus run_fetch(const RevisionRequest& request) {
     }
   }
   try {
-    if (revisions.base.commit) clone.deepen(*revisions.base.commit, kMostStandIns + 1);
+    if (revisions.base.commit) clone.origin().deepen({*revisions.base.commit}, kMostStandIns + 1);
   } catch (const Error& error) {
     warnings.push_back(fmt::format("the base's ancestors: {}", error.what()));
   }

@@ -23,7 +23,12 @@ const Subcommand kHistory(
       return [arguments] {
         const OutputFiles& outputs = arguments->outputs;
         outputs.claim();
-        History history = run_history(arguments->range, arguments->scope);
+        History history;
+        try {
+          run_history(history, arguments->range, arguments->scope);
+        } catch (const std::exception& error) {
+          history.errors.push_back(printable_lines(error.what()));
+        }
         outputs.write(history, {history_json, history_markdown, history_html, history_junit});
         outputs.show(history_terminal(history));
         if (!history.errors.empty()) throw Error("{}", join(history.errors, "\n"));

@@ -2,7 +2,6 @@
 #include <cstdio>
 
 #include "commands/outputs.hpp"
-#include "os/progress.hpp"
 #include "setup/usage.hpp"
 #include "text/glob.hpp"
 

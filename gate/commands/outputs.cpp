@@ -2,7 +2,6 @@
 
 #include <cstdio>
 
-#include "os/progress.hpp"
 #include "render/render.hpp"
 
 namespace flopgate {
@@ -40,14 +39,13 @@ void claim_file(const fs::path& file, std::vector<fs::path>& taken) {
   taken.push_back(file);
 }
 
-void OutputFiles::add_options(CLI::App& command, std::optional<OutputFormat> only) {
+void OutputFiles::add_options(CLI::App& command, bool json_only) {
   const std::array<std::pair<std::string, std::string>, 4> options = {
       {{"--json", "Write all of the result as JSON; - is standard output"},
        {"--markdown", "Write it as Markdown that fits a comment"},
        {"--html", "Write it as one page with charts"},
        {"--junit", "Write it as JUnit XML"}}};
-  for (std::size_t i = 0; i < options.size(); ++i) {
-    if (only && only != static_cast<OutputFormat>(i)) continue;
+  for (std::size_t i = 0; i < (json_only ? 1 : options.size()); ++i) {
     add_text_option(command, options[i].first, "FILE", paths_[i], options[i].second);
   }
 }
@@ -101,24 +99,24 @@ bool OutputFiles::takes_standard_output() const {
 void Outputs::add_options(CLI::App& command) {
   command.add_flag("--strict", strict_, "Fail on inconclusive times too");
   command.add_flag("--verbose", verbose_, "List every check in the terminal");
-  files_.add_options(command);
+  OutputFiles::add_options(command);
 }
 
-void Outputs::write(Report& report) const {
-  files_.write(report, {render_json, render_markdown, render_html, render_junit});
-  const bool colour = is_terminal(files_.takes_standard_output() ? STDERR_FILENO : STDOUT_FILENO) &&
+void Outputs::write_report(Report& report) const {
+  write(report, {render_json, render_markdown, render_html, render_junit});
+  const bool colour = is_terminal(takes_standard_output() ? STDERR_FILENO : STDOUT_FILENO) &&
                       !environment_value("NO_COLOR");
-  files_.show(render_terminal(report, {.colour = colour, .verbose = verbose_}));
+  show(render_terminal(report, {.colour = colour, .verbose = verbose_}));
   // On one terminal it has just been said.
   const bool is_one_terminal = is_terminal(STDOUT_FILENO) && is_terminal(STDERR_FILENO);
-  if (!files_.takes_standard_output() && !is_one_terminal) {
+  if (!takes_standard_output() && !is_one_terminal) {
     std::fputs(render_errors(report).c_str(), stderr);
   }
 }
 
 ExitStatus Outputs::deliver(const std::function<Report()>& judge,
                             const std::vector<fs::path>& inputs) const {
-  files_.claim(inputs);
+  claim(inputs);
   Report report{.strict = strict_};
   try {
     report = judge();
@@ -126,10 +124,10 @@ ExitStatus Outputs::deliver(const std::function<Report()>& judge,
     report.errors.emplace_back(error.what());
   } catch (const Interrupted&) {
     report.errors.emplace_back("it was interrupted");
-    write(report);
+    write_report(report);
     throw;
   }
-  write(report);
+  write_report(report);
   const Verdict verdict = verdict_of(report);
   return verdict == Verdict::kPass ? kPassed
                                    : (verdict == Verdict::kFail ? kFailed : kCouldNotJudge);

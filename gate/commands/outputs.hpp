@@ -1,16 +1,13 @@
 #pragma once
 
 #include "commands/commands.hpp"
-#include "domain/report.hpp"
 
 namespace flopgate {
-
-enum class OutputFormat { kJson, kMarkdown, kHtml, kJunit };
 
 /// The options --json, --markdown, --html and --junit, and the files that they name.
 class OutputFiles {
  public:
-  void add_options(CLI::App& command, std::optional<OutputFormat> only = {});
+  void add_options(CLI::App& command, bool json_only = false);
 
   /// The files asked for.
   std::vector<fs::path> files() const;
@@ -19,7 +16,7 @@ class OutputFiles {
   /// `inputs` must not be among them.
   void claim(const std::vector<fs::path>& inputs = {}) const;
 
-  /// Writes each format that was asked for, with the renderers in the order of OutputFormat. A
+  /// Writes each format that was asked for, with the renderers in the order of the options. A
   /// failure is added to the value's errors, and the rest go on.
   template <typename Shown>
   void write(Shown& value, std::array<std::string (*)(const Shown&), 4> renderers) const {
@@ -34,15 +31,13 @@ class OutputFiles {
  private:
   void write_each(const std::function<std::string(std::size_t)>& render, Strings& errors) const;
 
-  std::array<std::optional<std::string>, 4> paths_;  ///< By OutputFormat.
+  std::array<std::optional<std::string>, 4> paths_;  ///< In the order of the options.
 };
 
 /// The options that say where a report goes, and the writing of it.
-class Outputs {
+class Outputs : public OutputFiles {
  public:
   void add_options(CLI::App& command);
-
-  std::vector<fs::path> files() const { return files_.files(); }
 
   bool is_strict() const { return strict_; }
 
@@ -52,9 +47,8 @@ class Outputs {
                      const std::vector<fs::path>& inputs = {}) const;
 
  private:
-  void write(Report& report) const;
+  void write_report(Report& report) const;
 
-  OutputFiles files_;
   bool strict_ = false;
   bool verbose_ = false;
 };

@@ -1,5 +1,5 @@
 #include "commands/outputs.hpp"
-#include "history/recorder.hpp"
+#include "history/past.hpp"
 #include "text/markup.hpp"
 
 namespace flopgate {
@@ -50,4 +50,5 @@ const Subcommand kRecord(
     });
 
 }  // namespace
+
 }  // namespace flopgate

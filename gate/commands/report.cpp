@@ -1,5 +1,4 @@
 #include "commands/outputs.hpp"
-#include "os/progress.hpp"
 #include "render/render.hpp"
 
 namespace flopgate {

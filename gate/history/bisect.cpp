@@ -280,10 +280,9 @@ class Search {
 
 // The commits that a merge brought in, from where they forked; empty for any other commit.
 std::vector<LoggedCommit> merged_line(const Git& git, const std::string& commit) {
-  const auto commits = Commits::open(git.folder);
-  const Strings parents = commits->parents(commit);
-  const auto fork =
-      parents.size() == 2 ? commits->merge_base(parents[0], parents[1]) : std::nullopt;
+  const Commits commits(git.folder);
+  const Strings parents = commits.parents(commit);
+  const auto fork = parents.size() == 2 ? commits.merge_base(parents[0], parents[1]) : std::nullopt;
   return fork ? path_between(git, *fork, parents[1]) : std::vector<LoggedCommit>();
 }
 

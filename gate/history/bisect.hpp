@@ -3,7 +3,6 @@
 
 #include "history/history.hpp"
 #include "history/record.hpp"
-#include "os/progress.hpp"
 #include "stages/stages.hpp"
 
 namespace flopgate {

@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <map>
 #include <span>
-#include <vector>
 
 #include "stats/estimate.hpp"
 

@@ -1,7 +1,6 @@
 #include "history/history_builder.hpp"
 
 #include <cmath>
-#include <set>
 
 namespace flopgate {
 namespace {

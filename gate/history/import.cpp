@@ -1,6 +1,5 @@
 #include "evidence/pairing.hpp"
-#include "history/recorder.hpp"
-#include "os/progress.hpp"
+#include "history/past.hpp"
 #include "text/glob.hpp"
 
 namespace flopgate {
@@ -109,11 +108,11 @@ void run_import(const ImportOptions& options, const Say& say) {
   sides.base = sides.head;
 
   const ImportedFiles files = files_to_import(options);
-  const auto commits = Commits::open(git.folder);  // spares a process for each file
+  const Commits commits(git.folder);  // spares a process for each file
   std::map<std::string, std::vector<Record>> records;
   for (const auto& [revision, file] : files) {
     try {
-      const std::optional<std::string> commit = commits->resolve(revision);
+      const std::optional<std::string> commit = commits.resolve(revision);
       records[commit ? *commit : require_commit(git, revision)].push_back(
           imported_record(file, sides, options));
     } catch (const Error& error) {

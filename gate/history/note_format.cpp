@@ -2,10 +2,8 @@
 #include <rapidjson/document.h>
 
 #include <cmath>
-#include <set>
 
 #include "history/record.hpp"
-#include "text/error.hpp"
 
 namespace flopgate {
 namespace {

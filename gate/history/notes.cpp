@@ -1,6 +1,5 @@
 #include "history/notes.hpp"
 
-#include <chrono>
 #include <random>
 #include <thread>
 
@@ -14,11 +13,6 @@ constexpr const char* kFetchedNotesRef = "refs/flopgate/fetched-notes";
 
 // Bounds the memory that reading takes.
 constexpr std::uint64_t kNoteBytesAtOnce = std::uint64_t{8} << 20;
-
-std::string output_for(Git git, const Strings& arguments, std::string input) {
-  git.input = std::move(input);
-  return git.output(arguments);
-}
 
 // From a line of `git cat-file --batch-check`: "ID blob SIZE", or "ID missing".
 std::optional<std::uint64_t> readable_size(const std::string& line) {
@@ -151,7 +145,7 @@ void Notes::read(
     blobs += entries_.at(commits[place]).blob + "\n";
   }
   if (places.empty()) return;
-  const Strings heads = split(output_for(git_, {"cat-file", "--batch-check"}, blobs), '\n');
+  const Strings heads = split(git_.output({"cat-file", "--batch-check"}, blobs), '\n');
 
   for (std::size_t next = 0; next < places.size();) {
     std::size_t end = next;
@@ -162,7 +156,7 @@ void Notes::read(
       bytes += size.value_or(0);
     }
     // Each follows its head line, and ends with a line feed that is not its own.
-    const std::string batch = output_for(git_, {"cat-file", "--batch", "--buffer"}, blobs);
+    const std::string batch = git_.output({"cat-file", "--batch", "--buffer"}, blobs);
     for (std::size_t at = 0; next < end; ++next) {
       std::optional<std::string_view> text;
       if (const std::optional<std::uint64_t> size = readable_size(heads[next])) {
@@ -216,7 +210,7 @@ void Notes::store_with(const std::map<std::string, std::string>& texts, const st
                           commit.substr(2), text.size(), text);
   }
   // Without --force it moves the ref only forward, and atomically.
-  output_for(git_, {"fast-import", "--quiet", "--done", "--date-format=now"}, stream + "done\n");
+  git_.output({"fast-import", "--quiet", "--done", "--date-format=now"}, stream + "done\n");
 }
 
 bool fetch_records(const Git& git, const std::string& remote, const Say& warn) {

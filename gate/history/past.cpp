@@ -1,7 +1,6 @@
 #include "history/past.hpp"
 
 #include "history/history_builder.hpp"
-#include "history/recorder.hpp"
 
 namespace flopgate {
 namespace {
@@ -56,7 +55,19 @@ std::string commit_url_for(const Git& git) {
                              : git.answer({"config", "remote.origin.url"}).value_or(""));
 }
 
-void fill_history(History& history, const std::optional<std::string>& range, const Scope& scope) {
+// One figure for each commit.
+std::vector<double> trend_of(const HistorySeries& series) {
+  std::map<std::size_t, std::vector<double>> by_commit;
+  for (const HistoryPoint& point : series.points) by_commit[point.commit].push_back(point.adjusted);
+  std::vector<double> trend;
+  trend.reserve(by_commit.size());
+  for (auto& [commit, times] : by_commit) trend.push_back(median(std::move(times)));
+  return trend;
+}
+
+}  // namespace
+
+void run_history(History& history, const std::optional<std::string>& range, const Scope& scope) {
   const Git git{find_repository(fs::current_path())};
   const Notes notes(git);
   const std::vector<LoggedCommit> line = first_parents(git, parse_range(git, range.value_or("")));
@@ -83,28 +94,6 @@ void fill_history(History& history, const std::optional<std::string>& range, con
   }
   require_matches("--suite", scope.suites, {suites.begin(), suites.end()});
   require_matches("--filter", scope.filters, {names.begin(), names.end()});
-}
-
-// One figure for each commit.
-std::vector<double> trend_of(const HistorySeries& series) {
-  std::map<std::size_t, std::vector<double>> by_commit;
-  for (const HistoryPoint& point : series.points) by_commit[point.commit].push_back(point.adjusted);
-  std::vector<double> trend;
-  trend.reserve(by_commit.size());
-  for (auto& [commit, times] : by_commit) trend.push_back(median(std::move(times)));
-  return trend;
-}
-
-}  // namespace
-
-History run_history(const std::optional<std::string>& range, const Scope& scope) {
-  History history;
-  try {
-    fill_history(history, range, scope);
-  } catch (const std::exception& error) {
-    history.errors.push_back(printable_lines(error.what()));
-  }
-  return history;
 }
 
 Evidence with_trends(Evidence evidence) {

@@ -1,9 +1,11 @@
+// The figures of a commit: measuring it beside another, and taking them from the evidence.
 #include "history/record.hpp"
 
 #include <cmath>
 
-#include "evidence/comparison.hpp"
+#include "history/commit_pair.hpp"
 #include "judge/checks.hpp"
+#include "probes/probe.hpp"
 
 namespace flopgate {
 namespace {
@@ -59,6 +61,12 @@ void record_model(const ModelPair& model, const Sides& sides, std::vector<Record
   }
 }
 
+// The log's path means nothing on another machine.
+std::string without_log(std::string_view message) {
+  return printable(
+      message.substr(0, std::min(message.find('\n'), message.find("; the whole log"))));
+}
+
 }  // namespace
 
 bool RecordedCount::agrees_with(const Count& other) const {
@@ -81,6 +89,90 @@ std::vector<RecordedBenchmark> figures_to_record(const Evidence& evidence) {
     if (model.head) record_model(model, sides, all);
   }
   return all;
+}
+
+std::string BrokenCommit::summary() const {
+  const std::string line = without_log(what());
+  constexpr std::string_view kHead = "the head ";
+  return line.starts_with(kHead) ? "it " + line.substr(kHead.size()) : line;
+}
+
+CommitPair::CommitPair(Scope scope, const std::optional<std::string>& base,
+                       const std::string& commit)
+    : repository_({}), has_base_(base) {
+  scope.stand_ins = false;
+  try {
+    const Revisions revisions = repository_.choose({.base = base.value_or(commit), .head = commit});
+    const Checkouts checkouts = check_out(repository_, revisions, scope);
+    const BuiltRevisions built = build_revisions(repository_, checkouts, scope);
+    const Plan plan = make_plan(checkouts, built, scope);
+    evidence_.sides = built.sides;
+    evidence_.benchmarks = plan.benchmarks;
+    evidence_.models = run_claims(plan.models, checkouts, repository_.progress());
+  } catch (const NoMatch&) {
+    throw;
+  } catch (const CheckoutFailure&) {
+    throw;
+  } catch (const Error& error) {
+    throw BrokenCommit(error.what());
+  }
+  // A slowdown that was allowed is one all the same.
+  evidence_.sides.head.baselines.allowances.clear();
+  for (BenchmarkPair& pair : evidence_.benchmarks) pair.policy.counters.clear();
+}
+
+bool CommitPair::base_builds() const {
+  return std::ranges::count(evidence_.sides.base_failures, "*", &BaseFailure::suite) == 0;
+}
+
+void CommitPair::keep_only(const std::vector<BenchmarkId>& ids) {
+  const auto is_wanted = [&](const std::optional<Benchmark>& side) {
+    return side && std::ranges::count(ids, side->id) > 0;
+  };
+  std::erase_if(evidence_.benchmarks, [&](const BenchmarkPair& pair) {
+    return !is_wanted(pair.base) && !is_wanted(pair.head);
+  });
+}
+
+void CommitPair::time(std::optional<double> tolerance) {
+  BenchmarkPairs& pairs = evidence_.benchmarks;
+  for (BenchmarkPair& pair : pairs)
+    pair.policy.tolerance = tolerance.value_or(pair.policy.tolerance);
+  const double rate = evidence_.sides.base.config.time.false_alarm_rate;
+  pairs = repository_.sampler().sample(with_risk(std::move(pairs), rate), evidence_.sides);
+}
+
+void CommitPair::count_executed() {
+  evidence_.benchmarks = observe(std::move(evidence_.benchmarks), evidence_.sides,
+                                 observations_fail, repository_.progress())
+                             .pairs;
+}
+
+std::vector<RecordedBenchmark> CommitPair::figures() const {
+  throw_if_interrupted();
+  std::vector<RecordedBenchmark> all = figures_to_record(evidence_);
+  if (has_base_) return all;
+  for (RecordedBenchmark& benchmark : all) {
+    benchmark.paired.reset();
+    for (RecordedCount& count : benchmark.counts) count.base.reset();
+  }
+  return all;
+}
+
+Strings CommitPair::failures() const {
+  Strings lines;
+  for (const BenchmarkPair& pair : evidence_.benchmarks) {
+    if (!pair.head || pair.head->ran() || is_skipped(pair.head->result, pair.policy)) continue;
+    lines.push_back(pair.id().name + ": " + without_log(pair.head->result.message));
+  }
+  return lines;
+}
+
+Scope with_spare_config(Scope scope, const fs::path& root) {
+  if (!fs::exists(root / kConfigFile)) return scope;
+  scope.spare_config = read_config(root / kConfigFile, kConfigFile);
+  scope.spare_config->models.clear();  // their files came with it
+  return scope;
 }
 
 }  // namespace flopgate

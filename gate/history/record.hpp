@@ -1,7 +1,6 @@
 // What one job found out about one commit, and the text of the note that holds it.
 #pragma once
 
-#include "domain/report.hpp"
 #include "evidence/evidence.hpp"
 
 namespace flopgate {

@@ -1,10 +1,8 @@
-#include "history/recorder.hpp"
-
 #include <ctime>
 #include <random>
 
 #include "history/commit_pair.hpp"
-#include "history/history.hpp"
+#include "history/past.hpp"
 #include "os/machine.hpp"
 
 namespace flopgate {

@@ -192,13 +192,11 @@ std::string render_json(const Report& report) {
 }
 
 Report parse_report(std::string_view json, const std::string& file) {
-  try {
+  return in_context(file, [&] {
     if (json.size() > kLargestReport)
       throw Error("it is larger than the limit of {} MiB", kLargestReport >> 20);
     return read_report(JsonDocument(json, kDeepestNesting, kMostValues).top());
-  } catch (const Error& error) {
-    throw Error("{}: {}", file, error.what());
-  }
+  });
 }
 
 }  // namespace flopgate

@@ -1,8 +1,6 @@
 // What the reports for people say, and in which order, apart from how each format shows it.
 #pragma once
 
-#include <map>
-
 #include "domain/report.hpp"
 
 namespace flopgate {

@@ -1,11 +1,7 @@
 // A configured CMake project, as CMake's file API describes it, and what `init` finds in it.
 #pragma once
 
-#include <map>
-
 #include "harness/harness.hpp"
-#include "os/files.hpp"
-#include "text/strings.hpp"
 
 namespace flopgate {
 

@@ -1,5 +1,4 @@
 #include <cctype>
-#include <set>
 
 #include "setup/cmake_project.hpp"
 #include "text/glob.hpp"

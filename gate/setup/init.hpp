@@ -2,7 +2,6 @@
 #pragma once
 
 #include "setup/cmake_project.hpp"
-#include "workspace/workspace.hpp"
 
 namespace flopgate {
 

@@ -2,7 +2,7 @@
 
 #include "config/config.hpp"
 #include "setup/hook.hpp"
-#include "workspace/revisions.hpp"
+#include "workspace/commits.hpp"
 
 namespace flopgate {
 namespace {
@@ -22,14 +22,14 @@ struct PushBase {
 class PushPlanner {
  public:
   explicit PushPlanner(const fs::path& root)
-      : git_{root}, commits_(Commits::open(root)), default_(find_default_branch(git_)) {}
+      : git_{root}, commits_(root), default_(find_default_branch(git_)) {}
 
   PushPlan plan(const std::vector<PushedRef>& refs) {
     std::vector<PushedRef> tags;
     Strings branch_tips;
     for (const PushedRef& ref : refs) {
       if (ref.after.empty() || ref.name.starts_with("refs/notes/")) continue;
-      const std::optional<std::string> head = commits_->resolve(ref.after);
+      const std::optional<std::string> head = commits_.resolve(ref.after);
       if (ref.name.starts_with("refs/tags/")) {
         if (head) tags.push_back({ref.name, *head});
       } else if (head) {
@@ -67,8 +67,8 @@ class PushPlanner {
   }
 
   std::optional<PushBase> against_the_remote(const PushedRef& ref) const {
-    const auto before = ref.before.empty() ? std::nullopt : commits_->resolve(ref.before);
-    const auto common = before ? commits_->merge_base(ref.after, *before) : std::nullopt;
+    const auto before = ref.before.empty() ? std::nullopt : commits_.resolve(ref.before);
+    const auto common = before ? commits_.merge_base(ref.after, *before) : std::nullopt;
     if (!common) return std::nullopt;
     // A branch that is wound back loses commits, and what they mended.
     if (*common == ref.after) return PushBase{*before, "what the remote had"};
@@ -81,7 +81,7 @@ class PushPlanner {
     // What only the local default branch has is pushed along, and so is part of the change.
     const bool is_pushed = !default_->remote_refs.empty();
     const auto fork_point = latest_merge_base(
-        *commits_, head,
+        commits_, head,
         is_pushed ? default_->remote_refs : Strings{"refs/heads/" + default_->name});
     if (!fork_point || (fork_point == head && !is_pushed)) return std::nullopt;
     return PushBase{*fork_point, "where it forks from " + default_->name, fork_point == head};
@@ -90,9 +90,9 @@ class PushPlanner {
   // A fork that catches up with its upstream is not to blame for what that did.
   PushBase past_upstream(PushBase base, const std::string& head) const {
     const std::string upstream = "upstream/" + default_->name;
-    const auto shared = latest_merge_base(*commits_, head, {"refs/remotes/" + upstream});
+    const auto shared = latest_merge_base(commits_, head, {"refs/remotes/" + upstream});
     if (!shared || shared == base.commit ||
-        commits_->merge_base(*shared, base.commit) != base.commit) {
+        commits_.merge_base(*shared, base.commit) != base.commit) {
       return base;
     }
     return {*shared, "where it forks from " + upstream, shared == head};
@@ -104,8 +104,8 @@ class PushPlanner {
     }
     if (const auto base = against_the_fork_point(ref.after)) return *base;
     if (const auto base = against_the_remote(ref)) return *base;
-    const auto parent = commits_->first_parent(ref.after);
-    if (parent && commits_->resolve(*parent)) {
+    const auto parent = commits_.first_parent(ref.after);
+    if (parent && commits_.resolve(*parent)) {
       return {*parent, "its parent, as no fork point is known"};
     }
     return {ref.after, "itself, as this clone has no earlier commit"};
@@ -132,7 +132,7 @@ class PushPlanner {
   }
 
   Git git_;
-  std::unique_ptr<Commits> commits_;
+  Commits commits_;
   std::optional<DefaultBranch> default_;
   std::set<std::pair<std::string, std::string>> planned_;
   PushPlan plan_;

@@ -48,10 +48,10 @@ std::function<bool(const BenchmarkId&)> entries_to_keep(const BuiltRevisions& bu
 Accepted run_accept(const AcceptOptions& options) {
   const Supervision supervision;
   Repository repository({});
-  const auto commits = Commits::open(repository.root());
+  const Commits commits(repository.root());
   Acceptance acceptance{.slower = options.slower, .reason = options.reason};
   if (options.reference)
-    acceptance.reference = commit_of_option(*commits, "--reference", *options.reference);
+    acceptance.reference = commit_of_option(commits, "--reference", *options.reference);
   if (options.timings) acceptance.machine = machine_fingerprint();
 
   const Revisions revisions = repository.choose(options.scope.revisions);
@@ -78,7 +78,7 @@ Accepted run_accept(const AcceptOptions& options) {
     append(accepted.report.notes, notes);
   const std::optional<std::string>& base = revisions.base.commit;
   if (acceptance.reference && base &&
-      commits->merge_base(*acceptance.reference, *base) != acceptance.reference) {
+      commits.merge_base(*acceptance.reference, *base) != acceptance.reference) {
     accepted.report.notes.push_back(
         fmt::format("the reference is not in the base's history; if a squash or a rebase leaves it "
                     "behind, clones "

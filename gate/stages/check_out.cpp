@@ -132,7 +132,7 @@ Revisions Repository::choose(const RevisionRequest& request) const {
 
 std::optional<std::string> Repository::parent_of(const std::string& commit) const {
   try {
-    std::optional<std::string> parent = Commits::open(root_)->first_parent(commit);
+    std::optional<std::string> parent = Commits(root_).first_parent(commit);
     if (parent) clone_.require(*parent);
     return parent;
   } catch (const Error& error) {

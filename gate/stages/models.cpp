@@ -6,16 +6,14 @@ namespace flopgate {
 namespace {
 
 std::string model_text(const ModelEntry& entry, const fs::path& checkout) {
-  try {
+  return in_context(fmt::format("model {} ({})", entry.name, entry.where), [&] {
     if (!fs::exists(checkout / entry.config)) {
       throw Error("the checkout has no {}; see that git does not ignore it", entry.config);
     }
     std::string text = read_file(checkout / entry.config, kLargestModelText);
     parse_model(text, entry.config);
     return text;
-  } catch (const Error& error) {
-    throw Error("model {} ({}): {}", entry.name, entry.where, error.what());
-  }
+  });
 }
 
 ModelSide with_claim(ModelSide side, const Workspace& workspace) {

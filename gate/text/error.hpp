@@ -15,6 +15,16 @@ class Error : public std::runtime_error {
       : std::runtime_error(fmt::format(message, std::forward<Args>(args)...)) {}
 };
 
+/// What `step` returns. An Error from it gets `context` and a colon before its message.
+template <typename Step>
+auto in_context(std::string_view context, Step step) {
+  try {
+    return step();
+  } catch (const Error& error) {
+    throw Error("{}: {}", context, error.what());
+  }
+}
+
 /// The machine failed, which says nothing of any commit. It is no Error, so that nothing that
 /// forgives a broken commit can forgive it.
 class MachineFault : public std::runtime_error {

@@ -12,11 +12,9 @@ namespace {
 constexpr std::uint64_t kCcacheShare = 4;  // one part in
 
 std::uint64_t size_limit() {
-  try {
+  return in_context("FLOPGATE_CACHE_SIZE", [&] {
     return parse_bytes(environment_value("FLOPGATE_CACHE_SIZE").value_or("10GB"));
-  } catch (const Error& error) {
-    throw Error("FLOPGATE_CACHE_SIZE: {}", error.what());
-  }
+  });
 }
 
 fs::path make_cache_root() {

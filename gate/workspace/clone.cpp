@@ -23,7 +23,7 @@ class BaseFinder {
   BaseFinder(const Event& event, const Remote& origin, Revisions& revisions)
       : event_(event),
         origin_(origin),
-        commits_(Commits::open(origin.git().folder)),
+        commits_(origin.git().folder),
         revisions_(revisions),
         head_(*revisions.head.commit),
         default_branch_(default_branch_of(event, origin)) {}
@@ -51,7 +51,7 @@ class BaseFinder {
  private:
   void of_pull_request(const Event::PullRequest& request) {
     const std::string& branch = request.base_branch;
-    const Strings parents = commits_->parents(head_);
+    const Strings parents = commits_.parents(head_);
     // The author's own merge of the base branch is a commit like any other.
     if (parents.size() == 2 && head_ != request.head_commit &&
         (parents[1] == request.head_commit || head_ == event_.commit)) {
@@ -116,7 +116,7 @@ class BaseFinder {
     origin_.fetch_commit(commit);
     revisions_.base = {.description = "none"};
     revisions_.base_is_fork_point = false;
-    if (const auto parent = commits_->first_parent(commit)) take(*parent, description);
+    if (const auto parent = commits_.first_parent(commit)) take(*parent, description);
   }
 
   std::string fork_expression(const std::string& branch) const {
@@ -136,7 +136,7 @@ class BaseFinder {
 
   const Event& event_;
   const Remote& origin_;
-  std::unique_ptr<Commits> commits_;
+  Commits commits_;
   Revisions& revisions_;
   std::string head_;
   std::string default_branch_;

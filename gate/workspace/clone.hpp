@@ -1,8 +1,7 @@
 #pragma once
 
 #include "forge/forge.hpp"
-#include "workspace/remote.hpp"
-#include "workspace/revisions.hpp"
+#include "workspace/commits.hpp"
 #include "workspace/sources.hpp"
 
 namespace flopgate {
@@ -29,10 +28,7 @@ class Clone {
   /// Throws Error unless the clone has this commit, or can fetch it.
   void require(const std::string& commit) const;
 
-  /// Gives a shallow clone so many generations of a commit.
-  void deepen(const std::string& commit, std::size_t depth) const {
-    origin_.deepen({commit}, depth);
-  }
+  const Remote& origin() const { return origin_; }
 
   /// The head comes first: a submodule that it leaves empty is not fetched for the others. What
   /// either returns is valid until the next call.

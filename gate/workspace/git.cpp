@@ -1,18 +1,25 @@
 #include "workspace/git.hpp"
 
+#include <boost/archive/iterators/base64_from_binary.hpp>
+#include <boost/archive/iterators/transform_width.hpp>
+#include <cstdlib>
+
+#include "text/glob.hpp"
+#include "workspace/commits.hpp"
+
 namespace flopgate {
 namespace {
 
 // Only fetching the blobs that a partial clone lacks can take long.
 constexpr double kGitTimeLimit = 1800;
 
-Finished run_git(const Git& git, const Strings& arguments) {
+Finished run_git(const Git& git, const Strings& arguments, std::string input = "") {
   Command command{.arguments = {"git", "-c", "core.hooksPath=/dev/null", "-c",
                                 "core.fsmonitor=", "--no-optional-locks"},
                   .folder = git.folder,
                   .environment = environment_without_git(),
                   .time_limit = kGitTimeLimit,
-                  .input = git.input};
+                  .input = std::move(input)};
   command.arguments.insert(command.arguments.end(), arguments.begin(), arguments.end());
   for (const auto& [name, value] : git.extra_environment) command.environment[name] = value;
   Finished finished = run(command);
@@ -28,10 +35,31 @@ std::string without_line_feed(std::string text) {
   return text;
 }
 
+// Most branches are shorter, and each further round trip goes four times as deep.
+constexpr std::size_t kFirstDepth = 32;
+constexpr std::size_t kDepthFactor = 4;
+
+std::string base64(std::string_view bytes) {
+  namespace it = boost::archive::iterators;
+  using Digits = it::base64_from_binary<it::transform_width<const char*, 6, 8>>;
+  const std::string text(Digits(bytes.data()), Digits(bytes.data() + bytes.size()));
+  return text + std::string((4 - text.size() % 4) % 4, '=');
+}
+
+template <typename Attempt>
+bool succeeds(const Attempt& attempt) {
+  try {
+    attempt();
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 }  // namespace
 
-std::string Git::output(const Strings& arguments) const {
-  Finished finished = run_git(*this, arguments);
+std::string Git::output(const Strings& arguments, std::string input) const {
+  Finished finished = run_git(*this, arguments, std::move(input));
   if (!finished.ok()) {
     throw Error("git {} {} in {}\n{}", join(arguments, " "), finished.failure, folder.string(),
                 last_lines(finished.err, 10));
@@ -67,6 +95,139 @@ Environment environment_without_git() {
     environment.erase(name);
   }
   return environment;
+}
+
+Git with_login(Git git, const std::string& server_url, const std::string& login) {
+  std::size_t count =
+      std::strtoul(environment_value("GIT_CONFIG_COUNT").value_or("0").c_str(), nullptr, 10);
+  const auto configure = [&](const std::string& key, const std::string& value) {
+    git.extra_environment[fmt::format("GIT_CONFIG_KEY_{}", count)] = key;
+    git.extra_environment[fmt::format("GIT_CONFIG_VALUE_{}", count++)] = value;
+  };
+  const std::string header = "http." + server_url + "/.extraheader";
+  configure(header, "");  // Drops those before it: a server may refuse a request with two.
+  configure(header, "AUTHORIZATION: basic " + base64(login));
+  // For submodules that are named by their SSH address.
+  const std::string host = server_url.substr(server_url.rfind('/') + 1);
+  configure("url." + server_url + "/.insteadOf", "git@" + host + ":");
+  git.extra_environment["GIT_CONFIG_COUNT"] = std::to_string(count);
+  return git;
+}
+
+Remote::Remote(Git git) : git_(std::move(git)) {
+  git_.extra_environment["GIT_TERMINAL_PROMPT"] = "0";
+}
+
+bool Remote::has(const std::string& commit) const {
+  // Any other way of asking makes a partial clone fetch it, with all its history.
+  return is_commit_id(commit) &&
+         git_.answer({"rev-list", "--missing=allow-any", "--no-walk", commit, "--"}) == commit;
+}
+
+void Remote::fetch_commit(const std::string& commit) const {
+  if (!has(commit)) fetch({commit}, 1);
+}
+
+bool Remote::try_fetch_commit(const std::string& commit) const {
+  return succeeds([&] { fetch_commit(commit); });
+}
+
+std::string Remote::fetch_branch(const std::string& name) const {
+  const std::string copy = "refs/remotes/origin/" + name;
+  const auto tip = [&](const std::string& ref) {
+    return git_.answer({"show-ref", "--verify", "--hash", ref});
+  };
+  try {
+    fetch_ref("refs/heads/" + name, copy);
+  } catch (const Error&) {
+    // An earlier step may have had the credentials that this one lacks.
+    if (!tip(copy) && !tip("refs/heads/" + name)) throw;
+  }
+  return tip(tip(copy) ? copy : "refs/heads/" + name).value();
+}
+
+std::string Remote::fetch_revision(const std::string& revision) const {
+  const auto commit_of = [&](const std::string& name) {
+    return git_.answer({"rev-parse", "--verify", "--end-of-options", name + "^{commit}"});
+  };
+  if (is_commit_id(revision)) {
+    fetch_commit(revision);
+    return revision;
+  }
+  if (commit_of(revision)) return revision;
+  std::string start = revision.substr(0, revision.find_first_of("~^"));
+  const std::string steps = revision.substr(start.size());
+  if (const auto branch = glob_rewrite("origin/*", "*", start)) {
+    fetch_branch(*branch);
+  } else if (!commit_of(start)) {
+    start = fetch_tag_or_branch(start);
+  }
+  if (const auto tip = commit_of(start); tip && !steps.empty()) {
+    const std::size_t generations =
+        std::strtoul(steps.c_str() + steps.find_last_of("~^") + 1, nullptr, 10);
+    deepen({*tip}, std::max(generations + 1, kFirstDepth));
+  }
+  return start + steps;
+}
+
+// A tag comes first, as in git. A name that is neither is left for its reader to refuse.
+std::string Remote::fetch_tag_or_branch(const std::string& name) const {
+  if (!git_.answer({"check-ref-format", "refs/tags/" + name})) return name;
+  if (succeeds([&] { fetch_ref("refs/tags/" + name, "refs/tags/" + name); })) return name;
+  return succeeds([&] { fetch_branch(name); }) ? "origin/" + name : name;
+}
+
+void Remote::fetch_ref(const std::string& ref, const std::string& copy) const {
+  fetch({"+" + ref + ":" + copy}, std::max<std::size_t>(count({"--all"}), 1));
+}
+
+void Remote::deepen(const Strings& commits, std::size_t depth) const {
+  // A smaller depth would cut off what is there.
+  if (is_shallow()) fetch(commits, std::max(depth, count(commits)));
+}
+
+std::optional<std::string> Remote::merge_base(const std::string& a, const std::string& b) const {
+  // While the clone cuts off a commit that only one of them has, a later base may lie behind it.
+  Strings previous;
+  for (std::size_t depth = kFirstDepth; is_shallow(); depth *= kDepthFactor) {
+    const Strings ends = cut_ends(fmt::format("{}...{}", a, b));
+    if (ends.empty() || ends == previous) break;  // Origin may be shallow too.
+    fetch(ends, count({a, b}) + depth);
+    previous = ends;
+  }
+  return git_.answer({"merge-base", a, b});
+}
+
+std::optional<std::string> Remote::default_branch() const {
+  const std::string refs = git_.answer({"ls-remote", "--symref", "origin", "HEAD"}).value_or("");
+  return glob_rewrite("ref: refs/heads/*\tHEAD", "*", refs.substr(0, refs.find('\n')));
+}
+
+bool Remote::is_shallow() const {
+  return git_.answer({"rev-parse", "--is-shallow-repository"}) == "true";
+}
+
+Strings Remote::cut_ends(const std::string& range) const {
+  Strings ends = split(git_.output({"rev-list", "--max-parents=0", range}), '\n');
+  const Commits commits(git_.folder);
+  std::erase_if(ends, [&](const std::string& end) { return commits.parents(end).empty(); });
+  return ends;
+}
+
+std::size_t Remote::count(const Strings& revisions) const {
+  Strings arguments = {"rev-list", "--count"};
+  arguments.insert(arguments.end(), revisions.begin(), revisions.end());
+  return std::stoul(git_.output(arguments));
+}
+
+void Remote::fetch(const Strings& wanted, std::size_t depth) const {
+  Strings arguments = {"fetch",        "--quiet",
+                       "--no-tags",    "--no-recurse-submodules",
+                       "--no-auto-gc", "--no-write-fetch-head"};
+  if (is_shallow()) arguments.push_back(fmt::format("--depth={}", depth));
+  arguments.emplace_back("origin");
+  arguments.insert(arguments.end(), wanted.begin(), wanted.end());
+  git_.output(arguments);
 }
 
 }  // namespace flopgate

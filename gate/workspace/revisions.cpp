@@ -1,7 +1,6 @@
-#include "workspace/revisions.hpp"
-
 #include "text/glob.hpp"
 #include "text/shell.hpp"
+#include "workspace/commits.hpp"
 
 namespace flopgate {
 
@@ -110,18 +109,18 @@ void choose_base(Revisions& revisions, const Git& git, const Commits& commits, b
 }  // namespace
 
 Revisions choose_revisions(const fs::path& root, const RevisionRequest& request, bool has_changes) {
-  const auto commits = Commits::open(root);
+  const Commits commits(root);
   Revisions revisions;
-  revisions.head = request.head ? named(*commits, "--head", *request.head)
-                                : Revision{commits->resolve("HEAD"),
-                                           has_changes ? "working tree" : "HEAD", true};
+  revisions.head =
+      request.head ? named(commits, "--head", *request.head)
+                   : Revision{commits.resolve("HEAD"), has_changes ? "working tree" : "HEAD", true};
   if (request.against_itself) {
     revisions.base = revisions.head;
   } else if (request.base) {
-    revisions.base = named(*commits, "--base", *request.base);
+    revisions.base = named(commits, "--base", *request.base);
     revisions.base_is_fork_point = true;
   } else if (revisions.head.commit) {
-    choose_base(revisions, {root}, *commits, has_changes && !request.head);
+    choose_base(revisions, {root}, commits, has_changes && !request.head);
   }
   if (!revisions.base.exists()) revisions.base.description = "none";
   return revisions;

@@ -3,15 +3,8 @@
 #include <ctime>
 
 #include "text/glob.hpp"
-#include "workspace/remote.hpp"
 
 namespace flopgate {
-
-// A git directory, and the directories below whose modules/ its submodules may be kept.
-struct SourceReader::Store {
-  fs::path git_dir;
-  std::vector<fs::path> module_homes;
-};
 
 namespace {
 
@@ -91,10 +84,10 @@ Strings with(Strings arguments, const Strings& more) {
 }
 
 // For an index of our own, which holds the whole commit in one file.
-std::string output_of_whole(Git git, const Strings& arguments, std::string input = "") {
-  git.input = std::move(input);
+std::string output_of_whole(const Git& git, const Strings& arguments, std::string input = "") {
   return git.output(
-      with({"-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false"}, arguments));
+      with({"-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false"}, arguments),
+      std::move(input));
 }
 
 // What git writes for a file follows from its mode, its object, its attributes and git's settings.

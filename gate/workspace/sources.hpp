@@ -54,7 +54,11 @@ class SourceReader {
   void clone_submodules_except(Strings paths) { left_empty_ = std::move(paths); }
 
  private:
-  struct Store;
+  /// A git directory, and the directories below whose modules/ its submodules may be kept.
+  struct Store {
+    fs::path git_dir;
+    std::vector<fs::path> module_homes;
+  };
 
   Git git_in(const fs::path& git_dir, const fs::path& files) const;
   Store store_of(const fs::path& folder) const;

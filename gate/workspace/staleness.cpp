@@ -1,5 +1,3 @@
-#include <functional>
-
 #include "forge/forge.hpp"
 #include "os/machine.hpp"
 #include "text/glob.hpp"

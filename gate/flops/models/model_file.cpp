@@ -116,11 +116,7 @@ Model read_toml_model(const TomlTable& top) {
 
 Model parse_model(std::string_view text, const std::string& file) {
   if (lower_case(file).ends_with(".toml")) return read_toml_model(TomlTable::parse(text, file));
-  try {
-    return read_hf_model(text);
-  } catch (const Error& error) {
-    throw Error("{}: {}", file, error.what());
-  }
+  return in_context(file, [&] { return read_hf_model(text); });
 }
 
 }  // namespace flopgate

@@ -3,7 +3,6 @@
 #include <cmath>
 #include <ctime>
 
-#include "forge/github/http.hpp"
 #include "text/error.hpp"
 
 namespace flopgate {

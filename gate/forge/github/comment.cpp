@@ -2,7 +2,6 @@
 #include <set>
 
 #include "forge/github/github.hpp"
-#include "forge/github/http.hpp"
 #include "text/glob.hpp"
 
 namespace flopgate {
@@ -69,13 +68,6 @@ class CommentKeeper {
         thread_(fmt::format("{}/issues/{}/comments", repository_, comment.pull_request)),
         author_(comment.author.empty() ? login_of_token(api_) : comment.author) {}
 
-  Delivery keep() {
-    while (true) {
-      if (const std::optional<Delivery> delivery = round()) return *delivery;
-    }
-  }
-
- private:
   std::optional<Delivery> round() {
     const std::optional<PostedComment> posted = sole_comment();
     if (posted && posted->body == body_) return Delivery{attempted_, posted->url, warning_};
@@ -88,6 +80,7 @@ class CommentKeeper {
     return std::nullopt;
   }
 
+ private:
   bool is_ours(const JsonField& json) {
     const std::string body = json.text_at("body");
     if (!body.starts_with(marker_of(comment_)) || vanished_.contains(json.number_at("id"))) {
@@ -197,7 +190,9 @@ Delivery deliver_comment(const Connection& connection, const Comment& comment) {
   if (body_of(comment).size() > kLargestComment) {
     throw Error("the comment is over GitHub's limit of {} bytes", kLargestComment);
   }
-  return CommentKeeper(connection, comment).keep();
+  for (CommentKeeper keeper(connection, comment); true;) {
+    if (const std::optional<Delivery> delivery = keeper.round()) return *delivery;
+  }
 }
 
 std::optional<std::int64_t> pull_request_of_run(const Connection& connection,

@@ -16,11 +16,8 @@ std::string checked_commit(const std::string& id, const std::string& source) {
 JsonDocument read_payload(const std::string& event_name) {
   const auto file = event_name.empty() ? std::nullopt : environment_value("GITHUB_EVENT_PATH");
   const std::string text = file ? read_file(*file, kLargestPayload) : "{}";
-  try {
-    return JsonDocument(text);
-  } catch (const Error& error) {
-    throw Error("the event in GITHUB_EVENT_PATH is no JSON: {}", error.what());
-  }
+  return in_context("the event in GITHUB_EVENT_PATH is no JSON",
+                    [&] { return JsonDocument(text); });
 }
 
 void add_payload(const JsonField& payload, GitHubEvent& event) {

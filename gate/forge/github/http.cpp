@@ -1,12 +1,10 @@
-#include "forge/github/http.hpp"
-
 #include <curl/curl.h>
 #include <dlfcn.h>
 
 #include <array>
-#include <memory>
 
 #include "forge/forge.hpp"
+#include "forge/github/api.hpp"
 #include "text/error.hpp"
 
 namespace flopgate {
