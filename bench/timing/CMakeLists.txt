@@ -11,10 +11,10 @@ add_executable(timing_hog hog.cpp)
 
 # The driver has the gate compile this file; the target is here for the compiler's and linter's checks.
 add_library(timing_workloads OBJECT workloads.cpp)
-target_compile_definitions(timing_workloads PRIVATE WORK=100 PADDING=1)
+target_compile_definitions(timing_workloads PRIVATE WORK=100 PADDING=1 GUARDS=1)
 target_link_libraries(timing_workloads PRIVATE benchmark::benchmark OpenMP::OpenMP_CXX)
 
-add_executable(timing_accuracy accuracy.cpp sequential_method.cpp)
+add_executable(timing_accuracy accuracy.cpp resampling.cpp sequential_method.cpp)
 set_target_properties(timing_accuracy PROPERTIES UNITY_BUILD ON)
 target_compile_options(timing_accuracy PRIVATE -O0)
 target_compile_definitions(timing_accuracy PRIVATE

@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "os/process.hpp"
+#include "resampling.hpp"
 #include "sequential_method.hpp"
 #include "stats/estimate.hpp"
 #include "support/temporary_folder.hpp"
@@ -20,6 +21,8 @@ struct Experiment {
   int tolerance = 2;
   int slowdown = 5;
   int checks = 20;
+  bool edits_loops = false;
+  std::string filter = "*";
 };
 
 struct Tally {
@@ -28,6 +31,7 @@ struct Tally {
   int benchmarks = 0;
   int decided = 0;
   int worse = 0;
+  int better = 0;
   std::vector<double> seconds;
   int failed_by_compare_py = 0;
   int flagged_by_compare_py = 0;
@@ -39,18 +43,19 @@ class Repository {
   explicit Repository(const Experiment& experiment) {
     environment_["XDG_CACHE_HOME"] = folder_.path() / "cache";
     write_file(root() / "workloads.cpp", read_file(WORKLOADS));
-    write_file(root() / "flopgate.toml", fmt::format(R"toml([build]
-commands = ["c++ -std=c++20 -O3 -fopenmp -falign-functions=64 $(cat flags) -c workloads.cpp",
+    write_file(root() / "flopgate.toml",
+               fmt::format(R"toml([build]
+commands = ["c++ -std=c++20 -O2 -fopenmp $(cat flags) -c workloads.cpp",
             "c++ -fopenmp workloads.o -lbenchmark -o {{build}}/bench",
             "cp {{build}}/bench {{repo}}/../$(cat name)"]
 [[suite]]
 name = "workloads"
 executable = "{{build}}/bench"
-include = "{}/*"
+include = "{}/{}"
 [time]
 tolerance = "{}%"
 )toml",
-                                                     experiment.workloads, experiment.tolerance));
+                           experiment.workloads, experiment.filter, experiment.tolerance));
     describe("base", 100, 1);
     run({{"sh", "-c",
           "git init -q -b main && git add -A && git -c user.name=bench -c "
@@ -58,19 +63,22 @@ tolerance = "{}%"
          root()});
   }
 
-  void describe(const std::string& name, int work, int padding) const {
+  void describe(const std::string& name, int work, int padding, int guards = 0) const {
     write_file(root() / "name", name);
-    write_file(root() / "flags", fmt::format("-DWORK={} -DPADDING={}", work, padding));
+    write_file(root() / "flags",
+               fmt::format("-DWORK={} -DPADDING={} -DGUARDS={}", work, padding, guards));
   }
 
   Json::Value check() const {
-    const Finished finished = run({{FLOPGATE, "check", "--json", "-"}, root(), environment_});
+    const Finished finished =
+        run({{FLOPGATE, "check", "--json", "-", "--evidence", evidence()}, root(), environment_});
     if (finished.exit_status != 0 && finished.exit_status != 1) throw Error("{}", finished.err);
     Json::Value report;
     std::istringstream(finished.out) >> report;
     return report;
   }
 
+  fs::path evidence() const { return folder_.path() / "evidence.json"; }
   fs::path binary(const std::string& name) const { return folder_.path() / name; }
 
  private:
@@ -88,15 +96,18 @@ void run_check(const Repository& repository, const Experiment& experiment, Tally
     ++tally.benchmarks;
     tally.decided += check["status"] != "inconclusive" ? 1 : 0;
     tally.worse += check["status"] == "worse" ? 1 : 0;
+    tally.better += check["status"] == "better" ? 1 : 0;
     tally.seconds.push_back(check["seconds"].asDouble());
     fmt::print(stderr, "  {:13} {:12} {:.3f}  {:3} {:12} {:.1f} s\n", check["name"].asString(),
                check["status"].asString(), check["ratio"].asDouble(), check["samples"].asInt(),
                check["method"].asString(), tally.seconds.back());
   }
-  const auto flagged = std::ranges::count(
-      flagged_by_compare_py(repository.binary("base"), repository.binary("head"),
-                            "^" + experiment.workloads + "/", experiment.tolerance / 100.0),
-      true);
+  const auto flagged =
+      std::ranges::count(flagged_by_compare_py(repository.binary("base"), repository.binary("head"),
+                                               "^" + experiment.workloads + "/" +
+                                                   replace_all(experiment.filter, "*", ".*"),
+                                               experiment.tolerance / 100.0),
+                         true);
   tally.flagged_by_compare_py += static_cast<int>(flagged);
   tally.failed_by_compare_py += flagged > 0 ? 1 : 0;
 }
@@ -105,13 +116,16 @@ void measure(const Experiment& experiment) {
   const Repository repository(experiment);
   Tally clean;
   Tally slow;
+  std::vector<Pairs> noise;
   for (int i = 0; i < experiment.checks; ++i) {
     std::list<Process> hogs;
     while (i % 2 == 1 && hogs.size() < 2) hogs.emplace_back(Command{{HOG}});
     for (const int extra : {0, experiment.slowdown}) {
       fmt::print(stderr, "check {}, +{}%, {} hogs\n", i + 1, extra, hogs.size());
-      repository.describe("head", 100 + extra, 64 * (i + 1) + 1);
+      repository.describe("head", 100 + extra, 80 * (i + 1) + 1,
+                          experiment.edits_loops ? i % 5 + 1 : 0);
       run_check(repository, experiment, extra == 0 ? clean : slow);
+      append(noise, noise_in(parse_evidence(read_file(repository.evidence()), "the evidence")));
     }
   }
   std::vector<double> seconds = clean.seconds;
@@ -125,6 +139,12 @@ void measure(const Experiment& experiment) {
       clean.failed, clean.checks, clean.decided, clean.benchmarks, slow.worse, slow.benchmarks,
       median(seconds), median(clean.seconds), median(slow.seconds), clean.failed_by_compare_py,
       clean.checks, slow.flagged_by_compare_py, slow.benchmarks);
+  constexpr int kResamples = 20'000;
+  constexpr double kRate = 0.001;
+  fmt::print(
+      "\n{} clean benchmarks were called better.\n"
+      "Resampled at the edge of the tolerance, {} of {} benchmarks fail at a risk of {}.\n",
+      clean.better, resampled_failures(noise, kResamples, kRate), kResamples, kRate);
 }
 
 int parse_and_measure(int argc, char** argv) {
@@ -138,6 +158,9 @@ int parse_and_measure(int argc, char** argv) {
   program.add_option("--tolerance", experiment.tolerance, "In percent")->check(CLI::PositiveNumber);
   program.add_option("--slowdown", experiment.slowdown, "In percent")->check(CLI::PositiveNumber);
   program.add_option("--checks", experiment.checks, "Of each kind")->check(CLI::PositiveNumber);
+  program.add_option("--filter", experiment.filter, "A glob on the workloads' names");
+  program.add_flag("--edit-loops", experiment.edits_loops,
+                   "Put checks that never fire before the short loops");
   CLI11_PARSE(program, argc, argv);
   measure(experiment);
   return 0;

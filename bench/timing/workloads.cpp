@@ -1,11 +1,13 @@
 // Workloads with a known amount of work: each iteration does WORK hundredths of its base amount.
-// PADDING bytes of unused code make two builds differ without changing what they do.
+// PADDING bytes of unused code move the functions, and GUARDS checks that never fire move the short
+// loops within theirs. Neither changes what a workload does.
 #include <benchmark/benchmark.h>
 
 #include <algorithm>
 #include <array>
 #include <chrono>
 #include <cstdint>
+#include <cstdlib>
 #include <map>
 #include <numeric>
 #include <random>
@@ -20,6 +22,7 @@ namespace {
 
 // Read at run time, so that the compiler unrolls every build's loops alike.
 const volatile std::size_t kWork = WORK;
+const volatile std::size_t kNever = SIZE_MAX;
 
 std::vector<std::uint32_t> random_values(std::size_t count) {
   std::vector<std::uint32_t> values(count);
@@ -123,6 +126,31 @@ void hash(benchmark::State& state) {
   }
 }
 
+// Short loops with a branch in them, whose speed depends most on where they lie.
+template <int kKind>
+[[gnu::noinline]] std::size_t scan(const char* text, std::size_t size) {
+  for (int guard = 0; guard < GUARDS; ++guard) {
+    if (size == kNever - guard) std::abort();
+  }
+  std::size_t found = 0;
+  for (std::size_t i = 0; i < size; ++i) {
+    const char c = text[i];
+    if (kKind == 0   ? c == '\n'
+        : kKind == 1 ? c == '"' || c == '\\'
+                     : c < ' ' || c == '<' || c == '&') {
+      benchmark::DoNotOptimize(++found);
+    }
+  }
+  return found;
+}
+
+template <int kKind>
+void scan_text(benchmark::State& state) {
+  const std::size_t size = kWork * 100;
+  const std::vector<char> text(size, 'a');
+  while (state.KeepRunning()) benchmark::DoNotOptimize(scan<kKind>(text.data(), size));
+}
+
 // Reports its own time, as a GPU's benchmark does, so the gate times it as it would one.
 void manual(benchmark::State& state) {
   const std::size_t steps = kWork * 1000;
@@ -142,6 +170,9 @@ BENCHMARK(chase)->Name("one/chase");
 BENCHMARK(sort)->Name("one/sort");
 BENCHMARK(allocate)->Name("one/allocate");
 BENCHMARK(hash)->Name("one/hash");
+BENCHMARK(scan_text<0>)->Name("one/scan_lines");
+BENCHMARK(scan_text<1>)->Name("one/scan_quotes");
+BENCHMARK(scan_text<2>)->Name("one/scan_markup");
 BENCHMARK(multiply<true>)->Name("all/multiply");
 BENCHMARK(stream<true>)->Name("all/stream");
 BENCHMARK(manual)->Name("manual/hash")->UseManualTime();

@@ -18,6 +18,7 @@ Settings settings_of(const Rule& rule) {
   if (rule.claim_tolerance) settings["claim_tolerance"] = format_percent(*rule.claim_tolerance);
   if (rule.advisory) settings["advisory"] = *rule.advisory ? "true" : "false";
   if (rule.gpu) settings["gpu"] = *rule.gpu ? "true" : "false";
+  if (rule.vary_layout) settings["vary_layout"] = *rule.vary_layout ? "true" : "false";
   if (rule.method) settings["method"] = name_of(*rule.method);
   if (rule.warm_up_seconds) settings["warm_up"] = fmt::format("{:g} s", *rule.warm_up_seconds);
   if (rule.executed) {

@@ -117,25 +117,11 @@ std::optional<ExecutedRule> read_executed(const TomlTable& table) {
 }
 
 Rule read_rule(const TomlTable& table) {
-  table.allow_only({"match",
-                    "suite",
-                    "tolerance",
-                    "floor",
-                    "advisory",
-                    "method",
-                    "gpu",
-                    "warm_up",
-                    "counters",
-                    "flops",
-                    "flops_counter",
-                    "flops_rate",
-                    "claim_tolerance",
-                    "name_pattern",
-                    "label_pattern",
-                    "alias",
-                    "identity",
-                    "executed",
-                    "instruction_tolerance",
+  table.allow_only({"match",          "suite",           "tolerance",    "floor",
+                    "advisory",       "method",          "gpu",          "warm_up",
+                    "vary_layout",    "counters",        "flops",        "flops_counter",
+                    "flops_rate",     "claim_tolerance", "name_pattern", "label_pattern",
+                    "alias",          "identity",        "executed",     "instruction_tolerance",
                     "drift_tolerance"});
   const auto captures = [](const std::string& text) { return Pattern(text); };
   Rule rule{.where = table.where("match"),
@@ -148,6 +134,7 @@ Rule read_rule(const TomlTable& table) {
             .method = read_choice<Method>(table, "method", kMethods),
             .gpu = table.flag("gpu"),
             .warm_up_seconds = table.parsed("warm_up", parse_seconds),
+            .vary_layout = table.flag("vary_layout"),
             .executed = read_executed(table),
             .instruction_tolerance = table.parsed("instruction_tolerance", parse_percent),
             .drift_tolerance = table.parsed("drift_tolerance", parse_percent),

@@ -121,6 +121,7 @@ struct Rule {
   std::optional<Method> method;
   std::optional<bool> gpu;
   std::optional<double> warm_up_seconds;
+  std::optional<bool> vary_layout;
   std::optional<ExecutedRule> executed;
   std::optional<double> instruction_tolerance;
   std::optional<double> drift_tolerance;

@@ -35,6 +35,7 @@ Policy policy_for(const Config& config, const RuleTarget& target) {
     policy.method = rule.method.value_or(policy.method);
     if (rule.gpu) policy.gpu = rule.gpu;
     if (rule.warm_up_seconds) policy.warm_up_seconds = rule.warm_up_seconds;
+    policy.vary_layout = rule.vary_layout.value_or(policy.vary_layout);
     policy.executed = rule.executed.value_or(policy.executed);
     if (rule.instruction_tolerance) policy.instruction_tolerance = rule.instruction_tolerance;
     if (rule.drift_tolerance) policy.drift_tolerance = rule.drift_tolerance;

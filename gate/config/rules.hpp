@@ -27,6 +27,7 @@ struct Policy {
   Method method = Method::kAuto;
   std::optional<bool> gpu;  ///< In place of what watching it shows.
   std::optional<double> warm_up_seconds;
+  bool vary_layout = true;
   ExecutedRule executed;
   std::optional<double> instruction_tolerance;
   std::optional<double> drift_tolerance;

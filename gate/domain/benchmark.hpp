@@ -94,6 +94,8 @@ struct Benchmark {
   bool keeps_one_core_busy = false;  ///< One thread that never waits, so it can share a core.
   bool uses_gpu = false;
   std::size_t most_threads = 0;
+  double peak_bytes = 0;
+  std::vector<std::string> mapped_files;  ///< Those in its workspace that it ran code from.
   double smoke_seconds = 0;
 
   std::vector<Observation> observations;  ///< One for each time that it was counted.

@@ -9,9 +9,9 @@
 namespace flopgate {
 namespace {
 
-// Identical executables can differ only through a library or a data file, so five pairs within the
-// tolerance are enough.
-constexpr double kMissRiskIfIdentical = 0.08;
+// An untouched benchmark can differ only through its data, so five pairs within the tolerance are
+// enough.
+constexpr double kMissRiskIfUntouched = 0.08;
 
 void grant_allowance(NoisyMetric& metric, const BenchmarkPair& pair, const Sides& sides) {
   for (const auto& [allowance, reason] : sides.head.baselines.allowances) {
@@ -206,7 +206,8 @@ void PairedComparison::add(const Sample& sample) {
   if (base.empty() || head.empty()) return;
   Pairs& pairs = figures_.of(sample.kind);
   pairs.add(median(base) * scale_of_base(*pair_, metric_), median(head));
-  const Risks risks{pair_->false_alarm_risk, pair_->is_identical ? kMissRiskIfIdentical : kMissRisk,
+  const Risks risks{pair_->false_alarm_risk,
+                    pair_->is_touched == false ? kMissRiskIfUntouched : kMissRisk,
                     pair_->may_use_device()};
   const Conclusion conclusion = conclude(figures_, metric_.band(median(pairs.bases())), risks);
   wants_ = conclusion.next;
@@ -217,6 +218,25 @@ void PairedComparison::add(const Sample& sample) {
   if (result_->base > 0 && std::isfinite(conclusion.estimate.ratio)) {
     result_->head = result_->base * conclusion.estimate.ratio;
   }
+}
+
+double time_ratio(const BenchmarkPair& pair, const Sample& sample) {
+  const NoisyMetric time;
+  return ratio_of(median(time.figures(sample.base, pair.is_pinned)) * scale_of_base(pair, time),
+                  median(time.figures(sample.head, pair.is_pinned)));
+}
+
+bool is_slow_as_built(const BenchmarkPair& pair, const std::vector<Sample>& samples,
+                      const Sides& sides) {
+  constexpr double kMuch = 1.1;
+  if (!pair.varies_layout || !pair.both_ran()) return false;
+  const NoisyMetric time = noisy_metrics_of(pair, sides).front();
+  const std::optional<Comparison> varied = compare(pair, time, sides);
+  return varied && varied->estimate.finding != Finding::kWorse &&
+         std::ranges::all_of(samples, [&](const Sample& sample) {
+           return time_ratio(pair, sample) >
+                  std::max(time.band(varied->base).high, kMuch * varied->estimate.ratio);
+         });
 }
 
 std::string method_name(Sampling kind) {

@@ -68,6 +68,15 @@ class PairedComparison {
   std::optional<Comparison> result_;
 };
 
+double time_ratio(const BenchmarkPair& pair, const Sample& sample);
+
+/// So many samples as built must agree before a report tells of them.
+inline constexpr std::size_t kPairsAsBuilt = 7;
+
+/// Whether these samples as built are all much slower than its many layouts, which did not fail.
+bool is_slow_as_built(const BenchmarkPair& pair, const std::vector<Sample>& samples,
+                      const Sides& sides);
+
 /// The report's word for a kind of sample.
 std::string method_name(Sampling kind);
 

@@ -45,13 +45,17 @@ struct BenchmarkPair {
   Policy policy;
   double false_alarm_risk = 0;  ///< For each of its noisy metrics.
 
-  bool is_identical = false;  ///< Both sides' executables have the same bytes.
-  bool is_pinned = false;     ///< To one core, so that its time is the processor's.
-  bool shares_core = false;   ///< Its time is sampled with both sides running at once.
+  std::optional<bool> is_touched;  ///< Whether it reaches code that differs, if that is known.
+  bool varies_layout = false;      ///< Each of its samples has a layout of its own.
+  std::string layout_obstacle;     ///< Why a file of it that differs stays as it was built.
+  bool is_pinned = false;          ///< To one core, so that its time is the processor's.
+  bool shares_core = false;        ///< Its time is sampled with both sides running at once.
   std::vector<Sample> samples;
   std::vector<Sample> head_samples;  ///< For stored timings.
+  std::vector<Sample> as_built;      ///< Only where the first launches hinted at a gap.
   bool ran_out = false;              ///< Of budget, while more samples were wanted.
   double seconds = 0;                ///< Spent on sampling it.
+  double layout_seconds = 0;         ///< And on layouts, which may have served others too.
 
   const BenchmarkId& id() const { return head ? head->id : base->id; }
   bool head_ran() const { return head && head->ran(); }

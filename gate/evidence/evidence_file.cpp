@@ -32,8 +32,9 @@ FLOPGATE_FIELDS(Benchmark) {
 }
 FLOPGATE_FIELDS(Sample) { F(kind); F(base); F(head); }
 FLOPGATE_FIELDS(BenchmarkPair) {
-  F(base); F(head); F(false_alarm_risk); F(is_identical); F(is_pinned); F(shares_core); F(samples);
-  F(head_samples); F(ran_out); F(seconds);
+  F(base); F(head); F(false_alarm_risk); F(is_touched); F(varies_layout); F(layout_obstacle);
+  F(is_pinned); F(shares_core); F(samples); F(head_samples); F(as_built); F(ran_out); F(seconds);
+  F(layout_seconds);
 }
 FLOPGATE_FIELDS(ModelCase) { F(model); F(seq); }
 FLOPGATE_FIELDS(ModelSide) { F(text); F(claim); F(claim_error); }
@@ -216,11 +217,11 @@ bool is_sound(const std::optional<Benchmark>& side, const Sides& sides) {
 // What the judge takes for granted.
 void require_sound(const BenchmarkPair& pair, const Sides& sides) {
   if (!pair.base && !pair.head) throw Error("a benchmark is on neither side");
-  const bool holds =
+  const auto has_times = [](const Sample& s) { return are_times(s.base) && are_times(s.head); };
+const bool holds =
       is_sound(pair.base, sides) && is_sound(pair.head, sides) && pair.false_alarm_risk >= 0 &&
       pair.false_alarm_risk < 1 &&
-      std::ranges::all_of(pair.samples,
-                          [](auto& s) { return are_times(s.base) && are_times(s.head); }) &&
+      std::ranges::all_of(pair.samples, has_times) && std::ranges::all_of(pair.as_built, has_times) &&
       std::ranges::all_of(pair.head_samples, [](auto& s) { return are_times(s.head); });
   if (!holds) throw Error("the figures of {} are impossible", pair.id().name);
 }

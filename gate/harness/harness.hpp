@@ -22,8 +22,9 @@ struct Program {
   Suite suite;
   std::string name;  ///< Its path below the build folder or the checkout.
   Command command;   ///< With its suite's arguments and environment.
-  fs::path scratch;  ///< For a launch's files. A commit has room for one launch at a time.
-  Usage start_up;    ///< What it uses without running any benchmark.
+  fs::path scratch;  ///< For a launch's files. A commit has room for one launch on each core.
+  std::optional<Workspace> workspace;
+  Usage start_up;  ///< What it uses without running any benchmark.
 };
 
 /// So short that a harness stops after one iteration.
@@ -39,7 +40,7 @@ struct LaunchOptions {
   bool shares_core = false;
   Priority priority = Priority::kNormal;
   bool is_watched = false;
-  /// Shifts the program's stack, as some turn address randomisation off.
+  /// Shifts the program's stack, as some turn address randomisation off, and if it can its heap.
   std::size_t padding = 0;
   Strings wrapper;  ///< A program, with its arguments, under which the executable runs.
 };

@@ -101,9 +101,9 @@ Listing list_benchmarks(const Workspace& workspace, const Config& config,
     }
     for (const auto& [name, path] : executables.found) {
       listing.files[fs::canonical(path)] = fs::last_write_time(path);
-      add_cases(
-          {&harness_of(suite), suite, name, command_of(path, suite, workspace), workspace.folder()},
-          listing);
+      add_cases({&harness_of(suite), suite, name, command_of(path, suite, workspace),
+                 workspace.folder(), workspace},
+                listing);
     }
   }
   if (!listing.failures.empty()) require_disk_space(workspace.folder());

@@ -12,6 +12,10 @@ namespace flopgate {
 /// and was not is an error.
 std::vector<Check> judge_noisy(const BenchmarkPair& pair, const Sides& sides);
 
+// layouts.cpp
+
+Strings layout_notes(const BenchmarkPairs& pairs, const Sides& sides);
+
 // counts.cpp
 
 /// The FLOPs of one benchmark on one side: by its formula, and by its own claim.

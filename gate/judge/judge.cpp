@@ -164,6 +164,7 @@ Report judge(const Evidence& evidence) {
   for (const BenchmarkPair& pair : evidence.benchmarks)
     append(report.checks, judge_pair(pair, sides));
   append(report.notes, shared_notes(evidence.benchmarks, sides));
+  append(report.notes, layout_notes(evidence.benchmarks, sides));
   // With no baselines to fall back on, a base that did not run excuses nothing.
   require_a_comparison(report, !sides.are_files);
   if (const auto moved = judge_reference(sides); moved && selection.has_unsharded_work()) {

@@ -132,8 +132,8 @@ std::vector<Check> judge_noisy(const BenchmarkPair& pair, const Sides& sides) {
       if (!pair.policy.advisory && (pair.ran_out || sides.are_files)) {
         refuse_if_too_bad(check, metric, *comparison, sides.are_files);
       }
-      check.seconds =
-          pair.seconds + pair.head->smoke_seconds + (pair.base ? pair.base->smoke_seconds : 0);
+      check.seconds = pair.seconds + pair.layout_seconds + pair.head->smoke_seconds +
+                      (pair.base ? pair.base->smoke_seconds : 0);
     } else {
       explain_absence(check, metric, pair, sides);
     }

@@ -80,6 +80,10 @@ std::size_t usable_cores() {
   return std::clamp<std::size_t>(static_cast<std::size_t>(quota), 1, allowed);
 }
 
+double memory_bytes() {
+  return static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+}
+
 std::string processor_features() {
   return processor({"cache size", "flags", "CPU implementer", "Features"});
 }
@@ -91,7 +95,7 @@ bool has_avx512() {
 std::string machine_fingerprint() {
   utsname system{};
   uname(&system);
-  const auto memory = static_cast<double>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  const auto memory = memory_bytes();
   return fmt::format("{}, {}, {}, {} GiB{}", processor(), std::string(system.machine),
                      counted(usable_cores(), "core"), std::lround(memory / 0x1p30), gpus());
 }

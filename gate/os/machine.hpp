@@ -14,6 +14,8 @@ std::vector<int> allowed_cores();
 /// How many of them it can keep busy, given its control groups' quota.
 std::size_t usable_cores();
 
+double memory_bytes();
+
 /// The processor's model and features: all that -march=native depends on.
 std::string processor_features();
 

@@ -59,6 +59,16 @@ std::shared_ptr<KeeperReport> shared_report() {
   return {new (memory) KeeperReport, [](KeeperReport* report) { munmap(report, sizeof *report); }};
 }
 
+void note_mapped_files(const std::string& id, Usage& usage) {
+  for (const std::string& line : split(try_read_file("/proc/" + id + "/maps").value_or(""), '\n')) {
+    if (contains(line, " r-xp ") && contains(line, "/"))
+      usage.mapped_files.insert(line.substr(line.find('/')));
+  }
+  const auto children = try_read_file(fmt::format("/proc/{0}/task/{0}/children", id));
+  for (const std::string& child : split(trim(children.value_or("")), ' '))
+    note_mapped_files(child, usage);
+}
+
 void watch(pid_t id, Usage& usage) {
   // A folder has two links, and one more for each folder in it.
   std::error_code gone;
@@ -157,9 +167,13 @@ Process::~Process() {
 Finished Process::wait() {
   Finished finished;
   Usage& usage = finished.usage;
+  unsigned looks = 0;
   for (pollfd done{done_->get(), POLLIN}; poll(&done, 1, command_.is_watched ? 2 : 200) <= 0;) {
     throw_if_interrupted();
-    if (command_.is_watched) watch(report_->program, usage);
+    if (!command_.is_watched) continue;
+    watch(report_->program, usage);
+    // This costs more, and most libraries are loaded early.
+    if (++looks < 8 || looks % 8 == 0) note_mapped_files(std::to_string(report_->program), usage);
   }
   throw_if_interrupted();
   const KeeperReport& report = *report_;
@@ -174,6 +188,7 @@ Finished Process::wait() {
   usage.cpu_seconds = to_seconds(report.usage.ru_utime) + to_seconds(report.usage.ru_stime);
   usage.children_cpu_seconds = std::max(usage.cpu_seconds - report.own_cpu_seconds, 0.0);
   usage.main_thread_cpu_seconds = report.main_thread_cpu_seconds;
+  usage.peak_bytes = 1024 * static_cast<double>(report.usage.ru_maxrss);
   usage.waits = report.usage.ru_nvcsw;
   if (!command_.log) {
     const bool drops_middle = command_.drops_middle || report.end != KeeperReport::End::kByItself;

@@ -7,6 +7,7 @@
 #include <limits>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "os/clock.hpp"
@@ -24,7 +25,7 @@ struct Command {
   double time_limit = std::numeric_limits<double>::infinity();  ///< In seconds.
   std::optional<int> core;                                      ///< Pins the program.
   Priority priority = Priority::kNormal;
-  bool is_watched = false;      ///< Looks for its threads and its GPU every few milliseconds.
+  bool is_watched = false;      ///< Looks for its threads, GPU and code every few milliseconds.
   bool drops_middle = false;    ///< Keeps only the ends of its output, which may then be any size.
   std::optional<fs::path> log;  ///< Both streams are appended here instead of being captured.
   std::string input;            ///< All that it can read from standard input.
@@ -32,8 +33,10 @@ struct Command {
 
 /// What the kernel counted for a process.
 struct Usage {
-  std::size_t most_threads = 0;  ///< If it was watched.
-  bool opened_gpu = false;       ///< Likewise.
+  std::size_t most_threads = 0;        ///< If it was watched.
+  bool opened_gpu = false;             ///< Likewise.
+  std::set<std::string> mapped_files;  ///< Likewise: those that it, or a child, ran code from.
+  double peak_bytes = 0;
   double wall_seconds = 0;
   double cpu_seconds = 0;              ///< Of all its threads and children.
   double children_cpu_seconds = 0;     ///< The children's part of that.

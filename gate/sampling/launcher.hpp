@@ -1,8 +1,10 @@
 #pragma once
 
-#include <utility>
+#include <list>
 
 #include "harness/harness.hpp"
+#include "os/machine.hpp"
+#include "sampling/layouts.hpp"
 
 namespace flopgate {
 
@@ -13,11 +15,13 @@ class Launcher {
 
   virtual Launched alone(const Launch& launch) = 0;
 
-  /// Starts the second while the first runs, and waits for both.
-  virtual std::pair<Launched, Launched> together(const Launch& first, const Launch& second) = 0;
+  /// Starts each while the earlier ones run, and waits for all.
+  virtual std::vector<Launched> together(const std::vector<Launch>& launches) = 0;
 
-  /// Whether they are the same bytes.
-  virtual bool are_identical(const Program& a, const Program& b) const = 0;
+  virtual std::unique_ptr<Layouts> layouts() = 0;
+
+  /// How many cores it can keep busy.
+  virtual std::size_t cores() const = 0;
 
   /// The time that has passed, from any start.
   virtual double seconds() const = 0;
@@ -27,17 +31,17 @@ class ProcessLauncher : public Launcher {
  public:
   Launched alone(const Launch& launch) override { return RunningLaunch(launch).finish(); }
 
-  std::pair<Launched, Launched> together(const Launch& first, const Launch& second) override {
-    RunningLaunch earlier(first);
-    RunningLaunch later(second);
-    Launched result = earlier.finish();
-    return {std::move(result), later.finish()};
+  std::vector<Launched> together(const std::vector<Launch>& launches) override {
+    std::list<RunningLaunch> running;
+    for (const Launch& launch : launches) running.emplace_back(launch);
+    std::vector<Launched> all;
+    all.reserve(launches.size());
+    for (RunningLaunch& one : running) all.push_back(one.finish());
+    return all;
   }
 
-  bool are_identical(const Program& a, const Program& b) const override {
-    return same_content(a.command.arguments[0], b.command.arguments[0]);
-  }
-
+  std::unique_ptr<Layouts> layouts() override { return layouts_of_files(); }
+  std::size_t cores() const override { return usable_cores(); }
   double seconds() const override { return stopwatch_.seconds(); }
 
  private:

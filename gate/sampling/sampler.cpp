@@ -1,12 +1,11 @@
 #include "sampling/sampler.hpp"
 
 #include <algorithm>
-#include <functional>
 #include <limits>
 
 #include "evidence/comparison.hpp"
 #include "os/machine.hpp"
-#include "sampling/method.hpp"
+#include "sampling/job.hpp"
 
 namespace flopgate {
 namespace {
@@ -20,8 +19,12 @@ constexpr double kBudgetPerBenchmark = 10;
 constexpr double kRoundsInBudget = 50;
 constexpr double kNoBudget = std::numeric_limits<double>::infinity();
 
-// In a row. The base is not the change's fault, and it ran once already.
-constexpr int kBaseFailuresBorne = 3;
+// Pairs that run at once share the memory's bandwidth, and must fit in it with room to spare.
+constexpr std::size_t kMostCores = 8;
+constexpr double kShareOfMemory = 0.25;
+
+// Long enough to reach what only some iterations do.
+constexpr double kTracingSeconds = 0.002;
 
 // Enough for an interval that a few disturbed launches do not widen.
 constexpr std::size_t kLaunchesToStore = 24;
@@ -30,162 +33,28 @@ constexpr std::size_t kLaunchesToStore = 24;
 constexpr std::size_t kFewestCalibrationPairs = 20;
 constexpr std::size_t kMostCalibrationPairs = 150;
 
-// Looks at a pair's samples so far, and says which kind to take next; nothing once it is settled.
-using StoppingRule = std::function<std::optional<Sampling>()>;
-using RuleMaker = std::function<StoppingRule(const BenchmarkPair&)>;
-
-// Spread over one page.
-std::size_t padding_for(std::size_t sample) {
-  return sample * 656 % 4096;
+// Those that take their next samples at once: neighbours that each want one core, or else one job.
+std::vector<std::vector<Job*>> waves_of(std::vector<Job>& jobs, std::size_t cores) {
+  std::vector<std::vector<Job*>> waves;
+  std::optional<std::size_t> filling;
+  double bytes = 0;
+  for (Job& job : jobs) {
+    if (!job.wants_shared_core()) {
+      waves.push_back({&job});
+      continue;
+    }
+    bytes += job.bytes();
+    if (!filling || waves[*filling].size() >= std::min(cores, kMostCores) ||
+        bytes > kShareOfMemory * memory_bytes() ||
+        waves[*filling][0]->varies_layout() != job.varies_layout()) {
+      filling = waves.size();
+      waves.emplace_back();
+      bytes = job.bytes();
+    }
+    waves[*filling].push_back(&job);
+  }
+  return waves;
 }
-
-bool all_ran(const Launched& launched) {
-  return std::ranges::all_of(launched.results,
-                             [](const Result& r) { return r.outcome == Outcome::kRan; });
-}
-
-bool blames_machine(const Launched& launched) {
-  return std::ranges::any_of(launched.results, &Result::blames_machine);
-}
-
-void give_up(BenchmarkPair& pair, Benchmark& side, Result failed) {
-  side.result = std::move(failed);
-  side.result.blames_machine = true;  // since it ran before
-  pair.samples.clear();
-  pair.head_samples.clear();
-}
-
-// The sampling of one batch, a launch or a pair of launches at a time.
-class Job {
- public:
-  Job(const Batch& batch, RuleMaker make_rule, bool is_head_alone)
-      : make_rule_(std::move(make_rule)),
-        is_head_alone_(is_head_alone),
-        is_pinned_(!is_head_alone &&
-                   std::ranges::all_of(batch, [](auto* pair) { return shares_a_core(*pair); })),
-        // The base plays no part in a launch of the head alone, as it had none in the stored
-        // figures.
-        length_(is_head_alone ? BenchmarkPair{{}, batch[0]->head, batch[0]->policy} : *batch[0],
-                is_pinned_),
-        priority_(priority_for(is_head_alone ? BenchmarkPair{{}, batch[0]->head, batch[0]->policy}
-                                             : *batch[0])) {
-    for (BenchmarkPair* pair : batch) {
-      if (!is_head_alone) pair->is_pinned = pair->shares_core = is_pinned_;
-      cases_.push_back({pair, make_rule_(*pair)});
-    }
-    drop_settled();
-  }
-
-  Batch open() const {
-    Batch batch;
-    for (const Case& one : cases_) batch.push_back(one.pair);
-    return batch;
-  }
-
-  void take_sample(Launcher& launcher) {
-    const double start = launcher.seconds();
-    const Sampling wanted = *cases_.front().wants;
-    Sampling kind = wanted;
-    auto [base, head] = launch_until_sound(kind, launcher);
-    const double seconds = (launcher.seconds() - start) / static_cast<double>(cases_.size());
-    for (std::size_t i = 0; i < cases_.size(); ++i) {
-      Case& one = cases_[i];
-      one.pair->seconds += seconds;
-      if (kind != wanted) stop_sharing(one);
-      take(one, kind, is_head_alone_ ? nullptr : &base.results.at(i), head.results.at(i));
-    }
-    drop_settled();
-  }
-
- private:
-  struct Case {
-    BenchmarkPair* pair;
-    StoppingRule rule;
-    std::optional<Sampling> wants;
-    int base_failures = 0;
-  };
-
-  // Sides that fail on a shared core may be competing for a port, a lock or memory, and real-time
-  // scheduling must never be what fails a benchmark. So each is given up before a failure counts.
-  std::pair<Launched, Launched> launch_until_sound(Sampling& kind, Launcher& launcher) {
-    for (bool may_repeat = true;;) {
-      auto both = launch(kind, launcher);
-      if (all_ran(both.first) && all_ran(both.second)) return both;
-      if ((blames_machine(both.first) || blames_machine(both.second)) &&
-          std::exchange(may_repeat, false))
-        continue;
-      if (std::exchange(kind, Sampling::kAlone) == Sampling::kShared) continue;
-      if (std::exchange(priority_, Priority::kHigh) != Priority::kRealTime) return both;
-    }
-  }
-
-  // The base's results and the head's. All that might favour one side varies from pair to pair.
-  std::pair<Launched, Launched> launch(Sampling kind, Launcher& launcher) {
-    LaunchOptions options = length_.options();
-    options.shares_core = kind == Sampling::kShared;
-    if (!options.shares_core) options.priority = priority_;
-    options.padding = padding_for(launches_);
-    const std::vector<int> cores = allowed_cores();
-    if (is_pinned_) options.core = cores[launches_ / 2 % cores.size()];
-    const bool base_first = launches_++ % 2 == 0;
-    Launch second = launch_of(open(), &BenchmarkPair::head, options);
-    if (is_head_alone_) return {{}, launcher.alone(second)};
-
-    Launch first = launch_of(open(), &BenchmarkPair::base, options);
-    if (!base_first) std::swap(first, second);
-    std::pair<Launched, Launched> both;
-    if (options.shares_core) {
-      both = launcher.together(first, second);
-      length_.adapt(std::max(both.first.usage.cpu_seconds, both.second.usage.cpu_seconds));
-    } else {
-      both.first = launcher.alone(first);
-      both.second = launcher.alone(second);
-    }
-    if (!is_pinned_ && all_ran(both.first) && all_ran(both.second)) {
-      length_.shorten(std::max(both.first.results[0].runs[0].real_nanoseconds,
-                               both.second.results[0].runs[0].real_nanoseconds));
-    }
-    if (!base_first) std::swap(both.first, both.second);
-    return both;
-  }
-
-  void stop_sharing(Case& one) const {
-    one.pair->shares_core = false;
-    one.pair->samples.clear();
-    one.rule = make_rule_(*one.pair);
-    one.wants = Sampling::kAlone;
-  }
-
-  static void take(Case& one, Sampling kind, Result* base, Result& head) {
-    BenchmarkPair& pair = *one.pair;
-    if (head.outcome != Outcome::kRan) {
-      give_up(pair, *pair.head, std::move(head));
-      one.rule = nullptr;
-    } else if (base == nullptr) {
-      pair.head_samples.push_back({kind, {}, std::move(head.runs)});
-    } else if (base->outcome == Outcome::kRan) {
-      one.base_failures = 0;
-      if (one.wants == kind)
-        pair.samples.push_back({kind, std::move(base->runs), std::move(head.runs)});
-    } else if (++one.base_failures > kBaseFailuresBorne) {
-      give_up(pair, *pair.base, std::move(*base));
-      one.rule = nullptr;
-    }
-  }
-
-  void drop_settled() {
-    for (Case& one : cases_) one.wants = one.rule ? one.rule() : std::nullopt;
-    std::erase_if(cases_, [](const Case& one) { return !one.wants; });
-  }
-
-  RuleMaker make_rule_;
-  bool is_head_alone_;
-  bool is_pinned_;
-  SampleLength length_;
-  Priority priority_;
-  std::vector<Case> cases_;
-  std::size_t launches_ = 0;
-};
 
 // In turn, so that a noisy spell is spread over all of them, until each is settled or the budget is
 // spent. Without a budget, one is made from what the first round took.
@@ -203,11 +72,11 @@ void take_turns(std::vector<Job> jobs, std::optional<double> budget, const Sampl
   for (int round = 1; round <= kMostRounds && spent() <= budget.value_or(kNoBudget); ++round) {
     const std::size_t open = count_open();
     if (open == 0) return;
-    for (Job& job : jobs) {
+    for (const std::vector<Job*>& wave : waves_of(jobs, sampler.launcher.cores())) {
       if (spent() > budget.value_or(kNoBudget)) break;
       sampler.progress.update(fmt::format("timing, round {}, {} of {} decided: {}", round,
-                                          total - open, total, job.open().front()->id().name));
-      job.take_sample(sampler.launcher);
+                                          total - open, total, wave[0]->open().front()->id().name));
+      Job::take_samples(wave, Layouts::kFirst + round, sampler.launcher);
     }
     budget =
         budget.value_or(std::max({kLeastBudget, kBudgetPerBenchmark * static_cast<double>(total),
@@ -218,14 +87,87 @@ void take_turns(std::vector<Job> jobs, std::optional<double> budget, const Sampl
   }
 }
 
-std::vector<Job> jobs_for(BenchmarkPairs& pairs, const RuleMaker& make_rule, bool is_head_alone) {
+// Without `layouts`, for the head alone.
+std::vector<Batch> able_batches(BenchmarkPairs& pairs, const Layouts* layouts) {
   Batch able;
   for (BenchmarkPair& pair : pairs) {
-    if (is_head_alone ? pair.head_ran() : pair.both_ran()) able.push_back(&pair);
+    if (layouts == nullptr ? pair.head_ran() : pair.both_ran()) able.push_back(&pair);
   }
+  return batches_of(able);
+}
+
+std::vector<Job> jobs_for(BenchmarkPairs& pairs, const RuleMaker& make_rule,
+                          Layouts* layouts = nullptr) {
+  std::vector<Batch> batches = able_batches(pairs, layouts);
+  // A wave takes as long as its longest job, and has one layout.
+  std::ranges::stable_sort(batches, {}, [](const Batch& batch) {
+    return std::pair(batch[0]->varies_layout, batch[0]->head->smoke_seconds);
+  });
   std::vector<Job> jobs;
-  for (const Batch& batch : batches_of(able)) jobs.emplace_back(batch, make_rule, is_head_alone);
+  jobs.reserve(batches.size());
+  for (const Batch& batch : batches) jobs.emplace_back(batch, make_rule, layouts);
   return jobs;
+}
+
+// One launch of the head with a trap in each changed function.
+bool reaches_a_change(const Batch& batch, Launcher& launcher) {
+  LaunchOptions options{.min_seconds = kTracingSeconds, .warm_up_seconds = 0};
+  if (batch[0]->head->clock == Clock::kItsOwn) options.min_seconds = kOneIteration;
+  return std::ranges::any_of(
+      launcher.alone(launch_of(batch, &BenchmarkPair::head, options)).results,
+      [](const Result& result) { return result.outcome != Outcome::kRan; });
+}
+
+// Finds out whose layout can vary, and which the change touches.
+void study_code(BenchmarkPairs& pairs, Layouts& layouts, bool varies_identical,
+                const Sampler& sampler) {
+  for (const Batch& batch : able_batches(pairs, &layouts)) {
+    sampler.progress.update("comparing the code of " + batch[0]->id().name);
+    const double start = sampler.launcher.seconds();
+    CodeStudy study;
+    for (const BenchmarkPair* pair : batch) study = layouts.study(*pair, varies_identical);
+    const bool may_vary = std::ranges::all_of(batch, [](const BenchmarkPair* pair) {
+      return pair->policy.vary_layout && !pair->runs_on_gpu(*pair->head);
+    });
+    // Where placement is part of the change, anything that moves is touched.
+    std::optional<bool> is_touched =
+        may_vary || study.is_identical ? study.has_changes : std::nullopt;
+    if (is_touched == true) layouts.arrange(*batch.back(), Layouts::kTrapped);
+    const double arranged = sampler.launcher.seconds();
+    if (is_touched == true) is_touched = reaches_a_change(batch, sampler.launcher);
+    batch[0]->layout_seconds = arranged - start;
+    batch[0]->seconds += sampler.launcher.seconds() - arranged;
+    for (BenchmarkPair* pair : batch) {
+      pair->is_touched = is_touched;
+      pair->varies_layout = may_vary && study.can_vary;
+      if (may_vary) pair->layout_obstacle = study.obstacle;
+    }
+  }
+}
+
+// The first launches were as built. Where they hint that the head is much slower so, more follow,
+// for as long as they agree.
+void sample_as_built(BenchmarkPairs& pairs, const Sides& sides, Layouts& layouts,
+                     Launcher& launcher) {
+  for (BenchmarkPair& pair : pairs) {
+    if (!pair.varies_layout || !pair.both_ran() || pair.ran_out ||
+        !is_slow_as_built(
+            pair, {{Sampling::kAlone, pair.base->result.runs, pair.head->result.runs}}, sides))
+      continue;
+    layouts.arrange(pair, Layouts::kAsBuilt);
+    const double start = launcher.seconds();
+    BenchmarkPair built{pair.base, pair.head, pair.policy};
+    const auto while_slow = [&]() -> std::optional<Sampling> {
+      if (built.samples.size() >= kPairsAsBuilt || !is_slow_as_built(pair, built.samples, sides))
+        return std::nullopt;
+      return built.shares_core ? Sampling::kShared : Sampling::kAlone;
+    };
+    Job job(
+        {&built}, [&](const BenchmarkPair&) { return while_slow; }, &layouts);
+    while (!job.open().empty()) Job::take_samples(std::array{&job}, Layouts::kAsBuilt, launcher);
+    pair.as_built = std::move(built.samples);
+    pair.seconds += launcher.seconds() - start;
+  }
 }
 
 StoppingRule until_paired_settle(const BenchmarkPair& pair, const Sides& sides) {
@@ -285,20 +227,19 @@ BenchmarkPairs Sampler::sample(BenchmarkPairs pairs, const Sides& sides) const {
     const RuleMaker stored = [&](const BenchmarkPair& pair) {
       return until_stored_settle(pair, sides);
     };
-    take_turns(jobs_for(pairs, stored, true), sides.budget_seconds(), *this);
+    take_turns(jobs_for(pairs, stored), sides.budget_seconds(), *this);
   }
-  std::map<std::pair<const Program*, const Program*>, bool> identical;
-  for (BenchmarkPair& pair : pairs) {
-    if (!pair.both_ran()) continue;
-    const auto [known, is_new] =
-        identical.try_emplace({pair.base->program.get(), pair.head->program.get()});
-    if (is_new) known->second = launcher.are_identical(*pair.base->program, *pair.head->program);
-    pair.is_identical = known->second;
-  }
+  const std::unique_ptr<Layouts> layouts = launcher.layouts();
+  const auto wants_pairs = [&](const BenchmarkPair& pair) {
+    return until_paired_settle(pair, sides)().has_value();
+  };
+  if (std::ranges::none_of(pairs, wants_pairs)) return pairs;
+  study_code(pairs, *layouts, false, *this);
   const RuleMaker paired = [&](const BenchmarkPair& pair) {
     return until_paired_settle(pair, sides);
   };
-  take_turns(jobs_for(pairs, paired, false), sides.budget_seconds(), *this);
+  take_turns(jobs_for(pairs, paired, layouts.get()), sides.budget_seconds(), *this);
+  if (!sides.stored_machine) sample_as_built(pairs, sides, *layouts, launcher);
   return pairs;
 }
 
@@ -309,7 +250,7 @@ BenchmarkPairs Sampler::sample_for_storing(BenchmarkPairs pairs) const {
                                                          : std::nullopt;
     };
   };
-  take_turns(jobs_for(pairs, enough, true), kNoBudget, *this);
+  take_turns(jobs_for(pairs, enough), kNoBudget, *this);
   return pairs;
 }
 
@@ -322,7 +263,9 @@ BenchmarkPairs Sampler::sample_for(double seconds_each, BenchmarkPairs pairs) co
       return pair.shares_core ? Sampling::kShared : Sampling::kAlone;
     };
   };
-  take_turns(jobs_for(pairs, enough, false), kNoBudget, *this);
+  const std::unique_ptr<Layouts> layouts = launcher.layouts();
+  study_code(pairs, *layouts, true, *this);
+  take_turns(jobs_for(pairs, enough, layouts.get()), kNoBudget, *this);
   return pairs;
 }
 

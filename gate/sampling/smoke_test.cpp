@@ -21,6 +21,12 @@ void run_solo(Batch batch, SideOfPair side, Launcher& launcher) {
       benchmark.result = std::move(launched.results.at(i));
       benchmark.smoke_seconds += launched.usage.wall_seconds / static_cast<double>(batch.size());
       benchmark.most_threads = launched.usage.most_threads;
+      benchmark.peak_bytes = launched.usage.peak_bytes;
+      std::ranges::copy_if(
+          launched.usage.mapped_files, std::back_inserter(benchmark.mapped_files),
+          [&](const std::string& file) {
+            return file.starts_with(fs::weakly_canonical(benchmark.program->scratch).native());
+          });
       benchmark.uses_gpu = launched.usage.opened_gpu;
       benchmark.keeps_one_core_busy =
           keeps_one_core_busy(benchmark, launched.usage, benchmark.program->start_up);

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <numbers>
 
 namespace flopgate {
 namespace {
@@ -29,7 +30,37 @@ double wealth(std::size_t wins, std::size_t losses) {
   return total;
 }
 
+// From -1 to 1.
+double clipped(double log, double centre) {
+  return std::clamp((log - centre) / std::numbers::ln2, -1.0, 1.0);
+}
+
 }  // namespace
+
+bool clipped_mean_exceeds(const std::vector<double>& logs, double centre) {
+  double sum = 0;
+  for (const double log : logs) sum += clipped(log, centre);
+  return sum > 0;
+}
+
+bool proves_clipped_mean_exceeds(const std::vector<double>& logs, double centre, double risk) {
+  constexpr std::array kStakes = {0.95, 0.6, 0.25};
+  double total = 0;
+  for (const double stake : kStakes) {
+    double gained = 0;
+    for (const double log : logs) gained += std::log1p(stake * clipped(log, centre));
+    total += std::exp(gained) / kStakes.size();
+  }
+  return total * risk >= 1;
+}
+
+double clipped_mean_bound(const std::vector<double>& logs, double known, double risk) {
+  for (int halvings = 0; halvings < 16; ++halvings) {
+    const double step = std::ldexp(4.0, -halvings);
+    if (proves_clipped_mean_exceeds(logs, known + step, risk)) known += step;
+  }
+  return known;
+}
 
 Interval median_interval(std::vector<double> samples, double risk) {
   constexpr double kInfinity = std::numeric_limits<double>::infinity();

@@ -21,6 +21,19 @@ Interval median_interval(std::vector<double> samples, double risk);
 /// the interval, the most extreme one stands in for it.
 Estimate estimate_paired(const std::vector<double>& ratios, const Band& band, const Risks& risks);
 
+// Inference on the mean of log ratios, each clipped at a factor of two from the figure in question.
+// The gambler now stakes more on a larger ratio, so the slow launches of a head that is slow only
+// sometimes outweigh the rest. The clipping keeps one disturbed launch from deciding anything.
+
+/// Whether that mean is above `centre`.
+bool clipped_mean_exceeds(const std::vector<double>& logs, double centre);
+
+/// Whether that is proven, now or after any further samples, with at most this risk.
+bool proves_clipped_mean_exceeds(const std::vector<double>& logs, double centre, double risk);
+
+/// The largest centre of which it is proven; it must be of `known`.
+double clipped_mean_bound(const std::vector<double>& logs, double known, double risk);
+
 // Inference from launches so steady that those of the two sides do not overlap.
 //
 // If the head's launches are the base's noise times at most r, the chance that all n of them exceed

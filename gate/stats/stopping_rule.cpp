@@ -1,6 +1,8 @@
 #include "stats/stopping_rule.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <numeric>
 #include <random>
 
 #include "stats/intervals.hpp"
@@ -13,10 +15,19 @@ constexpr double kCalmProduct = 1.1 * 1.1;
 constexpr double kCalmShareOfRisk = 0.25;
 constexpr double kSteadyShareOfRisk = 0.5;
 
+// Where steady launches are not expected, they can only fail a change.
+constexpr double kApartShareOfRisk = 0.2;
+constexpr double kMeanShareOfRisk = 0.1;
+
+// That launches in turn confirm a slowdown which only the sharing of a core made.
+constexpr double kConfirmingRisk = 0.05;
 constexpr std::size_t kConfirmingPairs = 5;
 
+// A false improvement misleads, but blocks nobody.
+constexpr double kBetterRiskFactor = 10;
+
 // An improvement cannot fail the gate, so proving one is worth only so many pairs.
-constexpr std::size_t kPairsToProveImprovement = 24;
+constexpr std::size_t kPairsToProveImprovement = 32;
 
 Conclusion conclude_from(const Pairs& pairs, Sampling kind, const Band& band, const Risks& risks) {
   const Estimate estimate = pairs.estimate(band, risks);
@@ -45,6 +56,7 @@ void Pairs::add(double base, double head) {
   bases_.push_back(base);
   heads_.push_back(head);
   ratios_.push_back(ratio_of(base, head));
+  if (base > 0 && head > 0) logs_.push_back(std::log(ratios_.back()));
   // The product is the same whichever side the noise hit, so choosing by it favours neither.
   const double product = base * head;
   sorted_products_.insert(std::ranges::lower_bound(sorted_products_, product), product);
@@ -54,19 +66,58 @@ void Pairs::add(double base, double head) {
 }
 
 Estimate Pairs::estimate(const Band& band, const Risks& risks) const {
+  Risks rest = risks;
+  rest.false_alarm *= 1 - kMeanShareOfRisk;
+  Estimate estimate =
+      weigh_mean(estimate_typical(band, rest), band, risks.false_alarm * kMeanShareOfRisk);
+  if (estimate.finding == Finding::kBetter) {
+    rest.false_alarm *= kBetterRiskFactor;
+    const Band unchanged{1, 1, estimate.ratio<1, estimate.ratio> 1};
+    if (estimate_typical(unchanged, rest).finding != Finding::kWorse)
+      estimate.finding = Finding::kSame;
+  }
+  return estimate;
+}
+
+// Users pay the mean. And where layouts make a few ratios very small, most can be large by chance.
+Estimate Pairs::weigh_mean(Estimate typical, const Band& band, double risk) const {
+  if (logs_.size() < size()) return typical;
+  for (const double sign : {1.0, -1.0}) {
+    if (sign > 0 ? !band.fails_above : !band.fails_below || band.low <= 0) continue;
+    std::vector<double> logs = logs_;
+    for (double& log : logs) log *= sign;
+    const double edge = sign * std::log(sign > 0 ? band.high : band.low);
+    if (!clipped_mean_exceeds(logs, edge)) continue;
+    if (typical.finding == Finding::kWorse) return typical;
+    typical.finding = Finding::kUndecided;
+    if (!proves_clipped_mean_exceeds(logs, edge, risk / band.failing_ends())) return typical;
+    const double near = std::exp(sign * clipped_mean_bound(logs, edge, risk / band.failing_ends()));
+    const double far = std::exp(sign * std::ranges::max(logs));
+    const Interval interval{std::min(near, far), std::max(near, far)};
+    const double mean =
+        std::reduce(heads_.begin(), heads_.end()) / std::reduce(bases_.begin(), bases_.end());
+    return {Finding::kWorse, std::clamp(mean, interval.low, interval.high), interval};
+  }
+  if (typical.finding == Finding::kWorse) typical.finding = Finding::kUndecided;
+  return typical;
+}
+
+Estimate Pairs::estimate_typical(const Band& band, const Risks& risks) const {
+  const Risks apart = risks.expects_steady ? Risks{risks.false_alarm * kSteadyShareOfRisk,
+                                                   risks.miss * kSteadyShareOfRisk}
+                                           : Risks{risks.false_alarm * kApartShareOfRisk, 0};
   const auto part = [&](double share) {
-    return Risks{risks.false_alarm * share, risks.miss * share};
+    return Risks{(risks.false_alarm - apart.false_alarm) * share,
+                 (risks.miss - apart.miss) * share};
   };
-  const double rest = risks.expects_steady ? 1 - kSteadyShareOfRisk : 1;
-  const Estimate all = estimate_paired(ratios_, band, part(rest * (1 - kCalmShareOfRisk)));
-  if (all.finding == Finding::kUndecided && risks.expects_steady) {
-    const Estimate steady =
-        estimate_by_separation(bases_, heads_, all.ratio, band, part(kSteadyShareOfRisk));
+  const Estimate all = estimate_paired(ratios_, band, part(1 - kCalmShareOfRisk));
+  if (all.finding == Finding::kUndecided) {
+    const Estimate steady = estimate_by_separation(bases_, heads_, all.ratio, band, apart);
     if (steady.finding != Finding::kUndecided) return steady;
   }
   if (all.finding != Finding::kUndecided || calm_ratios_.empty()) return all;
   // The rest must lean the same way, or a side that is slow in most launches could hide in them.
-  const Estimate calm = estimate_paired(calm_ratios_, band, part(rest * kCalmShareOfRisk));
+  const Estimate calm = estimate_paired(calm_ratios_, band, part(kCalmShareOfRisk));
   const bool agrees = band.fails(calm.ratio) == band.fails(all.ratio);
   return calm.finding != Finding::kUndecided && agrees ? calm : all;
 }
@@ -81,7 +132,9 @@ Conclusion conclude(const PairsByKind& evidence, const Band& band, const Risks& 
     const Conclusion alone = conclude_from(evidence.alone, Sampling::kAlone, band, risks);
     const bool overstated = alone.estimate.interval->high < shared.estimate.interval->low;
     if (overstated) return alone;
-    if (band.fails(alone.estimate.ratio)) return shared;
+    if (evidence.alone.estimate(band, {kConfirmingRisk, 0}).finding == Finding::kWorse)
+      return shared;
+    if (alone.estimate.finding == Finding::kSame) return alone;
     shared.estimate = alone.estimate;
     shared.basis = Sampling::kAlone;
   }

@@ -23,13 +23,18 @@ class Pairs {
   const std::vector<double>& heads() const { return heads_; }
   const std::vector<double>& ratios() const { return ratios_; }
 
-  /// Judges at least one pair. Where all of them leave it open, the calm ones may decide it.
+  /// Judges at least one pair. Where all of them leave it open, the calm ones may decide it, or
+  /// launches that do not overlap. Their mean must agree, and can fail a change by itself.
   Estimate estimate(const Band& band, const Risks& risks) const;
 
  private:
+  Estimate estimate_typical(const Band& band, const Risks& risks) const;
+  Estimate weigh_mean(Estimate typical, const Band& band, double risk) const;
+
   std::vector<double> bases_;
   std::vector<double> heads_;
   std::vector<double> ratios_;
+  std::vector<double> logs_;  // of the ratios that have one
   std::vector<double> sorted_products_;
   std::vector<double> calm_ratios_;
 };
@@ -48,7 +53,7 @@ struct Conclusion {
 };
 
 /// What at least one pair shows. A slowdown seen on a shared core stands only once launches alone
-/// show it too, and gives way to their figure where that is smaller throughout.
+/// prove it too, at a larger risk, and gives way to their figure where that is smaller throughout.
 Conclusion conclude(const PairsByKind& evidence, const Band& band, const Risks& risks);
 
 struct Calibration {

@@ -55,6 +55,10 @@ std::optional<FailedCommand> run_commands(const Workspace& workspace, const Buil
   return std::nullopt;
 }
 
+std::string stamp_of_build(const Workspace& workspace) {
+  return workspace.stamp_of_outputs(!tracks_dependencies(workspace.build_folder()));
+}
+
 // Builds upon the last build if that is sound, and says whether it did.
 bool prepare_build_folder(const Workspace& workspace, const Config& config,
                           const std::string& recipe) {
@@ -122,9 +126,8 @@ class Builder {
  private:
   // It covers the outputs, so a build that anything has touched since is not built upon.
   std::string recipe() const {
-    const fs::path folder = workspace_.build_folder();
-    return recipe_of(settings_, environment_, toolchain_, folder) +
-           workspace_.stamp_of_outputs(!tracks_dependencies(folder));
+    return recipe_of(settings_, environment_, toolchain_, workspace_.build_folder()) +
+           stamp_of_build(workspace_);
   }
 
   void record() { workspace_.record_build(recipe()); }
@@ -182,6 +185,17 @@ class Builder {
 };
 
 }  // namespace
+
+SuspendedBuild::SuspendedBuild(Workspace workspace) : workspace_(std::move(workspace)) {
+  const std::string recipe = workspace_.take_recipe().value_or("");
+  const std::string stamp = stamp_of_build(workspace_);
+  if (recipe.ends_with(stamp) && !workspace_.was_edited())
+    inputs_ = recipe.substr(0, recipe.size() - stamp.size());
+}
+
+void SuspendedBuild::resume() const {
+  if (inputs_) workspace_.record_build(*inputs_ + stamp_of_build(workspace_));
+}
 
 void build(const Workspace& workspace, const Config& config, BuildMode mode, Progress& progress) {
   if (config.build.commands.empty()) return;

@@ -28,6 +28,20 @@ enum class BuildMode {
 /// Throws BuildFailure or MachineFault, with the end of the log and where the rest is.
 void build(const Workspace& workspace, const Config& config, BuildMode mode, Progress& progress);
 
+/// While a build's files are moved about, it must not be built upon. A check that is killed then
+/// leaves it so.
+class SuspendedBuild {
+ public:
+  explicit SuspendedBuild(Workspace workspace);
+
+  /// Call it once every file is back.
+  void resume() const;
+
+ private:
+  Workspace workspace_;
+  std::optional<std::string> inputs_;  // of the recipe, if the outputs were still the build's own
+};
+
 // staleness.cpp: when an earlier build may be built upon.
 
 /// Whether a build tool that tracks includes notices all of these changes: edits of sources and

@@ -52,7 +52,7 @@ class GoogleBenchmark : public Harness {
 
   Command command(const Launch& launch) const override {
     const Benchmark& benchmark = *launch.cases.front();
-    const fs::path file = result_path(launch.program());
+    const fs::path file = result_path(launch.program(), launch.options);
     fs::remove(file);
     Command command = launch.program().command;
     append(command.arguments,
@@ -70,7 +70,7 @@ class GoogleBenchmark : public Harness {
 
   Launched read(const Launch& launch, const Finished& /*finished*/) const override {
     const Benchmark& benchmark = *launch.cases.front();
-    const fs::path file = result_path(launch.program());
+    const fs::path file = result_path(launch.program(), launch.options);
     if (!fs::exists(file) || fs::is_empty(file)) {
       throw Error(
           "the executable lists it, but wrote no result for it: it ended early, or its main sets "

@@ -19,8 +19,10 @@ std::string filter_flag(std::string_view name);
 Strings list_names(Program& program);
 
 /// Where a launch writes its results.
-inline fs::path result_path(const Program& program) {
-  return program.scratch / "result.json";
+inline fs::path result_path(const Program& program, const LaunchOptions& options = {}) {
+  // The library keeps this path on the heap, so its length shifts what the benchmark allocates.
+  return program.scratch.string() + std::string(1 + options.padding / 2, '/') +
+         fmt::format("result{}.json", options.core ? std::to_string(*options.core) : "");
 }
 
 /// The benchmarks of one process's file, in its order, with their repetitions gathered and times in

@@ -6,7 +6,8 @@ using namespace flopgate;
 
 namespace {
 
-ScriptedProject changed(const std::string& base, const std::string& head, const std::string& more = "") {
+ScriptedProject changed(const std::string& base, const std::string& head,
+                        const std::string& more = "") {
   ScriptedProject project;
   project.start(base, more);
   project.cases(head);
@@ -68,7 +69,8 @@ TEST_CASE("a change of exactly the tolerance ends at the limit of pairs") {
 TEST_CASE("where one launch gives all cases, fifty need no more launches than the most doubtful") {
   std::string steady;
   for (int i = 0; i < 49; ++i) steady += "op" + std::to_string(i) + ";ms=1;all\n";
-  ScriptedProject project = changed(steady + "doubtful;ms=1;all", steady + "doubtful;ms=1.1;noise=0.05;all");
+  ScriptedProject project =
+      changed(steady + "doubtful;ms=1;all", steady + "doubtful;ms=1.1;noise=0.05;all");
   const Answer answer = project.check().exits(1);
   CHECK(answer.find("op7")["samples"] == 5);
   CHECK(project.launcher.order.size() == 2 * answer.find("doubtful")["samples"].asUInt());
@@ -82,13 +84,90 @@ TEST_CASE("under any budget, a bigger slowdown is never likelier to pass") {
   int most = kChecks;
   for (const double slowdown : {1.0, 1.1, 1.2, 1.5, 2.0, 9.0, 100.0}) {
     // Each project starts from one seed, and goes on drawing from it.
-    ScriptedProject project =
-        changed("op;ms=1", fmt::format("op;ms={};noise={}", slowdown, noise), fmt::format("[time]\nbudget = '{}s'", budget));
+    ScriptedProject project = changed("op;ms=1", fmt::format("op;ms={};noise={}", slowdown, noise),
+                                      fmt::format("[time]\nbudget = '{}s'", budget));
     int passed = 0;
-    for (int check = 0; check < kChecks; ++check) passed += verdict_of(judge(project.gather())) == Verdict::kPass ? 1 : 0;
+    for (int check = 0; check < kChecks; ++check)
+      passed += verdict_of(judge(project.gather())) == Verdict::kPass ? 1 : 0;
     CAPTURE(slowdown);
     CHECK(passed <= most);
     most = passed;
     if (slowdown >= 2) CHECK(passed == 0);
   }
+}
+
+TEST_CASE("each round has a new layout, and only a touched benchmark gets the full sample") {
+  ScriptedProject project = changed("a;cpu_ms=1\nb;cpu_ms=1", "a;cpu_ms=1;changed\nb;cpu_ms=1");
+  project.launcher.code = {.can_vary = true, .has_changes = true};
+  const Answer answer = project.check().exits(0);
+  CHECK(answer.find("a")["samples"] == 9);
+  CHECK(answer.find("b")["samples"] == 5);
+  CHECK(project.launcher.layouts_used.size() == 9 + 1);  // and that with the traps
+  CHECK_THAT(answer.out, has("touches 1 of 2 benchmarks"));
+}
+
+TEST_CASE("an untouched benchmark is still timed, as its data may differ") {
+  ScriptedProject project = changed("op;cpu_ms=1", "op;cpu_ms=1.2");
+  project.launcher.code = {.can_vary = true, .has_changes = false};
+  CHECK_THAT(project.check().exits(1).out, has("touches 0 of 1"));
+}
+
+TEST_CASE(
+    "a head that is slow only as it was built is told of, and fails only by the base's rule") {
+  const std::string rule = "[[rule]]\nmatch = '*'\nvary_layout = false";
+  ScriptedProject project = changed("op;cpu_ms=1", "op;cpu_ms=1;unlucky");
+  project.launcher.code = {.can_vary = true, .has_changes = false};
+  project.configure(rule);
+  CHECK_THAT(project.check().exits(0).out, has("op takes 2.00 times as long") && has("-falign"));
+  project.start("op;cpu_ms=1", rule);
+  project.cases("op;cpu_ms=1;unlucky");
+  project.configure();
+  project.check().exits(1);
+}
+
+TEST_CASE("a program that fails in other layouts is timed as built, and the report says so") {
+  ScriptedProject project = changed("op;cpu_ms=1", "op;cpu_ms=2;rigid");
+  project.launcher.code = {.can_vary = true, .has_changes = false};
+  CHECK_THAT(project.check().exits(1).out, has("it fails once its functions are moved"));
+}
+
+TEST_CASE("a crash that comes and goes is not put down to the layout") {
+  ScriptedProject project = changed("op;ms=1", "op;ms=1;crash;from=3;until=3");
+  project.launcher.code = {.can_vary = true, .has_changes = false};
+  project.check().exits(2);
+}
+
+TEST_CASE("pairs that share a core run side by side on several, and others by themselves") {
+  const std::string lines = "a;cpu_ms=1\nb;cpu_ms=1\nc;cpu_ms=1\nd;ms=1";
+  ScriptedProject project = changed(lines, lines);
+  project.launcher.usable_cores = 2;
+  project.check().exits(0);
+  CHECK(project.launcher.order.starts_with("(bhbh)(bh)bh(hbhb)(hb)hb"));
+}
+
+TEST_CASE("a head that is twice as slow in 40% of launches is worse nine times in ten") {
+  ScriptedProject project = changed("op;cpu_ms=1;noise=0.01", "op;cpu_ms=1;noise=0.01;slow=0.4");
+  int failed = 0;
+  for (int check = 0; check < 100; ++check)
+    failed += verdict_of(judge(project.gather())) == Verdict::kFail ? 1 : 0;
+  CHECK(failed >= 90);
+}
+
+TEST_CASE("sides that are both slow in 40% of launches do not fail") {
+  const std::string line = "op;cpu_ms=1;noise=0.01;slow=0.4";
+  ScriptedProject project = changed(line, line);
+  for (int check = 0; check < 20; ++check)
+    CHECK(verdict_of(judge(project.gather())) == Verdict::kPass);
+}
+
+TEST_CASE("a large slowdown needs fewer pairs than a small one") {
+  const auto pairs_for = [](const std::string& ms) {
+    return changed("op;ms=1;noise=0.03", "op;noise=0.03;ms=" + ms)
+        .check()
+        .exits(1)
+        .find("op")["samples"]
+        .asInt();
+  };
+  CHECK(pairs_for("3") == 8);
+  CHECK(pairs_for("1.12") > 12);
 }

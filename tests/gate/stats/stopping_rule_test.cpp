@@ -164,3 +164,31 @@ TEST_CASE("launches that do not overlap are cleared by five pairs and failed by 
   overlapping.add(1.2, 1.32);
   CHECK(finding(overlapping) == Finding::kUndecided);
 }
+
+TEST_CASE("launches in turn confirm at most one in twenty slowdowns that sharing a core made") {
+  SimulatedMachine machine(GENERATE(Noise::kHeavyTails, Noise::kBursts), 4);
+  int confirmed = 0;
+  for (int check = 0; check < 300; ++check) {
+    PairsByKind evidence{pairs_of(20, 1.06), {}};
+    Conclusion conclusion{.next = Sampling::kAlone};
+    while (conclusion.next && evidence.alone.size() < 60) {
+      const double base = machine.launch(1);
+      evidence.alone.add(base, machine.launch(1.045));
+      conclusion = conclude(evidence, kFivePercent, {1e-3});
+    }
+    confirmed += conclusion.estimate.finding == Finding::kWorse ? 1 : 0;
+  }
+  CHECK(confirmed <= 15);
+}
+
+TEST_CASE(
+    "layouts that are only dealt out differently fail nothing, though most ratios are large") {
+  constexpr std::array kTimes = {1.0, 1.2, 1.44, 1.728};
+  Random random(6);
+  Pairs pairs;
+  while (pairs.size() < 600) {
+    const int place = random.between(0, 3);
+    pairs.add(kTimes.at(place), kTimes.at((place + 1) % 4));
+    REQUIRE(pairs.estimate(kFivePercent, {1e-3}).finding != Finding::kWorse);
+  }
+}

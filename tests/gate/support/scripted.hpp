@@ -21,6 +21,9 @@
 ///   error, crash, killed        in its launches from `from` until `until`
 ///   lock          it fails beside the other side
 ///   all           one launch gives every case
+///   slow          the share of its launches that take twice as long; unlucky: those as built do
+///   changed       it reaches a changed function
+///   rigid         it fails in any other layout
 class ScriptedLauncher : public flopgate::Launcher {
  public:
   std::vector<flopgate::Benchmark> list(const std::string& side, const std::string& lines,
@@ -46,22 +49,46 @@ class ScriptedLauncher : public flopgate::Launcher {
     return play(launch, false);
   }
 
-  std::pair<flopgate::Launched, flopgate::Launched> together(
-      const flopgate::Launch& first, const flopgate::Launch& second) override {
-    order += {'(', first.program().name[0], second.program().name[0], ')'};
-    flopgate::Launched earlier = play(first, false);
-    return {std::move(earlier), play(second, true)};
+  std::vector<flopgate::Launched> together(const std::vector<flopgate::Launch>& launches) override {
+    std::vector<flopgate::Launched> all;
+    order += '(';
+    for (const flopgate::Launch& launch : launches) {
+      order += launch.program().name[0];
+      all.push_back(play(launch, !all.empty()));
+    }
+    order += ')';
+    return all;
   }
 
-  bool are_identical(const flopgate::Program& /*a*/,
-                     const flopgate::Program& /*b*/) const override {
-    return false;
+  std::unique_ptr<flopgate::Layouts> layouts() override {
+    return std::make_unique<ScriptedLayouts>(*this);
   }
+  std::size_t cores() const override { return usable_cores; }
   double seconds() const override { return seconds_; }
 
   std::string order;  ///< "bh(hb)": base and head alone, then both at once.
+  flopgate::CodeStudy code{.has_changes = false};
+  std::size_t usable_cores = 1;
+  std::set<std::uint64_t> layouts_used;
 
  private:
+  class ScriptedLayouts : public flopgate::Layouts {
+   public:
+    explicit ScriptedLayouts(ScriptedLauncher& launcher) : launcher_(launcher) {}
+    ~ScriptedLayouts() override { launcher_.layout_ = kAsBuilt; }
+
+    flopgate::CodeStudy study(const flopgate::BenchmarkPair& /*pair*/,
+                              bool /*varies_identical*/) override {
+      return launcher_.code;
+    }
+    void arrange(const flopgate::BenchmarkPair& /*pair*/, std::uint64_t layout) override {
+      launcher_.layouts_used.insert(launcher_.layout_ = layout);
+    }
+
+   private:
+    ScriptedLauncher& launcher_;
+  };
+
   flopgate::Launched play(const flopgate::Launch& launch, bool beside_another) {
     flopgate::Launched launched{.usage = {.cpu_seconds = 1, .main_thread_cpu_seconds = 1}};
     for (const flopgate::Benchmark* benchmark : launch.cases) {
@@ -74,7 +101,14 @@ class ScriptedLauncher : public flopgate::Launcher {
 
   flopgate::Result result_of(const Case& c, int launch, bool beside_another) {
     using flopgate::Outcome;
-    const double time = 1e6 * (c.number("ms") + c.number("cpu_ms")) *
+    const bool is_as_built = layout_ == flopgate::Layouts::kAsBuilt;
+    if ((c.has("changed") && layout_ == flopgate::Layouts::kTrapped) ||
+        (c.has("rigid") && !is_as_built)) {
+      return {.outcome = Outcome::kFailed, .message = "it exited"};
+    }
+    const bool is_slow =
+        (c.has("unlucky") && is_as_built) || (c.has("slow") && random_.chance(c.number("slow")));
+    const double time = (is_slow ? 2e6 : 1e6) * (c.number("ms") + c.number("cpu_ms")) *
                         std::exp(c.number("noise") * random_.normal());
     seconds_ += 10 * time / 1e9;
     if (launch >= c.whole("from") && (!c.has("until") || launch <= c.whole("until"))) {
@@ -97,6 +131,7 @@ class ScriptedLauncher : public flopgate::Launcher {
   std::map<std::tuple<std::string, std::string, int>, std::pair<Case, int>> cases_;
   Random random_{1};
   double seconds_ = 0;
+  std::uint64_t layout_ = flopgate::Layouts::kAsBuilt;
 };
 
 inline Answer answer_of(const flopgate::Report& report) {
