@@ -52,7 +52,7 @@ target_link_libraries(attention_bench PRIVATE
 # Fewer units are quicker to compile and to lint.
 set_target_properties(attention attention_bench PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 set_source_files_properties(
-  src/attention.cpp src/passes.cpp src/relay.cpp src/schedule.cpp
+  src/attention.cpp src/mask_rows.cpp src/passes.cpp src/relay.cpp src/schedule.cpp
   bench/attention_bench.cpp bench/registry.cpp bench/workloads.cpp
   PROPERTIES UNITY_GROUP plain)
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <string>
 
+#include "core/key_range.hpp"
 #include "core/refusal.hpp"
 #include "core/view_checker.hpp"
 
@@ -117,12 +118,58 @@ Extents per_key(std::string_view name, const Shape& shape, std::int64_t channels
   return {name, shape.batch, shape.kv_heads, shape.key_len, channels};
 }
 
+template <typename Void>
+bool is_given(const View<Void>& view) {
+  return view.data != nullptr || view.size != 0;
+}
+
+Extents per_head(std::string_view name, const Shape& shape) {
+  return {name, 1, shape.heads, 1, 1};
+}
+
+float check_soft_cap(std::optional<float> soft_cap, float scale) {
+  if (!soft_cap) return 0;
+  if (!std::isfinite(*soft_cap) || *soft_cap <= 0) refuse("soft_cap must be positive and finite");
+  if (!std::isfinite(scale / *soft_cap)) refuse("soft_cap is too small for the scale");
+  return *soft_cap;
+}
+
+Placed<const void> place_block_mask(ViewChecker& views, const BlockMask& mask, const Shape& shape) {
+  check_range("block_queries", mask.block_queries, 1, kMaxExtent);
+  check_range("block_keys", mask.block_keys, 1, kMaxExtent);
+  if (mask.entries.empty()) return {};
+  return views.input(
+      {mask.entries.data(), mask.entries.size(), DType::int8, mask.strides},
+      {"visible", shape.batch, shape.heads, divide_up(shape.query_len, mask.block_queries),
+       divide_up(shape.key_len, mask.block_keys)},
+      DType::int8);
+}
+
+Operation with_modifiers(ViewChecker& views, Operation operation, const Modifiers& given) {
+  const Shape& shape = operation.shape;
+  CheckedModifiers& checked = operation.modifiers;
+  checked.soft_cap = check_soft_cap(given.soft_cap, operation.scale);
+  if (!given.sinks.empty()) checked.sinks = views.input(given.sinks, per_head("sinks", shape));
+  if (!given.alibi_slopes.empty()) {
+    checked.alibi_slopes = views.input(given.alibi_slopes, per_head("alibi_slopes", shape));
+  }
+  if (is_given(given.bias)) {
+    const Extents bias = per_query("bias", shape, shape.key_len);
+    checked.bias = given.bias.dtype == DType::f32 ? views.input(given.bias, bias, DType::f32)
+                                                  : views.input(given.bias, bias);
+  }
+  checked.visible = place_block_mask(views, given.visible, shape);
+  checked.block_queries = given.visible.block_queries;
+  checked.block_keys = given.visible.block_keys;
+  return operation;
+}
+
 /// `stored` is the shape that `k` and `v` have.
 template <typename Args>
 CheckedForward place_forward(ViewChecker& views, const Operation& operation, const Args& args,
                              const InputView& k, const InputView& v, const Shape& stored) {
   const Shape& shape = operation.shape;
-  return {.operation = operation,
+  return {.operation = with_modifiers(views, operation, args.modifiers),
           .q = views.input(args.q, per_query("q", shape, shape.head_dim)),
           .k = views.input(k, per_key("k", stored, shape.head_dim)),
           .v = views.input(v, per_key("v", stored, shape.value_dim)),
@@ -142,16 +189,26 @@ CheckedBackward check(const BackwardArgs& args) {
   const Shape& shape = args.shape;
   const Operation operation = check_operation(args, shape, args.packing);
   ViewChecker views = checker_for(operation);
-  return {.operation = operation,
-          .q = views.input(args.q, per_query("q", shape, shape.head_dim)),
-          .k = views.input(args.k, per_key("k", shape, shape.head_dim)),
-          .v = views.input(args.v, per_key("v", shape, shape.value_dim)),
-          .out = views.input(args.out, per_query("out", shape, shape.value_dim)),
-          .d_out = views.input(args.d_out, per_query("d_out", shape, shape.value_dim)),
-          .lse = views.input(args.lse, per_query("lse", shape, 1)),
-          .d_q = views.output(args.d_q, per_query("d_q", shape, shape.head_dim)),
-          .d_k = views.output(args.d_k, per_key("d_k", shape, shape.head_dim)),
-          .d_v = views.output(args.d_v, per_key("d_v", shape, shape.value_dim))};
+  CheckedBackward call{.operation = with_modifiers(views, operation, args.modifiers),
+                       .q = views.input(args.q, per_query("q", shape, shape.head_dim)),
+                       .k = views.input(args.k, per_key("k", shape, shape.head_dim)),
+                       .v = views.input(args.v, per_key("v", shape, shape.value_dim)),
+                       .out = views.input(args.out, per_query("out", shape, shape.value_dim)),
+                       .d_out = views.input(args.d_out, per_query("d_out", shape, shape.value_dim)),
+                       .lse = views.input(args.lse, per_query("lse", shape, 1)),
+                       .d_q = views.output(args.d_q, per_query("d_q", shape, shape.head_dim)),
+                       .d_k = views.output(args.d_k, per_key("d_k", shape, shape.head_dim)),
+                       .d_v = views.output(args.d_v, per_key("d_v", shape, shape.value_dim))};
+  if (!args.d_sinks.empty()) {
+    if (args.modifiers.sinks.empty()) refuse("d_sinks needs sinks");
+    call.d_sinks = views.output(args.d_sinks, per_head("d_sinks", shape));
+  }
+  if (is_given(args.d_bias)) {
+    if (!is_given(args.modifiers.bias)) refuse("d_bias needs a bias");
+    call.d_bias = views.output(args.d_bias, per_query("d_bias", shape, shape.key_len),
+                               args.modifiers.bias.dtype);
+  }
+  return call;
 }
 
 CheckedPaged check(const PagedArgs& args) {

@@ -15,6 +15,17 @@ template <typename Void>
 struct Placed {
   Void* data = nullptr;
   Strides strides;
+  DType dtype = DType::f32;
+};
+
+/// What is unused is null, or 0.
+struct CheckedModifiers {
+  float soft_cap = 0;
+  const float* sinks = nullptr;
+  const float* alibi_slopes = nullptr;
+  Placed<const void> bias, visible;
+  std::int64_t block_queries = 1;
+  std::int64_t block_keys = 1;
 };
 
 /// What is computed, whichever way and wherever the keys lie.
@@ -24,6 +35,17 @@ struct Operation {
   Mask mask;
   float scale = 1;
   Packing packing;
+  CheckedModifiers modifiers;
+
+  /// What multiplies q.k: it gives the score, or the argument of a soft cap's tanh.
+  float product_scale() const {
+    return modifiers.soft_cap == 0 ? scale : scale / modifiers.soft_cap;
+  }
+
+  /// Whether a tensor has a say in each pair's score.
+  bool has_pair_terms() const {
+    return modifiers.bias.data != nullptr || modifiers.visible.data != nullptr;
+  }
 };
 
 struct CheckedForward {
@@ -38,6 +60,8 @@ struct CheckedBackward {
   Placed<const void> q, k, v, out, d_out;
   const float* lse = nullptr;
   Placed<void> d_q, d_k, d_v;
+  float* d_sinks = nullptr;  ///< Null if it is not wanted, like the data of `d_bias`.
+  Placed<void> d_bias;
 };
 
 struct CheckedPaged {

@@ -8,6 +8,14 @@
 
 namespace flopgate::attention::detail {
 
+constexpr std::int64_t divide_up(std::int64_t value, std::int64_t divisor) {
+  return (value + divisor - 1) / divisor;
+}
+
+constexpr std::int64_t round_up(std::int64_t value, std::int64_t multiple) {
+  return divide_up(value, multiple) * multiple;
+}
+
 /// The keys [begin, end).
 struct KeyRange {
   std::int64_t begin = 0;
@@ -19,6 +27,18 @@ struct KeyRange {
 /// The keys in both ranges.
 constexpr KeyRange intersect(KeyRange a, KeyRange b) {
   return {std::max(a.begin, b.begin), std::min(a.end, b.end)};
+}
+
+/// The shortest range that holds both.
+constexpr KeyRange hull(KeyRange a, KeyRange b) {
+  if (a.size() == 0 || b.size() == 0) return a.size() == 0 ? b : a;
+  return {std::min(a.begin, b.begin), std::max(a.end, b.end)};
+}
+
+/// Moves both ends outwards to multiples.
+constexpr KeyRange round_out(KeyRange keys, std::int64_t multiple) {
+  if (keys.size() == 0) return {};
+  return {keys.begin / multiple * multiple, round_up(keys.end, multiple)};
 }
 
 /// The keys that `query` sees.

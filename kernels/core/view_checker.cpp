@@ -19,6 +19,13 @@ void check_known(DType dtype, std::string_view name) {
   if (name_of(dtype).empty()) refuse(std::string(name) + " has an unknown dtype");
 }
 
+void check_is(DType dtype, DType wanted, std::string_view name) {
+  check_known(dtype, name);
+  if (dtype == wanted) return;
+  refuse(std::string(name) + " is " + std::string(name_of(dtype)) + ", but must be " +
+         std::string(name_of(wanted)));
+}
+
 }  // namespace
 
 std::string_view name_of(DType dtype) {
@@ -29,6 +36,8 @@ std::string_view name_of(DType dtype) {
       return "bf16";
     case DType::fp16:
       return "fp16";
+    case DType::int8:
+      return "int8";
   }
   return {};
 }
@@ -80,16 +89,27 @@ bool ViewChecker::Footprint::rows_overlap() const {
 
 ViewChecker::ViewChecker(DType dtype, std::string_view owner) : dtype_(dtype), owner_(owner) {
   check_known(dtype, owner);
+  if (dtype == DType::int8) refuse(std::string(owner) + " is int8, but must be f32, bf16 or fp16");
 }
 
 Placed<const void> ViewChecker::input(const InputView& view, const Extents& tensor) {
   check_dtype(view.dtype, tensor.name);
-  return {view.data, place(view, tensor, false)};
+  return input(view, tensor, dtype_);
 }
 
 Placed<void> ViewChecker::output(const OutputView& view, const Extents& tensor) {
   check_dtype(view.dtype, tensor.name);
-  return {view.data, place({view.data, view.size, view.dtype, view.strides}, tensor, true)};
+  return output(view, tensor, dtype_);
+}
+
+Placed<const void> ViewChecker::input(const InputView& view, const Extents& tensor, DType dtype) {
+  check_is(view.dtype, dtype, tensor.name);
+  return {view.data, place(view, tensor, false), dtype};
+}
+
+Placed<void> ViewChecker::output(const OutputView& view, const Extents& tensor, DType dtype) {
+  check_is(view.dtype, dtype, tensor.name);
+  return {view.data, place({view.data, view.size, dtype, view.strides}, tensor, true), dtype};
 }
 
 const float* ViewChecker::input(std::span<const float> floats, const Extents& tensor) {

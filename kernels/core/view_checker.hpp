@@ -12,7 +12,7 @@
 
 namespace flopgate::attention::detail {
 
-/// "f32", "bf16" or "fp16"; empty for a value that is no dtype.
+/// Such as "bf16"; empty for a value that is no dtype.
 std::string_view name_of(DType dtype);
 
 /// A tensor as the shape says it is. No extent is negative or above kMaxExtent.
@@ -36,6 +36,10 @@ class ViewChecker {
 
   Placed<const void> input(const InputView& view, const Extents& tensor);
   Placed<void> output(const OutputView& view, const Extents& tensor);
+
+  /// Views of another dtype than the call's.
+  Placed<const void> input(const InputView& view, const Extents& tensor, DType dtype);
+  Placed<void> output(const OutputView& view, const Extents& tensor, DType dtype);
 
   /// Dense floats, whatever the call's dtype.
   const float* input(std::span<const float> floats, const Extents& tensor);

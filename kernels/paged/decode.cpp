@@ -31,12 +31,15 @@ void merge_splits(const CheckedForward& call, const Head& head, std::span<const 
                   float* HWY_RESTRICT values) {
   const std::int64_t channels = call.operation.shape.value_dim;
   const std::int64_t kv_heads = call.operation.shape.kv_heads;
+  const float* const sinks = call.operation.modifiers.sinks;
+  constexpr float kNoSink = -std::numeric_limits<float>::infinity();
   for (std::int64_t row = 0; row < head.group(); ++row) {
-    float max = -std::numeric_limits<float>::infinity();
+    const float sink = sinks == nullptr ? kNoSink : sinks[head.head_of(row)];
+    float max = sink;
     for (std::int64_t split = head.kv_head; split < std::ssize(partials); split += kv_heads) {
       max = std::max(max, partials[split].max[row]);
     }
-    float sum = 0;
+    float sum = sink == kNoSink ? 0 : std::exp(sink - max);
     std::fill_n(values, channels, 0.0F);
     for (std::int64_t split = head.kv_head; split < std::ssize(partials); split += kv_heads) {
       const Partial& partial = partials[split];

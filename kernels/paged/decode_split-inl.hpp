@@ -18,6 +18,7 @@
 #include "paged/decode_products-inl.hpp"
 #include "paged/decode_softmax-inl.hpp"
 #include "src/convert-inl.hpp"
+#include "src/tanh-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace flopgate::attention::detail::HWY_NAMESPACE {
@@ -86,7 +87,7 @@ class SplitAttention {
       Prefetch prefetch = ahead_.advance_prefetching(rows_ / pass_ * source.row_bytes());
       const Row* const keys = source.of(walk_.rows());
       for (std::int64_t row = 0; row < rows_; row += pass_) {
-        product(keys, shape_.head_dim, queries(walk_.head(), row), call_.operation.scale,
+        product(keys, shape_.head_dim, queries(walk_.head(), row), call_.operation.product_scale(),
                 scores(walk_.head(), row, walk_.key()), prefetch);
       }
     }
@@ -97,6 +98,7 @@ class SplitAttention {
     for (std::int64_t head = 0; head < std::ssize(split_.heads); ++head) {
       for (std::int64_t row = 0; row < rows_; row += pass_) {
         const auto at = [&](std::int64_t key) { return scores(head, row, key); };
+        modify(split_.heads[head], row, {at(steps_.begin), at(steps_.end)});
         std::fill(at(steps_.begin), at(split_.keys.begin), kHidden);
         std::fill(at(split_.keys.end), at(steps_.end), kHidden);
         softmax({at(steps_.begin), at(steps_.end)}, pass_, partials_[head].max + row,
@@ -132,6 +134,29 @@ class SplitAttention {
   float* scores(std::int64_t head, std::int64_t row, std::int64_t key) const {
     return scratch_.scores + (head * rows_ + row) * DecodeScratch::kScoreKeys +
            (key - steps_.begin) * pass_;
+  }
+
+  /// Applies the soft cap and ALiBi to the scores of the pass that starts at `row`.
+  void modify(const Head& head, std::int64_t row, std::span<float> scores) const {
+    const CheckedModifiers& modifiers = call_.operation.modifiers;
+    if (modifiers.soft_cap != 0) {
+      soft_cap(scores.data(), std::ssize(scores), modifiers.soft_cap, nullptr);
+    }
+    if (modifiers.alibi_slopes == nullptr) return;
+    HWY_ALIGN float slopes[kLanes];
+    HWY_ALIGN float keys[kLanes];
+    for (std::int64_t lane = 0; lane < kLanes; ++lane) {
+      const std::int64_t key = lane / pass_;
+      slopes[lane] = modifiers.alibi_slopes[head.head_of(row + lane % pass_)];
+      keys[lane] = static_cast<float>(key);
+    }
+    const Floats d;
+    std::int64_t back = head.position_of(0) - steps_.begin;
+    for (std::size_t at = 0; at < scores.size(); at += kLanes, back -= kLanes / pass_) {
+      const Vector distance = hn::Sub(hn::Set(d, static_cast<float>(back)), hn::Load(d, keys));
+      hn::Store(hn::NegMulAdd(hn::Load(d, slopes), distance, hn::Load(d, &scores[at])), d,
+                &scores[at]);
+    }
   }
 
   /// Orders the queries' channels as `load_pair` orders those of keys of `key_dtype`.

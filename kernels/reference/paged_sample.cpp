@@ -41,13 +41,25 @@ PagedArgs PagedSample::args() {
           .out = out.output(),
           .mask = mask,
           .scale = scale,
-          .lse = lse};
+          .lse = lse,
+          .modifiers = modifiers.views()};
+}
+
+std::int64_t PagedSample::key_len(std::int64_t request) const {
+  const std::int64_t pages = indptr[request + 1] - indptr[request];
+  return pages == 0 ? 0 : (pages - 1) * pool.page_tokens + last_page_len[request];
+}
+
+Shape PagedSample::shape() const {
+  Shape whole{requests(), heads, pool.kv_heads, query_len, 0, pool.head_dim, pool.value_dim};
+  for (std::int64_t request = 0; request < requests(); ++request) {
+    whole.key_len = std::max(whole.key_len, key_len(request));
+  }
+  return whole;
 }
 
 Sample PagedSample::dense(std::int64_t request) const {
-  const std::int64_t pages = indptr[request + 1] - indptr[request];
-  const std::int64_t keys =
-      pages == 0 ? 0 : (pages - 1) * pool.page_tokens + last_page_len[request];
+  const std::int64_t keys = key_len(request);
   const auto gather = [&](const Buffer& paged, std::int64_t channels) {
     Buffer whole(paged.dtype(), pool.kv_heads * keys * channels);
     for (std::int64_t head = 0; head < pool.kv_heads; ++head) {
@@ -61,14 +73,16 @@ Sample PagedSample::dense(std::int64_t request) const {
     return whole;
   };
   const std::int64_t rows = heads * query_len;
-  return {.shape = {1, heads, pool.kv_heads, query_len, keys, pool.head_dim, pool.value_dim},
+  const Shape one{1, heads, pool.kv_heads, query_len, keys, pool.head_dim, pool.value_dim};
+  return {.shape = one,
           .mask = mask,
           .scale = scale,
           .q = q.slice(request * rows * pool.head_dim, rows * pool.head_dim),
           .k = gather(k, pool.head_dim),
           .v = gather(v, pool.value_dim),
           .out = out.slice(request * rows * pool.value_dim, rows * pool.value_dim),
-          .lse = Buffer(DType::f32, lse).floats(request * rows, rows)};
+          .lse = Buffer(DType::f32, lse).floats(request * rows, rows),
+          .modifiers = modifiers.alone(shape(), {.batch = request, .shape = one})};
 }
 
 PagedSample random_paged_sample(const Shape& shape, std::span<const std::int64_t> key_lens,

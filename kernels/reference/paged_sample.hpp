@@ -19,8 +19,14 @@ struct PagedSample {
   std::vector<std::int32_t> indptr, indices, last_page_len;
   Buffer q, k, v, out;
   std::vector<float> lse;
+  SampleModifiers modifiers;
 
   std::int64_t requests() const { return std::ssize(last_page_len); }
+
+  std::int64_t key_len(std::int64_t request) const;
+
+  /// The shape of the call, whose `key_len` is the longest request's.
+  Shape shape() const;
 
   /// Arguments that view this sample's tensors.
   PagedArgs args();

@@ -88,7 +88,7 @@ class Head {
     const std::int64_t group = shape_.heads / shape_.kv_heads;
     for (std::int64_t head = kv_head_ * group; head < (kv_head_ + 1) * group; ++head) {
       for (std::int64_t query = 0; query < shape_.query_len; ++query) {
-        attend(query, sample_.query_row(sequence_, head, query), results);
+        attend(head, query, results);
       }
     }
     if (sample_.d_out.size() == 0) return;
@@ -97,6 +97,8 @@ class Head {
   }
 
  private:
+  static constexpr Real kHidden = -std::numeric_limits<Real>::infinity();
+
   Rows<Real> rows_of(const Buffer& buffer, std::int64_t channels) const {
     return {read<Real>(buffer, first_row_ * channels, shape_.key_len * channels), channels};
   }
@@ -109,18 +111,57 @@ class Head {
     return values;
   }
 
-  void attend(std::int64_t query, std::int64_t row, Results& results) {
-    // Every mask shows one run of keys.
+  /// Applies the soft cap, if there is one, and returns its derivative at each score.
+  Vector cap(Vector& scores) const {
+    Vector slopes(scores.size(), 1);
+    if (!sample_.modifiers.soft_cap) return slopes;
+    const Real limit = *sample_.modifiers.soft_cap;
+    scores = rounded(scores, 1 / limit);
+    for (Real& score : scores) score = std::tanh(score);
+    scores = rounded(scores);
+    for (std::size_t i = 0; i < scores.size(); ++i) slopes[i] = 1 - scores[i] * scores[i];
+    scores = rounded(scores, limit);
+    return slopes;
+  }
+
+  /// Adds ALiBi, the bias and the block mask to the scores of the keys from `first` on.
+  void add_terms(Vector& scores, std::int64_t head, std::int64_t query, std::int64_t first) const {
+    const SampleModifiers& with = sample_.modifiers;
+    const std::int64_t count = std::ssize(scores);
+    for (std::int64_t i = 0; !with.alibi_slopes.empty() && i < count; ++i) {
+      const std::int64_t keys_back = (shape_.key_len - first - i) - (shape_.query_len - query);
+      scores[i] -= static_cast<Real>(std::abs(keys_back)) * with.alibi_slopes[head];
+    }
+    if (with.bias.size() > 0) {
+      const Vector bias =
+          read<Real>(with.bias, pair_index(sample_.shape, sequence_, head, query, first), count);
+      for (std::int64_t i = 0; i < count; ++i) scores[i] += bias[i];
+    }
+    for (std::int64_t i = 0; !with.visible.empty() && i < count; ++i) {
+      if (!with.shows(sample_.shape, sequence_, head, query, first + i)) scores[i] = kHidden;
+    }
+    scores = rounded(scores);
+  }
+
+  void attend(std::int64_t head, std::int64_t query, Results& results) {
+    // Every `Mask` shows one run of keys.
     std::int64_t first = 0;
     std::int64_t end = shape_.key_len;
     while (first < end && !sees(sample_.mask, shape_, query, first)) ++first;
     while (first < end && !sees(sample_.mask, shape_, query, end - 1)) --end;
-    if (first == end) return;
 
+    const std::int64_t row = sample_.query_row(sequence_, head, query);
     const Vector q = read<Real>(sample_.q, row * shape_.head_dim, shape_.head_dim);
     Vector weights = rounded(k_.dots(q, first, end - first), scale_);
-    const Real max = *std::ranges::max_element(weights);
-    Real total = 0;
+    const Vector cap_slopes = cap(weights);
+    add_terms(weights, head, query, first);
+
+    const std::vector<float>& sinks = sample_.modifiers.sinks;
+    const Real sink = sinks.empty() ? kHidden : sinks[head];
+    Real max = sink;
+    for (const Real score : weights) max = std::max(max, score);
+    if (max == kHidden) return;
+    Real total = std::exp(sink - max);
     for (Real& weight : weights) {
       weight = std::exp(weight - max);
       total += weight;
@@ -137,6 +178,15 @@ class Head {
     for (std::size_t i = 0; i < weights.size(); ++i) mean += weights[i] * d_scores[i];
     for (std::size_t i = 0; i < weights.size(); ++i)
       d_scores[i] = weights[i] * (d_scores[i] - mean);
+    d_scores = rounded(d_scores);
+    if (!results.d_sinks.empty()) {
+      results.d_sinks[head] -= rounded(rounded({std::exp(sink - max) / total}), mean)[0];
+    }
+    if (!results.d_bias.empty()) {
+      std::ranges::copy(d_scores, results.d_bias.begin() +
+                                      pair_index(sample_.shape, sequence_, head, query, first));
+    }
+    for (std::size_t i = 0; i < weights.size(); ++i) d_scores[i] *= cap_slopes[i];
     d_scores = rounded(d_scores);
     std::ranges::copy(rounded(k_.weighted_sum(d_scores, first), scale_),
                       results.d_q.begin() + row * shape_.head_dim);
@@ -160,7 +210,9 @@ Results compute(const Sample& sample) {
                   .lse = std::vector(sample.lse.size(), -kInfinity),
                   .d_q = std::vector<double>(sample.d_q.size()),
                   .d_k = std::vector<double>(sample.d_k.size()),
-                  .d_v = std::vector<double>(sample.d_v.size())};
+                  .d_v = std::vector<double>(sample.d_v.size()),
+                  .d_sinks = std::vector<double>(sample.d_sinks.size()),
+                  .d_bias = std::vector<double>(sample.d_bias.size())};
   for (const Sequence& sequence : sample.sequences()) {
     for (std::int64_t kv_head = 0; kv_head < sample.shape.kv_heads; ++kv_head) {
       Head<Real>(sample, sequence, kv_head).compute(results);
@@ -196,11 +248,10 @@ Results unfused(const Sample& sample) {
 
 Results stored(const Sample& sample) {
   const auto all = [](const Buffer& buffer) { return read<double>(buffer, 0, buffer.size()); };
-  return {all(sample.out),
-          {sample.lse.begin(), sample.lse.end()},
-          all(sample.d_q),
-          all(sample.d_k),
-          all(sample.d_v)};
+  return {all(sample.out),   {sample.lse.begin(), sample.lse.end()},
+          all(sample.d_q),   all(sample.d_k),
+          all(sample.d_v),   {sample.d_sinks.begin(), sample.d_sinks.end()},
+          all(sample.d_bias)};
 }
 
 double max_error(std::span<const double> actual, std::span<const double> expected) {

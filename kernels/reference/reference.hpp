@@ -15,7 +15,7 @@ bool sees(const Mask& mask, const Shape& shape, std::int64_t query, std::int64_t
 
 /// Laid out like the sample's tensors. The gradients are empty if the sample's are.
 struct Results {
-  std::vector<double> out, lse, d_q, d_k, d_v;
+  std::vector<double> out, lse, d_q, d_k, d_v, d_sinks, d_bias;
 };
 
 /// In double precision throughout.

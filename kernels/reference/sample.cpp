@@ -30,7 +30,7 @@ std::string Sample::describe() const {
   text << detail::name_of(dtype()) << ", batch " << shape.batch << ", heads " << shape.heads << "/"
        << shape.kv_heads << ", lengths " << shape.query_len << "/" << shape.key_len << ", dims "
        << shape.head_dim << "/" << shape.value_dim << ", mask " << static_cast<int>(mask.kind)
-       << " of " << mask.size << (query_offsets.empty() ? "" : ", packed");
+       << " of " << mask.size << (query_offsets.empty() ? "" : ", packed") << modifiers.describe();
   return text.str();
 }
 
@@ -43,7 +43,8 @@ ForwardArgs Sample::forward_args() {
           .mask = mask,
           .scale = scale,
           .lse = lse,
-          .packing = {query_offsets, key_offsets}};
+          .packing = {query_offsets, key_offsets},
+          .modifiers = modifiers.views()};
 }
 
 BackwardArgs Sample::backward_args() {
@@ -59,7 +60,10 @@ BackwardArgs Sample::backward_args() {
           .d_v = d_v.output(),
           .mask = mask,
           .scale = scale,
-          .packing = {query_offsets, key_offsets}};
+          .packing = {query_offsets, key_offsets},
+          .modifiers = modifiers.views(),
+          .d_sinks = d_sinks,
+          .d_bias = d_bias.size() == 0 ? OutputView{} : d_bias.output()};
 }
 
 void Sample::add_gradients(std::uint32_t seed) {
@@ -67,6 +71,8 @@ void Sample::add_gradients(std::uint32_t seed) {
   d_q = Buffer(dtype(), q.size());
   d_k = Buffer(dtype(), k.size());
   d_v = Buffer(dtype(), v.size());
+  d_sinks.assign(modifiers.sinks.size(), kNaN);
+  d_bias = Buffer(modifiers.bias.dtype(), modifiers.bias.size());
 }
 
 std::vector<Sequence> Sample::sequences() const {
@@ -117,7 +123,9 @@ Sample Sample::alone(const Sequence& sequence) const {
           .d_out = cut(d_out, false, shape.value_dim),
           .d_q = cut(d_q, false, shape.head_dim),
           .d_k = cut(d_k, true, shape.head_dim),
-          .d_v = cut(d_v, true, shape.value_dim)};
+          .d_v = cut(d_v, true, shape.value_dim),
+          .modifiers = modifiers.alone(shape, sequence),
+          .d_bias = pairs_of(d_bias, shape, sequence)};
 }
 
 Sample random_sample(const Shape& shape, const Mask& mask, std::uint32_t seed, DType dtype) {

@@ -8,16 +8,9 @@
 
 #include "flopgate/attention.hpp"
 #include "reference/buffer.hpp"
+#include "reference/sample_modifiers.hpp"
 
 namespace flopgate::attention::reference {
-
-/// A batch entry, or one of the sequences packed into it.
-struct Sequence {
-  std::int64_t batch = 0;
-  std::int64_t first_query = 0;
-  std::int64_t first_key = 0;
-  Shape shape;  ///< Of this sequence alone.
-};
 
 /// One call, with dense tensors of its own.
 struct Sample {
@@ -28,6 +21,9 @@ struct Sample {
   Buffer q, k, v, out;
   std::vector<float> lse;
   Buffer d_out, d_q, d_k, d_v;  ///< Empty until `add_gradients`.
+  SampleModifiers modifiers;
+  std::vector<float> d_sinks;
+  Buffer d_bias;
 
   DType dtype() const { return q.dtype(); }
   double exact_scale() const;
@@ -37,7 +33,7 @@ struct Sample {
   ForwardArgs forward_args();
   BackwardArgs backward_args();
 
-  /// Draws `d_out` and makes room for the other gradients.
+  /// Draws `d_out` and makes room for the other gradients, those of the modifiers included.
   void add_gradients(std::uint32_t seed);
 
   std::vector<Sequence> sequences() const;
@@ -46,7 +42,7 @@ struct Sample {
   std::int64_t query_row(const Sequence& sequence, std::int64_t head, std::int64_t query) const;
   std::int64_t key_row(const Sequence& sequence, std::int64_t kv_head, std::int64_t key) const;
 
-  /// A copy of one sequence's part of every tensor, outputs included.
+  /// A copy of one sequence's part of every tensor, outputs included, but for `d_sinks`.
   Sample alone(const Sequence& sequence) const;
 };
 

@@ -17,7 +17,7 @@ void backward(const BackwardArgs& args) {
 
 void forward_paged(const PagedArgs& args) {
   const detail::CheckedPaged paged = detail::check(args);
-  if (args.query_len == 1) {
+  if (args.query_len == 1 && !paged.call.operation.has_pair_terms()) {
     detail::decode(paged, args.threads);
   } else {
     detail::run_prefill(paged, args.threads, detail::best_kernels(args.q.dtype));

@@ -19,23 +19,23 @@ HWY_BEFORE_NAMESPACE();
 namespace flopgate::attention::detail::HWY_NAMESPACE {
 
 template <typename Pass>
-std::int64_t floats_for(const Shape& shape, std::int64_t rows) {
+std::int64_t floats_for(const Operation& operation, std::int64_t rows) {
   Arena counter;
-  const Pass pass(shape, rows, counter);
+  const Pass pass(operation, rows, counter);
   return counter.used();
 }
 
 template <typename P>
 void forward_block(const CheckedForward& call, const Block& block, float* scratch) {
   Arena arena(scratch);
-  ForwardBlock<P>(call.operation.shape, block.size(), arena).run(call, block);
+  ForwardBlock<P>(call.operation, block.size(), arena).run(call, block);
 }
 
 template <typename P>
 void backward_block(const CheckedBackward& call, const Block& block, const Relay::Leg& leg,
-                    float* scratch) {
+                    float* means, float* scratch) {
   Arena arena(scratch);
-  BackwardBlock<P>(call.operation.shape, block.size(), arena).run(call, block, leg);
+  BackwardBlock<P>(call.operation, block.size(), arena).run(call, block, leg, means);
 }
 
 template <typename P>
@@ -43,6 +43,10 @@ void exp2_in_place(std::span<float> values) {
   for (float& value : values) {
     value = hn::GetLane(exp2_polynomial<P::kExpDegree>(hn::Set(Floats(), value)));
   }
+}
+
+inline void tanh_in_place(std::span<float> values) {
+  for (float& value : values) value = hn::GetLane(tanh_rational(hn::Set(Floats(), value)));
 }
 
 template <typename P>
@@ -54,7 +58,8 @@ Kernels kernels_for() {
           .backward_floats = &floats_for<BackwardBlock<P>>,
           .forward = &forward_block<P>,
           .backward = &backward_block<P>,
-          .exp2 = &exp2_in_place<P>};
+          .exp2 = &exp2_in_place<P>,
+          .tanh = &tanh_in_place};
 }
 
 }  // namespace flopgate::attention::detail::HWY_NAMESPACE

@@ -9,6 +9,7 @@
 
 #include <hwy/highway.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <cstring>
 
@@ -37,13 +38,17 @@ class KeyGradient {
   }
 
   /// Writes `scale` times the sums over the panels [begin, end) to `count` rows of `share`, for the
-  /// staged keys from `first` on.
+  /// staged keys from `first` on. Given a tile of `spare` lines, it adds to those rows instead.
   void sum(std::int64_t first, std::int64_t count, std::int64_t begin, std::int64_t end,
-           float scale, Matrix share, Lookahead& ahead) const {
+           float scale, Matrix share, float* spare, Lookahead& ahead) const {
     for (std::int64_t channel = 0; channel < stage_.channels(); channel += P::kWidth) {
+      const Matrix target = share.from(first, channel);
       multiply<P>(factors_.from(first, begin * kPanelWords), count,
                   rows_.from(begin * kPanelWords, channel), (end - begin) * kPanelWords, scale,
-                  share.from(first, channel), ahead);
+                  spare == nullptr ? target : Matrix{spare, P::kWidth}, ahead);
+      for (std::int64_t key = 0; spare != nullptr && key < count; ++key) {
+        add(spare + key * P::kWidth, P::kWidth, target.row(key));
+      }
     }
   }
 
@@ -59,6 +64,21 @@ class KeyGradient {
         copy_floats(row, channels, leg.sums(key) + offset);
       } else {
         narrow(row, channels, head.operation->dtype, head.key_in(gradient, key));
+      }
+    }
+  }
+
+  /// `hand_on` for a share of zeros.
+  HWY_NOINLINE void hand_on_zeros(KeyRange keys, const Relay::Leg& leg, std::int64_t offset,
+                                  const Head& head, const Placed<void>& gradient) const {
+    const std::int64_t channels = stage_.channels();
+    for (std::int64_t key = keys.begin; key < keys.end; ++key) {
+      if (leg.precedes(key)) {
+        if (!leg.follows(key)) std::fill_n(leg.sums(key) + offset, channels, 0.0F);
+      } else if (leg.follows(key)) {
+        narrow(leg.sums(key) + offset, channels, gradient.dtype, head.key_in(gradient, key));
+      } else {
+        std::memset(head.key_in(gradient, key), 0, channels * size_of(gradient.dtype));
       }
     }
   }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 #include <memory>
 
 #include "arena.hpp"
@@ -55,8 +56,39 @@ void attend(const CheckedForward& call, std::span<const Head> heads, int threads
   const std::vector<Block> blocks = forward_blocks(heads, resolved(threads));
   if (blocks.empty()) return;
   hand_out(std::ssize(blocks), threads_for(blocks, threads),
-           kernels.forward_floats(call.operation.shape, most_rows(blocks)), 0,
+           kernels.forward_floats(call.operation, most_rows(blocks)), 0,
            [&](std::int64_t i, float* own, float*) { kernels.forward(call, blocks[i], own); });
+}
+
+/// A sink's value is zero, so its score's gradient in a row is its weight times minus the mean.
+void sum_sink_gradients(const CheckedBackward& call, std::span<const float> means) {
+  const Shape& shape = call.operation.shape;
+  for (std::int64_t head = 0; head < shape.heads; ++head) {
+    const float sink = call.operation.modifiers.sinks[head];
+    double sum = 0;
+    for (std::int64_t batch = 0; batch < shape.batch && !std::isinf(sink); ++batch) {
+      const std::int64_t first = (batch * shape.heads + head) * shape.query_len;
+      for (std::int64_t row = first; row < first + shape.query_len; ++row) {
+        sum -= static_cast<double>(std::exp(sink - call.lse[row])) * means[row];
+      }
+    }
+    call.d_sinks[head] = static_cast<float>(sum);
+  }
+}
+
+void differentiate(const CheckedBackward& call, float* means, int threads, const Kernels& kernels) {
+  const std::vector<Head> heads = heads_of(call.operation);
+  const std::vector<Block> blocks = backward_blocks(heads);
+  if (blocks.empty()) return;
+  threads = threads_for(blocks, threads);
+  const std::vector<std::int64_t> order = backward_order(blocks, threads);
+  Relay relay(heads, blocks, threads);
+  hand_out(std::ssize(blocks), threads, kernels.backward_floats(call.operation, most_rows(blocks)),
+           relay.floats(), [&](std::int64_t turn, float* own, float* shared) {
+             const std::int64_t i = order[turn];
+             kernels.backward(call, blocks[i], relay.start(i, shared), means, own);
+             relay.finish(i);
+           });
 }
 
 }  // namespace
@@ -72,19 +104,11 @@ void run_prefill(const CheckedPaged& paged, int threads, const Kernels& kernels)
 }
 
 void run_backward(const CheckedBackward& call, int threads, const Kernels& kernels) {
-  const std::vector<Head> heads = heads_of(call.operation);
-  const std::vector<Block> blocks = backward_blocks(heads);
-  if (blocks.empty()) return;
-  threads = threads_for(blocks, threads);
-  const std::vector<std::int64_t> order = backward_order(blocks, threads);
-  Relay relay(heads, blocks, threads);
-  hand_out(std::ssize(blocks), threads,
-           kernels.backward_floats(call.operation.shape, most_rows(blocks)), relay.floats(),
-           [&](std::int64_t turn, float* own, float* shared) {
-             const std::int64_t i = order[turn];
-             kernels.backward(call, blocks[i], relay.start(i, shared), own);
-             relay.finish(i);
-           });
+  if (call.d_sinks == nullptr) return differentiate(call, nullptr, threads, kernels);
+  const Shape& shape = call.operation.shape;
+  std::vector<float> means(shape.batch * shape.heads * shape.query_len);
+  differentiate(call, means.data(), threads, kernels);
+  sum_sink_gradients(call, means);
 }
 
 }  // namespace flopgate::attention::detail

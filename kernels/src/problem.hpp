@@ -22,14 +22,6 @@ inline constexpr std::int64_t kWidestPanel = 32;
 /// The most rows that one thread takes at a time. They share each tile of K and V that it stages.
 inline constexpr std::int64_t kBlockRows = 256;
 
-constexpr std::int64_t divide_up(std::int64_t value, std::int64_t divisor) {
-  return (value + divisor - 1) / divisor;
-}
-
-constexpr std::int64_t round_up(std::int64_t value, std::int64_t multiple) {
-  return divide_up(value, multiple) * multiple;
-}
-
 /// One KV head of one sequence, which counts its rows and keys from 0.
 struct Head {
   const Operation* operation = nullptr;
@@ -45,6 +37,10 @@ struct Head {
   std::int64_t group() const { return operation->shape.heads / operation->shape.kv_heads; }
   std::int64_t rows() const { return query_len * group(); }
 
+  /// A row's query head, and its position among the keys.
+  std::int64_t head_of(std::int64_t row) const { return kv_head * group() + row % group(); }
+  std::int64_t position_of(std::int64_t row) const { return row / group() + key_len - query_len; }
+
   KeyRange keys_of(std::int64_t row) const {
     return visible_keys(operation->mask, {.query_len = query_len, .key_len = key_len},
                         row / group());
@@ -53,12 +49,18 @@ struct Head {
   /// Where a row lies in a tensor shaped like `q` or `out`.
   template <typename Void>
   Void* row_in(const Placed<Void>& tensor, std::int64_t row) const {
-    return at(tensor, batch, kv_head * group() + row % group(), first_query + row / group());
+    return at(tensor, batch, head_of(row), first_query + row / group());
+  }
+
+  /// Where a row's element for `key` lies in a tensor shaped like the bias.
+  template <typename Void>
+  Void* pair_in(const Placed<Void>& tensor, std::int64_t row, std::int64_t key) const {
+    return at(tensor, batch, head_of(row), first_query + row / group(), first_key + key);
   }
 
   std::int64_t row_in_lse(std::int64_t row) const {
     const Shape& shape = operation->shape;
-    const std::int64_t head = batch * shape.heads + kv_head * group() + row % group();
+    const std::int64_t head = batch * shape.heads + head_of(row);
     return head * shape.query_len + first_query + row / group();
   }
 
@@ -71,12 +73,12 @@ struct Head {
 
  private:
   template <typename Void>
-  Void* at(const Placed<Void>& tensor, std::int64_t outer, std::int64_t head,
-           std::int64_t token) const {
+  static Void* at(const Placed<Void>& tensor, std::int64_t outer, std::int64_t head,
+                  std::int64_t token, std::int64_t channel = 0) {
     using Byte = std::conditional_t<std::is_const_v<Void>, const std::byte, std::byte>;
     const Strides& by = tensor.strides;
     return static_cast<Byte*>(tensor.data) +
-           (outer * by.batch + head * by.head + token * by.token) * size_of(operation->dtype);
+           (outer * by.batch + head * by.head + token * by.token + channel) * size_of(tensor.dtype);
   }
 };
 

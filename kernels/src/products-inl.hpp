@@ -54,6 +54,11 @@ struct FloatProducts : Base {
 
   static HWY_INLINE Vector dot(Vector a, Vector b, Vector sum) { return hn::MulAdd(a, b, sum); }
 
+  /// `words` with zeros for the elements whose counterpart in `factors` is zero.
+  static HWY_INLINE Vector unless_zero(Vector words, Vector factors) {
+    return hn::IfThenZeroElse(hn::Eq(factors, hn::Zero(Floats())), words);
+  }
+
   /// The words that hold these elements.
   static HWY_INLINE Vector pack(const float* elements, std::int64_t /*apart*/) {
     return hn::Load(Floats(), elements);
@@ -81,6 +86,15 @@ template <typename Base, typename Dot>
 struct PairProducts : Base, Dot {
   static constexpr std::int64_t kDepth = 2;
   static constexpr int kExpDegree = 3;
+
+  static HWY_INLINE Vector unless_zero(Vector words, Vector factors) {
+    const hn::RebindToUnsigned<Floats> du;
+    const auto half = [&](std::uint32_t bits) HWY_ATTR {
+      const auto size = hn::And(hn::BitCast(du, factors), hn::Set(du, bits & 0x7FFF7FFF));
+      return hn::IfThenZeroElse(hn::Eq(size, hn::Zero(du)), hn::Set(du, bits));
+    };
+    return hn::And(words, hn::BitCast(Floats(), hn::Or(half(0xFFFF), half(0xFFFF0000))));
+  }
 
   static HWY_INLINE Vector pack(const float* elements, std::int64_t apart) {
     const hn::RebindToUnsigned<Floats> du;

@@ -1,4 +1,4 @@
-// Which keys a panel computes with, and its masked scores.
+// A panel's scores, modified and masked.
 #if defined(FLOPGATE_SCORES_INL) == defined(HWY_TARGET_TOGGLE)  // Once per instruction set.
 #ifdef FLOPGATE_SCORES_INL
 #undef FLOPGATE_SCORES_INL
@@ -8,54 +8,68 @@
 
 #include <hwy/highway.h>
 
-#include <algorithm>
 #include <cstdint>
-#include <limits>
 
 #include "multiply-inl.hpp"
-#include "problem.hpp"
+#include "pair_terms-inl.hpp"
+#include "panels-inl.hpp"
+#include "tanh-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace flopgate::attention::detail::HWY_NAMESPACE {
 
-/// Rounds some keys of a tile out to whole micro-kernels.
 template <typename P>
-KeyRange keys_to_compute(KeyRange keys) {
-  if (keys.size() == 0) return {};
-  return {keys.begin / P::kHeight * P::kHeight, round_up(keys.end, P::kHeight)};
-}
+class Scorer {
+ public:
+  Scorer(const Operation& operation, Arena& arena)
+      : operation_(operation),
+        words_(divide_up(operation.shape.head_dim, P::kDepth)),
+        terms_(operation, arena) {}
 
-/// The tile that holds `key`. Tiles start at multiples of their size and a masked key adds an exact
-/// zero, so a row's bits do not depend on its block.
-inline KeyRange tile_of(std::int64_t key) {
-  const std::int64_t begin = key - key % kTileKeys;
-  return {begin, begin + kTileKeys};
-}
+  const PairTerms<P>& terms() const { return terms_; }
 
-/// Up to kWidth rows of a block.
-template <typename P>
-struct Panel {
-  Block rows;
-  KeyRange seen_by_any;
-  KeyRange seen_by_all;
-
-  Panel() = default;
-  Panel(const Block& block, std::int64_t index)
-      : rows{block.head, block.begin + index * P::kWidth,
-             std::min(block.begin + (index + 1) * P::kWidth, block.end)},
-        seen_by_any(rows.seen_by_any()),
-        seen_by_all(rows.seen_by_all()) {}
-
-  /// Writes a line of scaled scores for each of `keys`: minus infinity where the mask hides it.
-  void score(KeyRange keys, Matrix k, float* queries, std::int64_t words, float* scores,
-             Lookahead& ahead) const {
-    multiply<P>(k, keys.size(), {queries, P::kWidth}, words, rows.head->operation->scale,
+  /// Writes a line of scores for each key to compute: minus infinity where a mask hides it. Unless
+  /// it is null, `cap_slopes` receives as many lines of the soft cap's derivative.
+  void score(const Panel& panel, const Sight& sight, Matrix k, float* queries, float* scores,
+             float* cap_slopes, Lookahead& ahead) const {
+    const CheckedModifiers& modifiers = operation_.modifiers;
+    const KeyRange keys = keys_to_compute<P>(sight.keys);
+    multiply<P>(k, keys.size(), {queries, P::kWidth}, words_, operation_.product_scale(),
                 {scores, P::kWidth}, ahead);
-    if (intersect(keys, seen_by_all).size() < keys.size()) mask(keys, scores);
+    if (modifiers.soft_cap != 0) {
+      soft_cap(scores, keys.size() * P::kWidth, modifiers.soft_cap, cap_slopes);
+    }
+    if (modifiers.alibi_slopes != nullptr) add_alibi(panel.rows, keys, scores);
+    if (modifiers.bias.data != nullptr || sight.holes) {
+      terms_.add(panel.rows, keys, sight.holes, scores);
+    }
+    if (intersect(keys, panel.seen_by_all).size() < keys.size()) mask(panel, keys, scores);
   }
 
  private:
-  void mask(KeyRange keys, float* scores) const {
+  HWY_NOINLINE void add_alibi(const Block& rows, KeyRange keys, float* scores) const {
+    // Counted from the tile's start, so that the rounding of a distance is the same in any block.
+    const std::int64_t origin = tile_of(keys.begin).begin;
+    typename P::Line slopes{};
+    typename P::Line positions{};
+    for (std::int64_t lane = 0; lane < rows.size(); ++lane) {
+      const std::int64_t row = rows.begin + lane;
+      slopes.lanes[lane] = operation_.modifiers.alibi_slopes[rows.head->head_of(row)];
+      positions.lanes[lane] = static_cast<float>(rows.head->position_of(row) - origin);
+    }
+    const Floats d;
+    for (std::int64_t key = keys.begin; key < keys.end; ++key) {
+      const Vector place = hn::Set(d, static_cast<float>(key - origin));
+      for (std::int64_t lane = 0; lane < P::kWidth; lane += kLanes, scores += kLanes) {
+        const Vector distance = hn::Abs(hn::Sub(hn::Load(d, positions.lanes + lane), place));
+        hn::Store(hn::NegMulAdd(hn::Load(d, slopes.lanes + lane), distance, hn::Load(d, scores)), d,
+                  scores);
+      }
+    }
+  }
+
+  static void mask(const Panel& panel, KeyRange keys, float* scores) {
+    const Block& rows = panel.rows;
     typename P::Line begins{};
     typename P::Line ends{};
     for (std::int64_t lane = 0; lane < rows.size(); ++lane) {
@@ -64,10 +78,10 @@ struct Panel {
       ends.lanes[lane] = static_cast<float>(visible.end - keys.begin);
     }
     const Floats d;
-    const Vector hidden = hn::Set(d, -std::numeric_limits<float>::infinity());
+    const Vector hidden = hn::Set(d, kHiddenScore);
     for (std::int64_t line = 0; line < keys.size(); ++line) {
       const std::int64_t key = keys.begin + line;
-      if (key >= seen_by_all.begin && key < seen_by_all.end) continue;
+      if (key >= panel.seen_by_all.begin && key < panel.seen_by_all.end) continue;
       const Vector place = hn::Set(d, static_cast<float>(line));
       for (std::int64_t lane = 0; lane < P::kWidth; lane += kLanes) {
         const auto visible = hn::And(hn::Ge(place, hn::Load(d, begins.lanes + lane)),
@@ -77,6 +91,10 @@ struct Panel {
       }
     }
   }
+
+  const Operation& operation_;
+  std::int64_t words_;
+  PairTerms<P> terms_;
 };
 
 }  // namespace flopgate::attention::detail::HWY_NAMESPACE

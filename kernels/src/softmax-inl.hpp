@@ -71,18 +71,29 @@ class OnlineSoftmax {
     }
   }
 
-  /// Divides the weighted values by the sum of weights; rows with none become 0.
-  void normalise(float* values, std::int64_t channels) const {
-    Line inverses;
-    for (std::int64_t lane = 0; lane < P::kWidth; ++lane) {
-      inverses.lanes[lane] = sum_.lanes[lane] == 0 ? 0 : 1 / sum_.lanes[lane];
+  /// Divides the weighted values by the sum of weights, and returns each row's log-sum-exp. Rows
+  /// with no weight become 0. A sink is one more weight, whose value is zero.
+  Line finish(const Block& rows, float* values, std::int64_t channels) const {
+    const float* const sinks = rows.head->operation->modifiers.sinks;
+    Line inverses{};
+    Line lse{};
+    for (std::int64_t lane = 0; lane < rows.size(); ++lane) {
+      const double sum = sum_.lanes[lane];
+      double offset = offset_.lanes[lane];
+      double total = sum;
+      double shrink = 1;
+      if (sinks != nullptr) {
+        const double sink = sinks[rows.head->head_of(rows.begin + lane)];
+        const double smaller = std::exp(-std::abs(sink - offset));
+        if (sink > offset) shrink = smaller;
+        total = sink > offset ? sum * smaller + 1 : sum + smaller;
+        offset = std::max(offset, sink);
+      }
+      inverses.lanes[lane] = sum == 0 ? 0 : static_cast<float>(shrink / total);
+      lse.lanes[lane] = static_cast<float>(offset + std::log(total));
     }
     scale_lines<P>(values, channels, inverses);
-  }
-
-  float log_sum_exp(std::int64_t lane) const {
-    return static_cast<float>(offset_.lanes[lane] +
-                              std::log(static_cast<double>(sum_.lanes[lane])));
+    return lse;
   }
 
  private:

@@ -39,6 +39,43 @@ TEST_CASE_METHOD(ValidCall, "a bad extent is named") {
   CHECK_THAT(refusal(), has(field.first + " is 2147483648, but must be at most 2147483647"));
 }
 
+TEST_CASE_METHOD(ValidCall, "a bad modifier is named") {
+  const std::vector<float> three(3);
+  const std::vector<std::uint8_t> entries(47);
+  const Buffer halves(DType::fp16, 120);
+  const auto with = [&](const Modifiers& modifiers) {
+    args.modifiers = modifiers;
+    return refusal();
+  };
+  for (const float cap : {0.0F, -1.0F, kNaN, std::numeric_limits<float>::infinity()}) {
+    CHECK_THAT(with({.soft_cap = cap}), has("soft_cap must be positive and finite"));
+  }
+  CHECK_THAT(with({.soft_cap = 1e-44F}), has("soft_cap is too small"));
+  CHECK_THAT(with({.sinks = three}), has("sinks [1][4][1][1] needs 4 elements"));
+  CHECK_THAT(with({.sinks = args.lse.first(4)}), has("lse overlaps sinks"));
+  CHECK_THAT(with({.alibi_slopes = three}), has("alibi_slopes [1][4][1][1] needs 4 elements"));
+  CHECK_THAT(with({.bias = input(three)}), has("bias [2][4][3][5] needs 120 elements"));
+  CHECK_THAT(with({.bias = halves.input()}), has("bias is fp16, but q is f32"));
+  CHECK_THAT(with({.visible = {.entries = entries, .block_queries = 2, .block_keys = 2}}),
+             has("visible [2][4][2][3] needs 48 elements, but its view has 47"));
+  CHECK_THAT(with({.visible = {.entries = entries, .block_keys = 0}}), has("block_keys is 0"));
+}
+
+TEST_CASE_METHOD(ValidBackward, "a modifier's gradient needs the modifier, and cannot broadcast") {
+  std::vector<float> d_sinks(4);
+  args.d_sinks = d_sinks;
+  CHECK_THAT(refusal(), has("d_sinks needs sinks"));
+  args.d_sinks = {};
+  const std::vector<float> bias(120);
+  Buffer d_bias(DType::f32, 120), halves(DType::bf16, 120);
+  args.d_bias = d_bias.output(Strides{0, 15, 5});
+  CHECK_THAT(refusal(), has("d_bias needs a bias"));
+  args.modifiers.bias = input(bias);
+  CHECK_THAT(refusal(), has("the strides of d_bias overlap its rows"));
+  args.d_bias = halves.output();
+  CHECK_THAT(refusal(), has("d_bias is bf16, but must be f32"));
+}
+
 TEST_CASE_METHOD(ValidCall, "KV heads must divide the heads") {
   args.shape.kv_heads = 3;
   CHECK_THAT(refusal(), has("heads (4) must be a multiple of kv_heads (3)"));

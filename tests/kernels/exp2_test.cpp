@@ -55,4 +55,23 @@ TEST_CASE("exp2 is exact at whole numbers and the end of its range, and keeps Na
   }
 }
 
+TEST_CASE("tanh keeps its stated error bound, and NaN") {
+  using Limits = std::numeric_limits<float>;
+  std::vector<float> points{1e-30F, 1e30F, Limits::infinity(), -Limits::infinity()};
+  for (int i = -50'000; i < 50'000; ++i) points.push_back((static_cast<float>(i) + 0.5F) / 4999);
+  for (const detail::Kernels& kernels : all_kernels()) {
+    INFO(kernels.target_name);
+    std::vector<float> values = points;
+    values.push_back(Limits::quiet_NaN());
+    kernels.tanh(values);
+    int beyond_bound = 0;
+    for (std::size_t i = 0; i < points.size(); ++i) {
+      const double error = std::abs(values[i] / std::tanh(static_cast<double>(points[i])) - 1);
+      beyond_bound += error < 4e-7 ? 0 : 1;
+    }
+    CHECK(beyond_bound == 0);
+    CHECK(std::isnan(values.back()));
+  }
+}
+
 }  // namespace flopgate::attention::test

@@ -7,6 +7,7 @@
 #include <span>
 
 #include "flopgate/mask.hpp"
+#include "flopgate/modifiers.hpp"
 #include "flopgate/tensor.hpp"
 
 namespace flopgate::attention {
@@ -43,6 +44,7 @@ struct ForwardArgs {
   /// it sees no key: [batch][heads][query_len], dense.
   std::span<float> lse = {};
   Packing packing = {};  ///< Empty: each batch entry is one sequence.
+  Modifiers modifiers = {};
 };
 
 /// The fields that `ForwardArgs` also has hold what the forward call read and wrote.
@@ -61,6 +63,11 @@ struct BackwardArgs {
   std::optional<float> scale = std::nullopt;
   int threads = 0;
   Packing packing = {};
+  Modifiers modifiers = {};
+  std::span<float> d_sinks = {};  ///< Unless empty, receives the gradient of each head's sink.
+  /// Unless empty, receives the gradient of the bias, in its dtype. It cannot broadcast: it is
+  /// [batch][heads][query_len][key_len].
+  OutputView d_bias = {};
 };
 
 /// Writes softmax(scale q k^T) v over the visible keys to `out`, and zeros for a query that sees

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "flopgate/mask.hpp"
+#include "flopgate/modifiers.hpp"
 #include "flopgate/tensor.hpp"
 
 namespace flopgate::attention {
@@ -47,6 +48,7 @@ struct PagedArgs {
   std::optional<float> scale = std::nullopt;
   int threads = 0;
   std::span<float> lse = {};
+  Modifiers modifiers = {};  ///< The `key_len` of a bias or block mask is the longest request's.
 };
 
 /// Does what `forward` would on each request's keys laid end to end, or throws

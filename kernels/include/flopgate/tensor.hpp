@@ -8,7 +8,8 @@
 
 namespace flopgate::attention {
 
-enum class DType { f32, bf16, fp16 };
+/// A call computes on one of the first three. `int8` is for the pages of a quantized pool.
+enum class DType { f32, bf16, fp16, int8 };
 
 /// The upper half of a float's bits.
 struct BFloat16 {
@@ -22,6 +23,7 @@ struct Float16 {
 
 /// Bytes in one element.
 constexpr std::int64_t size_of(DType dtype) {
+  if (dtype == DType::int8) return 1;
   return dtype == DType::f32 ? 4 : 2;
 }
 

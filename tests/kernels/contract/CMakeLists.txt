@@ -6,6 +6,7 @@ add_library(kernel_contract OBJECT
   determinism_test.cpp
   gradient_test.cpp
   mask_test.cpp
+  modifiers_test.cpp
   packing_test.cpp
   paged_test.cpp)
 set_target_properties(kernel_contract PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

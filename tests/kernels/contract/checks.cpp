@@ -73,7 +73,9 @@ std::string differences(const Sample& a, const Sample& b) {
     return std::string(x == y || x.size() + y.size() == 0 ? "" : name);
   };
   return note("out ", a.out, b.out) + note("lse ", {DType::f32, a.lse}, {DType::f32, b.lse}) +
-         note("d_q ", a.d_q, b.d_q) + note("d_k ", a.d_k, b.d_k) + note("d_v ", a.d_v, b.d_v);
+         note("d_q ", a.d_q, b.d_q) + note("d_k ", a.d_k, b.d_k) + note("d_v ", a.d_v, b.d_v) +
+         note("d_bias ", a.d_bias, b.d_bias) +
+         note("d_sinks ", {DType::f32, a.d_sinks}, {DType::f32, b.d_sinks});
 }
 
 void check_accuracy(const Sample& result, const reference::Results& exact,
@@ -94,6 +96,10 @@ void check_accuracy(const Sample& result, const reference::Results& exact,
   check("d_q", &Results::d_q, rounding);
   check("d_k", &Results::d_k, rounding);
   check("d_v", &Results::d_v, rounding);
+  check("d_bias", &Results::d_bias, rounding);
+  // Each is a sum over a head's rows, whose roundings add up like a random walk.
+  const auto rows = static_cast<double>(result.shape.batch * result.shape.query_len);
+  check("d_sinks", &Results::d_sinks, rounding * std::max(1.0, std::sqrt(rows) / 16));
 }
 
 void check_accuracy(const std::vector<Sample>& samples, double roundings) {
