@@ -7,59 +7,46 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
-find_package(benchmark REQUIRED)
+option(FLOPGATE_ATTENTION_BENCH "Build the reference and attention_bench" ON)
+
+find_package(hwy REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 # What needs no particular processor.
 file(GLOB core_sources CONFIGURE_DEPENDS core/*.cpp)
 add_library(attention_core STATIC ${core_sources})
+set_target_properties(attention_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_compile_features(attention_core PUBLIC cxx_std_20)
 target_include_directories(attention_core PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
 
-# What the tests and the benchmarks hold the kernels against.
-file(GLOB reference_sources CONFIGURE_DEPENDS reference/*.cpp)
-add_library(attention_reference STATIC ${reference_sources})
-set_target_properties(attention_reference PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-target_link_libraries(attention_reference PUBLIC attention_core)
-# Unoptimised, it would take most of a debug build's test time.
-target_compile_options(attention_reference PRIVATE -O3 -ffp-contract=off)
-
-add_library(attention_cases STATIC bench/case.cpp)
-target_link_libraries(attention_cases PUBLIC attention_reference)
-
-find_package(hwy REQUIRED)
-find_package(OpenMP REQUIRED COMPONENTS CXX)
-
 file(GLOB cpu_sources CONFIGURE_DEPENDS src/*.cpp)
-add_library(attention STATIC ${cpu_sources})
+add_library(attention STATIC ${cpu_sources} paged/decode.cpp)
 add_library(flopgate::attention ALIAS attention)
 target_include_directories(attention PRIVATE src)
 target_link_libraries(attention PUBLIC attention_core PRIVATE hwy::hwy OpenMP::OpenMP_CXX)
 # The micro-kernel needs its loops unrolled, masking needs infinities, and exp2 needs its additions
 # rounded as written.
 target_compile_options(attention PRIVATE -O3 -fno-fast-math -ffp-contract=off)
-
-add_executable(attention_bench
-  bench/allocations.cpp
-  bench/attention_bench.cpp
-  bench/ceilings.cpp
-  bench/registry.cpp
-  bench/workloads.cpp)
-target_link_libraries(attention_bench PRIVATE
-  attention attention_cases benchmark::benchmark hwy::hwy OpenMP::OpenMP_CXX)
-
 # Fewer units are quicker to compile and to lint.
-set_target_properties(attention attention_bench PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-set_source_files_properties(
-  src/attention.cpp src/mask_rows.cpp src/passes.cpp src/relay.cpp src/schedule.cpp
-  bench/attention_bench.cpp bench/registry.cpp bench/workloads.cpp
-  PROPERTIES UNITY_GROUP plain)
+set_target_properties(attention PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+list(FILTER cpu_sources EXCLUDE REGEX "/dispatch\\.cpp$")
+set_source_files_properties(${cpu_sources} PROPERTIES UNITY_GROUP plain)
 
-include(paged/paged.cmake)
+# What the Python package loads; setup.py builds it.
+add_library(attention_bridge MODULE EXCLUDE_FROM_ALL python/bridge.cpp)
+target_link_libraries(attention_bridge PRIVATE attention)
+target_link_options(attention_bridge PRIVATE LINKER:--exclude-libs,ALL)
+set_target_properties(attention_bridge PROPERTIES CXX_VISIBILITY_PRESET hidden)
 
+set(targets attention_core attention attention_bridge)
+if(FLOPGATE_ATTENTION_BENCH)
+  include(cmake/bench.cmake)
+  list(APPEND targets attention_reference attention_cases attention_bench)
+endif()
 if(COMMAND flopgate_warnings)
-  foreach(target attention_core attention_reference attention_cases attention attention_bench)
+  foreach(target ${targets})
     flopgate_warnings(${target})
   endforeach()
 endif()

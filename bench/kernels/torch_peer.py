@@ -55,10 +55,14 @@ def call_for(name: str, size: dict[str, int], keys: int) -> Callable[[], object]
 
 
 def seconds_of(name: str, least_seconds: float) -> float:
-    size = {key: int(value) for key, _, value in (p.partition(":") for p in name.split("/")) if value}
+    size = {
+        key: int(value) for key, _, value in (p.partition(":") for p in name.split("/")) if value
+    }
     total = size["s"]
     packed = [total // 2, total // 3, total - total // 2 - total // 3]
-    calls = [call_for(name, size, keys) for keys in (packed if name.endswith("/packed") else [total])]
+    calls = [
+        call_for(name, size, keys) for keys in (packed if name.endswith("/packed") else [total])
+    ]
 
     def once() -> float:
         start = time.perf_counter()

@@ -8,6 +8,7 @@
 #include "core/batch_write.hpp"
 #include "core/page_allocator.hpp"
 #include "core/refusal.hpp"
+#include "core/request.hpp"
 
 namespace flopgate::attention {
 namespace {
@@ -15,16 +16,7 @@ namespace {
 using detail::check_range;
 using detail::Prefix;
 using detail::refuse;
-
-struct Request {
-  std::uint64_t scope = 0;
-  std::vector<Token> tokens;
-  std::vector<std::int64_t> written;  ///< Tokens in each layer.
-  std::vector<std::int32_t> pages;    ///< Empty while it is offloaded.
-  /// One for each leading page that is in the prefix index; see `State::stamps`.
-  std::vector<std::uint64_t> stamps;
-  std::unique_ptr<SavedPages> saved;  ///< Null unless it is offloaded.
-};
+using detail::Request;
 
 std::string name_of(RequestId id) {
   return "request " + std::to_string(static_cast<std::int64_t>(id));
