@@ -5,6 +5,7 @@
 #include <string>
 
 #include "core/key_range.hpp"
+#include "core/lists.hpp"
 #include "core/refusal.hpp"
 #include "core/view_checker.hpp"
 
@@ -13,8 +14,6 @@ namespace {
 
 // OpenMP ends the process when it cannot start a thread, so absurd counts are refused.
 constexpr std::int64_t kMaxThreads = 4096;
-
-using Numbers = std::span<const std::int32_t>;
 
 void check_shape(const Shape& shape) {
   check_range("batch", shape.batch, 0, kMaxExtent);
@@ -44,25 +43,6 @@ void check_mask(const Mask& mask) {
   refuse("the mask's kind is unknown");
 }
 
-/// Builds the element's name only to refuse it: lists are long, and checked at every call.
-void check_element(std::string_view name, Numbers list, std::size_t index, std::int64_t min,
-                   std::int64_t max) {
-  if (list[index] >= min && list[index] <= max) return;
-  check_range(std::string(name) + "[" + std::to_string(index) + "]", list[index], min, max);
-}
-
-void check_ascending(std::string_view name, Numbers list, std::int64_t max) {
-  for (std::size_t i = 0; i < list.size(); ++i) {
-    check_element(name, list, i, i == 0 ? 0 : list[i - 1], max);
-  }
-}
-
-void check_offsets(std::string_view name, Numbers offsets, std::int64_t length) {
-  check_element(name, offsets, 0, 0, 0);
-  check_ascending(name, offsets, length);
-  check_element(name, offsets, offsets.size() - 1, length, length);
-}
-
 void check_packing(const Packing& packing, const Shape& shape) {
   if (packing.query_offsets.size() != packing.key_offsets.size()) {
     refuse("query_offsets has " + std::to_string(packing.query_offsets.size()) +
@@ -76,18 +56,31 @@ void check_packing(const Packing& packing, const Shape& shape) {
 
 void check_table(const PageTable& table, const PoolShape& pool) {
   const std::size_t requests = table.last_page_len.size();
-  if (table.indptr.size() != requests + 1 && !(requests == 0 && table.indptr.empty())) {
-    refuse("indptr has " + std::to_string(table.indptr.size()) + " entries, but must have " +
-           std::to_string(requests + 1) + ": one more than last_page_len");
-  }
+  if (requests > 0 || !table.indptr.empty())
+    check_bounds_of("indptr", table.indptr, requests, "last_page_len");
   check_ascending("indptr", table.indptr, std::ssize(table.indices));
   for (std::size_t request = 0; request < requests; ++request) {
     const std::int32_t begin = table.indptr[request];
     const std::int32_t end = table.indptr[request + 1];
     const std::int64_t any = begin < end ? 1 : 0;
     check_element("last_page_len", table.last_page_len, request, any, any * pool.page_tokens);
-    for (std::int32_t i = begin; i < end; ++i) {
-      check_element("indices", table.indices, i, 0, pool.pages - 1);
+  }
+}
+
+/// A page may be dropped only if it lies before every key that its request sees.
+void check_indices(const CheckedPaged& paged, const Mask& mask) {
+  const PageTable& table = paged.table;
+  for (std::int64_t request = 0; request < paged.requests(); ++request) {
+    const Shape shape{.query_len = paged.query_len(request), .key_len = paged.key_len(request)};
+    const std::int64_t hidden =
+        shape.query_len == 0 ? kMaxInt64 : visible_keys(mask, shape, 0).begin / paged.page_tokens;
+    for (std::int32_t i = table.indptr[request]; i < table.indptr[request + 1]; ++i) {
+      if (table.indices[i] != kDroppedPage) {
+        check_element("indices", table.indices, i, 0, paged.pages - 1);
+      } else if (i - table.indptr[request] >= hidden) {
+        refuse("indices[" + std::to_string(i) +
+               "] is -1, but must be at least 0: the mask shows keys of that dropped page");
+      }
     }
   }
 }
@@ -116,11 +109,6 @@ Extents per_query(std::string_view name, const Shape& shape, std::int64_t channe
 
 Extents per_key(std::string_view name, const Shape& shape, std::int64_t channels) {
   return {name, shape.batch, shape.kv_heads, shape.key_len, channels};
-}
-
-template <typename Void>
-bool is_given(const View<Void>& view) {
-  return view.data != nullptr || view.size != 0;
 }
 
 Extents per_head(std::string_view name, const Shape& shape) {
@@ -164,15 +152,31 @@ Operation with_modifiers(ViewChecker& views, Operation operation, const Modifier
   return operation;
 }
 
-/// `stored` is the shape that `k` and `v` have.
-template <typename Args>
+/// A pool's keys or values, with their scales if the pool is `quantized`.
+Placed<const void> place_pages(ViewChecker& views, bool quantized, const InputView& rows,
+                               const Extents& tensor, const InputView& scales,
+                               std::string_view scales_name) {
+  if (!quantized) {
+    if (is_given(scales)) refuse(std::string(scales_name) + " is only for a pool of int8");
+    return views.input(rows, tensor);
+  }
+  Placed<const void> placed = views.input(rows, tensor, DType::int8);
+  const Placed<const void> factors =
+      views.input(scales, {scales_name, tensor.batch, tensor.heads, tensor.tokens, 1}, DType::f32);
+  placed.scales = static_cast<const float*>(factors.data);
+  placed.scale_strides = factors.strides;
+  return placed;
+}
+
+/// `place_k` and `place_v` check their tensors, in their turn.
+template <typename Args, typename PlaceK, typename PlaceV>
 CheckedForward place_forward(ViewChecker& views, const Operation& operation, const Args& args,
-                             const InputView& k, const InputView& v, const Shape& stored) {
+                             const PlaceK& place_k, const PlaceV& place_v) {
   const Shape& shape = operation.shape;
   return {.operation = with_modifiers(views, operation, args.modifiers),
           .q = views.input(args.q, per_query("q", shape, shape.head_dim)),
-          .k = views.input(k, per_key("k", stored, shape.head_dim)),
-          .v = views.input(v, per_key("v", stored, shape.value_dim)),
+          .k = place_k(per_key("k", shape, shape.head_dim)),
+          .v = place_v(per_key("v", shape, shape.value_dim)),
           .out = views.output(args.out, per_query("out", shape, shape.value_dim)),
           .lse = args.lse.empty() ? nullptr : views.output(args.lse, per_query("lse", shape, 1))};
 }
@@ -182,7 +186,9 @@ CheckedForward place_forward(ViewChecker& views, const Operation& operation, con
 CheckedForward check(const ForwardArgs& args) {
   const Operation operation = check_operation(args, args.shape, args.packing);
   ViewChecker views = checker_for(operation);
-  return place_forward(views, operation, args, args.k, args.v, args.shape);
+  return place_forward(
+      views, operation, args, [&](const Extents& k) { return views.input(args.k, k); },
+      [&](const Extents& v) { return views.input(args.v, v); });
 }
 
 CheckedBackward check(const BackwardArgs& args) {
@@ -217,24 +223,47 @@ CheckedPaged check(const PagedArgs& args) {
   check_range("page_tokens", pool.page_tokens, 1, kMaxExtent);
   check_table(args.table, pool);
 
-  CheckedPaged paged{.table = args.table, .pages = pool.pages, .page_tokens = pool.page_tokens};
-  Shape shape{.batch = std::ssize(args.table.last_page_len),
+  CheckedPaged paged{.table = args.table,
+                     .query_offsets = args.query_offsets,
+                     .pages = pool.pages,
+                     .page_tokens = pool.page_tokens};
+  const bool ragged = !args.query_offsets.empty();
+  Shape shape{.batch = ragged ? 1 : paged.requests(),
               .heads = args.heads,
               .kv_heads = pool.kv_heads,
               .query_len = args.query_len,
               .head_dim = pool.head_dim,
               .value_dim = pool.value_dim};
-  for (std::int64_t request = 0; request < shape.batch; ++request) {
+  for (std::int64_t request = 0; request < paged.requests(); ++request) {
     shape.key_len = std::max(shape.key_len, paged.key_len(request));
   }
   const Operation operation = check_operation(args, shape, {});
+  if (ragged) {
+    check_bounds_of("query_offsets", args.query_offsets, paged.requests(), "last_page_len");
+    check_offsets("query_offsets", args.query_offsets, args.query_len);
+  }
+  paged.call.operation = operation;
+  check_indices(paged, args.mask);
 
   ViewChecker views = checker_for(operation);
   views.list(args.table.indptr, "indptr");
   views.list(args.table.indices, "indices");
   views.list(args.table.last_page_len, "last_page_len");
-  const Shape stored{.batch = pool.pages, .kv_heads = pool.kv_heads, .key_len = pool.page_tokens};
-  paged.call = place_forward(views, operation, args, args.pool.k, args.pool.v, stored);
+  views.list(args.query_offsets, "query_offsets");
+  const bool quantized = args.pool.k.dtype == DType::int8;
+  const auto in_pool = [&](const Extents& dense) {
+    return Extents{dense.name, pool.pages, pool.kv_heads, pool.page_tokens, dense.channels};
+  };
+  paged.call = place_forward(
+      views, operation, args,
+      [&](const Extents& k) {
+        return place_pages(views, quantized, args.pool.k, in_pool(k), args.pool.k_scales,
+                           "k_scales");
+      },
+      [&](const Extents& v) {
+        return place_pages(views, quantized, args.pool.v, in_pool(v), args.pool.v_scales,
+                           "v_scales");
+      });
   return paged;
 }
 

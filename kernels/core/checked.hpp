@@ -16,6 +16,8 @@ struct Placed {
   Void* data = nullptr;
   Strides strides;
   DType dtype = DType::f32;
+  const float* scales = nullptr;  ///< One for each row of int8 keys or values.
+  Strides scale_strides;
 };
 
 /// What is unused is null, or 0.
@@ -68,8 +70,16 @@ struct CheckedPaged {
   /// The shape's `key_len` is the longest request's; the batch axis of `k` and `v` counts pages.
   CheckedForward call;
   PageTable table;
+  std::span<const std::int32_t> query_offsets;  ///< Empty unless the batch is ragged.
   std::int64_t pages = 0;
   std::int64_t page_tokens = 0;
+
+  std::int64_t requests() const { return std::ssize(table.last_page_len); }
+
+  std::int64_t query_len(std::int64_t request) const {
+    return query_offsets.empty() ? call.operation.shape.query_len
+                                 : query_offsets[request + 1] - query_offsets[request];
+  }
 
   std::int64_t key_len(std::int64_t request) const {
     const std::int64_t count = table.indptr[request + 1] - table.indptr[request];

@@ -1,9 +1,11 @@
 #include <sys/mman.h>
 
+#include <array>
 #include <cstddef>
 #include <cstring>
 #include <new>
 
+#include "core/quantize.hpp"
 #include "core/refusal.hpp"
 #include "core/store_geometry.hpp"
 #include "flopgate/page_store.hpp"
@@ -51,8 +53,9 @@ class CpuPageStore final : public PageStore {
              const InputView& v) override {
     const PagePool target = pool(layer);
     const detail::CheckedWrite source = geometry_.check_write(slots, k, v);
-    scatter(source.k, target.k, target.shape.head_dim, slots);
-    scatter(source.v, target.v, target.shape.value_dim, slots);
+    scatter(source.k, target.k, target.k_scales, target.shape.head_dim, slots);
+    if (layout().latent) return;
+    scatter(source.v, target.v, target.v_scales, target.shape.value_dim, slots);
   }
 
   std::unique_ptr<SavedPages> save(std::span<const std::int32_t> pages) override {
@@ -77,22 +80,37 @@ class CpuPageStore final : public PageStore {
     }
   }
 
+  void copy(std::int32_t from, std::int32_t to) override {
+    geometry_.check_pages(std::array{from, to});
+    const std::int64_t bytes = geometry_.page_bytes();
+    std::memmove(block_.data() + to * bytes, block_.data() + from * bytes, bytes);
+  }
+
  private:
-  void scatter(const detail::Placed<const void>& source, const InputView& target,
-               std::int64_t channels, std::span<const std::int64_t> slots) const {
-    const PoolShape& shape = layout().shape;
-    const std::int64_t element = size_of(layout().dtype);
-    const auto* const from = static_cast<const std::byte*>(source.data);
-    auto* const to = static_cast<std::byte*>(const_cast<void*>(target.data));
-    const Strides strides = *target.strides;
+  void scatter(const detail::Placed<const void>& source, const InputView& rows,
+               const InputView& scales, std::int64_t channels,
+               std::span<const std::int64_t> slots) const {
+    const PoolShape shape = layout().shape;
+    const std::int64_t element = size_of(source.dtype);
     for (std::int64_t token = 0; token < std::ssize(slots); ++token) {
-      const std::int64_t slot = slots[token] / shape.page_tokens * strides.batch +
-                                slots[token] % shape.page_tokens * strides.token;
+      const std::int64_t page = slots[token] / shape.page_tokens;
+      const std::int64_t slot = slots[token] % shape.page_tokens;
       for (std::int64_t head = 0; head < shape.kv_heads; ++head) {
-        // The source may be a view of the pool.
-        std::memmove(to + (slot + head * strides.head) * element,
-                     from + (token * source.strides.token + head * source.strides.head) * element,
-                     channels * element);
+        const auto place_in = [&](const InputView& view) -> void* {
+          const Strides& by = *view.strides;
+          return static_cast<std::byte*>(const_cast<void*>(view.data)) +
+                 (page * by.batch + head * by.head + slot * by.token) * size_of(view.dtype);
+        };
+        const auto* const from =
+            static_cast<const std::byte*>(source.data) +
+            (token * source.strides.token + head * source.strides.head) * element;
+        if (rows.dtype == DType::int8) {
+          *static_cast<float*>(place_in(scales)) = detail::quantize(
+              source.dtype, from, std::span(static_cast<std::int8_t*>(place_in(rows)), channels));
+        } else {
+          // The source may be a view of the pool.
+          std::memmove(place_in(rows), from, channels * element);
+        }
       }
     }
   }

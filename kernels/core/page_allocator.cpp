@@ -12,19 +12,22 @@ PageAllocator::PageAllocator(std::int64_t pages) : pages_(pages), free_(pages) {
 bool PageAllocator::acquire(std::span<const std::int32_t> shared, std::int64_t fresh,
                             std::vector<std::int32_t>& pages) {
   const auto revived = std::ranges::count_if(shared, [&](auto page) { return !is_held(page); });
-  if (revived + fresh > std::ssize(free_) + std::ssize(cached_)) return false;
+  if (revived + fresh > room()) return false;
 
   for (const std::int32_t page : shared) {
     pages.push_back(page);
     if (pages_[page].holders++ == 0) cached_.erase(pages_[page].place_in_cached);
   }
-  for (std::int64_t i = 0; i < fresh; ++i) {
-    if (free_.empty()) evict(cached_.front());
-    pages.push_back(free_.back());
-    free_.pop_back();
-    pages_[pages.back()].holders = 1;
-  }
+  for (std::int64_t i = 0; i < fresh; ++i) pages.push_back(take());
   return true;
+}
+
+std::int32_t PageAllocator::take() {
+  if (free_.empty()) evict(cached_.front());
+  const std::int32_t page = free_.back();
+  free_.pop_back();
+  pages_[page].holders = 1;
+  return page;
 }
 
 void PageAllocator::release(std::span<const std::int32_t> pages) {

@@ -23,6 +23,13 @@ class PageAllocator {
   void release(std::span<const std::int32_t> pages);
 
   bool is_held(std::int32_t page) const { return pages_[page].holders > 0; }
+  bool is_shared(std::int32_t page) const { return pages_[page].holders > 1; }
+
+  /// The pages that nobody holds.
+  std::int64_t room() const { return std::ssize(free_) + std::ssize(cached_); }
+
+  /// Holds one unused page, for which there must be room.
+  std::int32_t take();
 
   /// A page in the index is cached, not freed, when its last holder lets go.
   PrefixIndex& index() { return index_; }

@@ -1,7 +1,7 @@
 // Where things lie in a page store's one block of memory, and the checks of its calls.
 //
 // A page is contiguous, so that it moves in one piece: for each layer its keys
-// [kv_heads][page_tokens][head_dim], then its values.
+// [kv_heads][page_tokens][head_dim], then its values, then the scales of both if it is quantized.
 #pragma once
 
 #include <cstdint>
@@ -36,6 +36,14 @@ class StoreGeometry {
   void check_pages(std::span<const std::int32_t> pages) const;
 
  private:
+  static constexpr std::int64_t kLineBytes = 64;
+
+  DType stored_dtype() const { return layout_.quantized ? DType::int8 : layout_.dtype; }
+
+  /// Of one layer of a page: the number of keys, and the bytes of its keys and values.
+  std::int64_t rows() const { return layout_.shape.kv_heads * layout_.shape.page_tokens; }
+  std::int64_t rows_bytes() const;
+
   StoreLayout layout_;
 };
 

@@ -15,6 +15,11 @@ namespace flopgate::attention::detail {
 /// Such as "bf16"; empty for a value that is no dtype.
 std::string_view name_of(DType dtype);
 
+template <typename Void>
+bool is_given(const View<Void>& view) {
+  return view.data != nullptr || view.size != 0;
+}
+
 /// A tensor as the shape says it is. No extent is negative or above kMaxExtent.
 struct Extents {
   std::string_view name;

@@ -11,7 +11,6 @@
 #include <vector>
 
 #include "paged/split.hpp"
-#include "src/schedule.hpp"
 #include "src/targets.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -103,10 +102,8 @@ Plan plan_for_threads(std::span<const Head> heads, std::int64_t kv_heads, int th
 
 }  // namespace
 
-void decode(const CheckedPaged& paged, int threads) {
-  const CheckedForward& call = paged.call;
+void decode(const CheckedForward& call, std::span<const Head> heads, int threads) {
   const Shape& shape = call.operation.shape;
-  const std::vector<Head> heads = heads_of(paged);
   if (heads.empty()) return;
   if (threads == 0) threads = omp_get_max_threads();
   const Plan plan = plan_for_threads(heads, shape.kv_heads, threads);

@@ -11,6 +11,7 @@
 #include <hwy/highway.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 
 #include "paged/step_walk.hpp"
@@ -50,6 +51,12 @@ HWY_INLINE void load_pair(Row row, std::int64_t channel, Vector& first, Vector& 
     const auto* const elements = reinterpret_cast<const hwy::float16_t*>(at);
     first = hn::PromoteTo(d, hn::LoadU(halves, elements));
     second = hn::PromoteTo(d, hn::LoadU(halves, elements + kLanes));
+  } else if constexpr (kType == DType::int8) {
+    const hn::Rebind<std::int8_t, Floats> bytes;
+    const hn::RebindToSigned<Floats> numbers;
+    const auto* const elements = reinterpret_cast<const std::int8_t*>(at);
+    first = hn::ConvertTo(d, hn::PromoteTo(numbers, hn::LoadU(bytes, elements)));
+    second = hn::ConvertTo(d, hn::PromoteTo(numbers, hn::LoadU(bytes, elements + kLanes)));
   } else {
     first = in_register(hn::LoadU(d, reinterpret_cast<const float*>(at)));
     second = in_register(hn::LoadU(d, reinterpret_cast<const float*>(at) + kLanes));
@@ -173,6 +180,21 @@ void weigh_step(const Row* values, std::int64_t channels, const float* weights, 
   prefetch = ahead;
 }
 
+/// Multiplies a step's scores or weights, [key][heads], by a factor for each key.
+HWY_INLINE void scale_step(const float* factors, std::int64_t heads, float* scores) {
+  const Floats d;
+  const hn::RebindToSigned<Floats> numbers;
+  const int shift = std::countr_zero(static_cast<std::uint64_t>(heads));
+  for (std::int64_t key = 0; key < kStepKeys; key += kLanes) {
+    const Vector of_keys = hn::LoadU(d, factors + key);
+    for (std::int32_t first = 0; first < heads * kLanes; first += kLanes, scores += kLanes) {
+      const auto places = hn::Add(hn::Iota(numbers, 0), hn::Set(numbers, first));
+      const auto keys = hn::IndicesFromVec(d, hn::ShiftRightSame(places, shift));
+      hn::Store(hn::Mul(hn::Load(d, scores), hn::TableLookupLanes(of_keys, keys)), d, scores);
+    }
+  }
+}
+
 struct Products {
   decltype(&score_step<DType::f32, 1, 0>) score;
   decltype(&weigh_step<DType::f32, 1>) weigh;
@@ -206,6 +228,7 @@ inline Products products_for(DType dtype, std::int64_t heads, std::int64_t chann
   if constexpr (kHasF16c) {
     if (dtype == DType::fp16) return products_for<DType::fp16>(heads, channels);
   }
+  if (dtype == DType::int8) return products_for<DType::int8>(heads, channels);
   if (dtype == DType::bf16) return products_for<DType::bf16>(heads, channels);
   return products_for<DType::f32>(heads, channels);
 }

@@ -78,7 +78,7 @@ class SplitAttention {
   }
 
   void score() {
-    StepRows source(call_.operation.dtype, shape_.head_dim, scratch_.staged);
+    StepRows source(call_.k.dtype, shape_.head_dim, scratch_.staged);
     const auto product = products_for(source.dtype(), pass_, shape_.head_dim).score;
     for (std::int64_t head = 0; head < std::ssize(split_.heads); ++head) {
       load_queries(head, source.dtype());
@@ -90,6 +90,7 @@ class SplitAttention {
         product(keys, shape_.head_dim, queries(walk_.head(), row), call_.operation.product_scale(),
                 scores(walk_.head(), row, walk_.key()), prefetch);
       }
+      apply_scales();
     }
   }
 
@@ -108,7 +109,7 @@ class SplitAttention {
   }
 
   void weigh() {
-    StepRows source(call_.operation.dtype, shape_.value_dim, scratch_.staged);
+    StepRows source(call_.v.dtype, shape_.value_dim, scratch_.staged);
     const auto product = products_for(source.dtype(), pass_, shape_.value_dim).weigh;
     const std::int64_t stride = padded(shape_.value_dim);
     const std::span partials(partials_, split_.heads.size());
@@ -116,6 +117,7 @@ class SplitAttention {
     for (; walk_.in_values(); walk_.advance()) {
       Prefetch prefetch = ahead_.advance_prefetching(rows_ / pass_ * source.row_bytes());
       const Row* const values = source.of(walk_.rows());
+      apply_scales();
       for (std::int64_t row = 0; row < rows_; row += pass_) {
         product(values, shape_.value_dim, scores(walk_.head(), row, walk_.key()),
                 partials[walk_.head()].values + row * stride, prefetch);
@@ -134,6 +136,16 @@ class SplitAttention {
   float* scores(std::int64_t head, std::int64_t row, std::int64_t key) const {
     return scratch_.scores + (head * rows_ + row) * DecodeScratch::kScoreKeys +
            (key - steps_.begin) * pass_;
+  }
+
+  /// Multiplies the step's scores by the scales of int8 keys, or its weights by those of values.
+  HWY_INLINE void apply_scales() const {
+    float spare[kStepKeys];
+    const float* const scales = walk_.scales(spare);
+    if (scales == nullptr) return;
+    for (std::int64_t row = 0; row < rows_; row += pass_) {
+      scale_step(scales, pass_, scores(walk_.head(), row, walk_.key()));
+    }
   }
 
   /// Applies the soft cap and ALiBi to the scores of the pass that starts at `row`.

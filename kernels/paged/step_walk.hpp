@@ -36,7 +36,7 @@ class StepWalk {
   StepWalk(const CheckedForward& call, const Split& split)
       : call_(call),
         split_(split),
-        element_(size_of(call.operation.dtype)),
+        element_(size_of(call.k.dtype)),
         tensor_(&call.k),
         key_(split.steps().begin) {
     find_rows();
@@ -49,6 +49,17 @@ class StepWalk {
 
   /// The nearest of the split's rows stands in for a row outside it, which may hold anything.
   const Row* rows() const { return rows_.data(); }
+
+  /// The scales of the rows if they are int8, in place or copied to `spare`; else null.
+  const float* scales(float* spare) const {
+    if (tensor_->scales == nullptr) return nullptr;
+    if (scales_ != nullptr) return scales_ + head_ * tensor_->scale_strides.head;
+    for (std::int64_t i = 0; i < kStepKeys; ++i) {
+      const std::int64_t key = std::clamp(key_ + i, split_.keys.begin, split_.keys.end - 1);
+      spare[i] = *split_.heads[head_].scale_in(*tensor_, key);
+    }
+    return spare;
+  }
 
   void advance() {
     if (++head_ < std::ssize(split_.heads)) {
@@ -78,6 +89,7 @@ class StepWalk {
         for (std::int64_t at = 0; at < bytes; at += kLineBytes) __builtin_prefetch(row + at);
       }
     }
+    if (scales_ != nullptr) __builtin_prefetch(scales_ + head_ * tensor_->scale_strides.head);
     advance();
     return prefetch;
   }
@@ -92,6 +104,8 @@ class StepWalk {
         keys.size() == kStepKeys && key_ % head.page_tokens + kStepKeys <= head.page_tokens;
     const std::int64_t stride = tensor_->strides.token;
     contiguous_ = one_run && stride == (in_keys() ? shape.head_dim : shape.value_dim);
+    const bool scales_adjacent = one_run && tensor_->scale_strides.token == 1;
+    scales_ = scales_adjacent ? head.scale_in(*tensor_, key_) : nullptr;
     if (one_run) {
       const auto first = static_cast<Row>(head.key_in(*tensor_, key_));
       for (std::int64_t i = 0; i < kStepKeys; ++i) rows_[i] = first + i * stride * element_;
@@ -110,6 +124,7 @@ class StepWalk {
   std::int64_t key_;
   std::int64_t head_ = 0;
   bool contiguous_ = false;
+  const float* scales_ = nullptr;  ///< The first head's, if the step has adjacent ones.
   std::array<Row, kStepKeys> rows_{};
 };
 

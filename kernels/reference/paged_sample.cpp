@@ -42,7 +42,8 @@ PagedArgs PagedSample::args() {
           .mask = mask,
           .scale = scale,
           .lse = lse,
-          .modifiers = modifiers.views()};
+          .modifiers = modifiers.views(),
+          .query_offsets = query_offsets};
 }
 
 std::int64_t PagedSample::key_len(std::int64_t request) const {
@@ -51,7 +52,13 @@ std::int64_t PagedSample::key_len(std::int64_t request) const {
 }
 
 Shape PagedSample::shape() const {
-  Shape whole{requests(), heads, pool.kv_heads, query_len, 0, pool.head_dim, pool.value_dim};
+  Shape whole{query_offsets.empty() ? requests() : 1,
+              heads,
+              pool.kv_heads,
+              query_len,
+              0,
+              pool.head_dim,
+              pool.value_dim};
   for (std::int64_t request = 0; request < requests(); ++request) {
     whole.key_len = std::max(whole.key_len, key_len(request));
   }
@@ -72,17 +79,32 @@ Sample PagedSample::dense(std::int64_t request) const {
     }
     return whole;
   };
-  const std::int64_t rows = heads * query_len;
-  const Shape one{1, heads, pool.kv_heads, query_len, keys, pool.head_dim, pool.value_dim};
-  return {.shape = one,
+  Sequence sequence{
+      .batch = request,
+      .shape = {1, heads, pool.kv_heads, query_len, keys, pool.head_dim, pool.value_dim}};
+  if (!query_offsets.empty()) {
+    sequence.batch = 0;
+    sequence.first_query = query_offsets[request];
+    sequence.shape.query_len = query_offsets[request + 1] - query_offsets[request];
+  }
+  const auto cut = [&](const Buffer& whole, std::int64_t channels) {
+    const std::int64_t run = sequence.shape.query_len * channels;
+    Buffer part(whole.dtype(), heads * run);
+    for (std::int64_t head = 0; head < heads; ++head) {
+      const std::int64_t row = (sequence.batch * heads + head) * query_len + sequence.first_query;
+      part.copy(head * run, whole, row * channels, run);
+    }
+    return part;
+  };
+  return {.shape = sequence.shape,
           .mask = mask,
           .scale = scale,
-          .q = q.slice(request * rows * pool.head_dim, rows * pool.head_dim),
+          .q = cut(q, pool.head_dim),
           .k = gather(k, pool.head_dim),
           .v = gather(v, pool.value_dim),
-          .out = out.slice(request * rows * pool.value_dim, rows * pool.value_dim),
-          .lse = Buffer(DType::f32, lse).floats(request * rows, rows),
-          .modifiers = modifiers.alone(shape(), {.batch = request, .shape = one})};
+          .out = cut(out, pool.value_dim),
+          .lse = cut(Buffer(DType::f32, lse), 1).floats(),
+          .modifiers = modifiers.alone(shape(), sequence)};
 }
 
 PagedSample random_paged_sample(const Shape& shape, std::span<const std::int64_t> key_lens,
@@ -122,6 +144,18 @@ PagedSample random_paged_sample(const Shape& shape, std::span<const std::int64_t
     poison(sample, sample.indices[sample.indptr[request + 1] - 1], sample.last_page_len[request]);
   }
   return sample;
+}
+
+void make_ragged(PagedSample& sample, std::span<const std::int64_t> query_lens,
+                 std::uint32_t seed) {
+  const std::vector<std::int64_t> no_keys(query_lens.size());
+  Sample asking = random_packed_sample(sample.shape(), query_lens, no_keys, sample.mask, seed,
+                                       sample.q.dtype());
+  sample.query_len = asking.shape.query_len;
+  sample.query_offsets = std::move(asking.query_offsets);
+  sample.q = std::move(asking.q);
+  sample.out = std::move(asking.out);
+  sample.lse = std::move(asking.lse);
 }
 
 }  // namespace flopgate::attention::reference

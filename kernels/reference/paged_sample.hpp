@@ -20,6 +20,7 @@ struct PagedSample {
   Buffer q, k, v, out;
   std::vector<float> lse;
   SampleModifiers modifiers;
+  std::vector<std::int32_t> query_offsets;  ///< Empty unless the batch is ragged.
 
   std::int64_t requests() const { return std::ssize(last_page_len); }
 
@@ -39,5 +40,8 @@ struct PagedSample {
 PagedSample random_paged_sample(const Shape& shape, std::span<const std::int64_t> key_lens,
                                 std::int64_t page_tokens, const Mask& mask, std::uint32_t seed,
                                 DType dtype = DType::f32);
+
+/// Gives each request its own number of queries, drawn anew.
+void make_ragged(PagedSample& sample, std::span<const std::int64_t> query_lens, std::uint32_t seed);
 
 }  // namespace flopgate::attention::reference

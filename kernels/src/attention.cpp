@@ -1,9 +1,13 @@
 // The entry points.
 #include "flopgate/attention.hpp"
 
+#include <algorithm>
+#include <vector>
+
 #include "flopgate/paged.hpp"
 #include "paged/decode.hpp"
 #include "passes.hpp"
+#include "schedule.hpp"
 
 namespace flopgate::attention {
 
@@ -17,11 +21,11 @@ void backward(const BackwardArgs& args) {
 
 void forward_paged(const PagedArgs& args) {
   const detail::CheckedPaged paged = detail::check(args);
-  if (args.query_len == 1 && !paged.call.operation.has_pair_terms()) {
-    detail::decode(paged, args.threads);
-  } else {
-    detail::run_prefill(paged, args.threads, detail::best_kernels(args.q.dtype));
-  }
+  std::vector<detail::Head> heads = detail::heads_of(paged);
+  // Each request takes the kernel that it would take alone, so the batch changes no bit.
+  const auto prefilling = std::ranges::stable_partition(heads, detail::suits_decode);
+  detail::run_prefill(paged.call, prefilling, args.threads, detail::best_kernels(args.q.dtype));
+  detail::decode(paged.call, {heads.begin(), prefilling.begin()}, args.threads);
 }
 
 }  // namespace flopgate::attention

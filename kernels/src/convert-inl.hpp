@@ -8,6 +8,8 @@
 
 #include <hwy/highway.h>
 
+#include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <cstring>
 
@@ -33,6 +35,9 @@ inline void widen(DType dtype, const void* HWY_RESTRICT from, std::int64_t count
                   float* HWY_RESTRICT to) {
   if (dtype == DType::f32) return copy_floats(from, count, to);
   std::int64_t i = 0;
+  if (dtype == DType::int8) {
+    for (; i < count; ++i) to[i] = static_cast<const std::int8_t*>(from)[i];
+  }
   if (dtype == DType::bf16) {
     for (; i < count; ++i) to[i] = to_float(static_cast<const BFloat16*>(from)[i]);
   }
@@ -61,6 +66,19 @@ inline void narrow(const float* HWY_RESTRICT from, std::int64_t count, DType dty
     }
   }
   for (; i < count; ++i) static_cast<Float16*>(to)[i].bits = to_fp16(from[i]).bits;
+}
+
+/// Writes `numbers` times `scale`, rounded to `dtype`.
+HWY_NOINLINE inline void dequantize(const std::int8_t* HWY_RESTRICT numbers, float scale,
+                                    std::int64_t count, DType dtype, void* HWY_RESTRICT to) {
+  constexpr std::int64_t kAtOnce = 128;
+  float floats[kAtOnce];
+  for (std::int64_t first = 0; first < count; first += kAtOnce) {
+    const std::int64_t part = std::min(kAtOnce, count - first);
+    for (std::int64_t i = 0; i < part; ++i)
+      floats[i] = scale * static_cast<float>(numbers[first + i]);
+    narrow(floats, part, dtype, static_cast<std::byte*>(to) + first * size_of(dtype));
+  }
 }
 
 }  // namespace flopgate::attention::detail::HWY_NAMESPACE

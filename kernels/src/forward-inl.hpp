@@ -28,8 +28,8 @@ template <typename P>
 class ForwardBlock {
  public:
   ForwardBlock(const Operation& operation, std::int64_t rows, Arena& arena)
-      : keys_(operation.shape.head_dim),
-        values_(operation.shape.value_dim),
+      : keys_(operation.shape.head_dim, arena),
+        values_(operation.shape.value_dim, arena),
         count_(divide_up(rows, P::kWidth)),
         queries_{arena.take(count_ * keys_.word_panel()), keys_.word_panel()},
         outputs_{arena.take(count_ * values_.float_panel()), values_.float_panel()},

@@ -19,15 +19,14 @@ class Lookahead {
                const Placed<const void>& v, const Placed<void>& result, std::int64_t channels) {
     const Head& head = *block.head;
     const Shape& shape = head.operation->shape;
-    const std::int64_t element = size_of(head.operation->dtype);
     next_ = count_ = 0;
     for (std::int64_t key = next.begin; key < next.end; ++key) {
-      add(head.key_in(k, key), shape.head_dim * element);
-      add(head.key_in(v, key), shape.value_dim * element);
+      add(head.key_in(k, key), shape.head_dim * size_of(k.dtype));
+      add(head.key_in(v, key), shape.value_dim * size_of(v.dtype));
     }
     if (next.size() > 0) return;
     for (std::int64_t row = block.begin; row < block.end; ++row)
-      add(head.row_in(result, row), channels * element);
+      add(head.row_in(result, row), channels * size_of(result.dtype));
   }
 
   /// There is room for four more rows for each key of a tile.

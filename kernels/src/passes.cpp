@@ -98,9 +98,9 @@ void run_forward(const CheckedForward& call, int threads, const Kernels& kernels
   attend(call, heads_of(call.operation), threads, kernels);
 }
 
-void run_prefill(const CheckedPaged& paged, int threads, const Kernels& kernels) {
-  if (paged.call.operation.shape.query_len == 0) return;
-  attend(paged.call, heads_of(paged), threads, kernels);
+void run_prefill(const CheckedForward& call, std::span<const Head> heads, int threads,
+                 const Kernels& kernels) {
+  attend(call, heads, threads, kernels);
 }
 
 void run_backward(const CheckedBackward& call, int threads, const Kernels& kernels) {

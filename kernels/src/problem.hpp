@@ -71,6 +71,13 @@ struct Head {
                             : at(tensor, pages[key / page_tokens], kv_head, key % page_tokens);
   }
 
+  /// Where the scale of an int8 key or value lies; these are always in pages.
+  const float* scale_in(const Placed<const void>& tensor, std::int64_t key) const {
+    const Strides& by = tensor.scale_strides;
+    return tensor.scales + pages[key / page_tokens] * by.batch + kv_head * by.head +
+           key % page_tokens * by.token;
+  }
+
  private:
   template <typename Void>
   static Void* at(const Placed<Void>& tensor, std::int64_t outer, std::int64_t head,

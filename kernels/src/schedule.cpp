@@ -64,10 +64,13 @@ std::vector<Head> heads_of(const Operation& operation) {
 std::vector<Head> heads_of(const CheckedPaged& paged) {
   const Operation& operation = paged.call.operation;
   std::vector<Head> sequences;
-  for (std::int64_t request = 0; request < operation.shape.batch; ++request) {
+  const bool ragged = !paged.query_offsets.empty();
+  for (std::int64_t request = 0; request < paged.requests(); ++request) {
+    if (paged.query_len(request) == 0) continue;
     sequences.push_back({.operation = &operation,
-                         .batch = request,
-                         .query_len = operation.shape.query_len,
+                         .batch = ragged ? 0 : request,
+                         .first_query = ragged ? paged.query_offsets[request] : 0,
+                         .query_len = paged.query_len(request),
                          .key_len = paged.key_len(request),
                          .pages = paged.table.indices.data() + paged.table.indptr[request],
                          .page_tokens = paged.page_tokens});

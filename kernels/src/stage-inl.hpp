@@ -57,6 +57,10 @@ class Stage {
  public:
   explicit Stage(std::int64_t channels) : channels_(channels) {}
 
+  /// For keys or values that may be int8.
+  Stage(std::int64_t channels, Arena& arena)
+      : channels_(channels), dequantized_(take_matrix(arena, P::kDepth, channels)) {}
+
   std::int64_t channels() const { return channels_; }
 
   /// The words along one row.
@@ -107,7 +111,7 @@ class Stage {
   void load_keys_along(const Placed<const void>& tensor, const Head& head, KeyRange keys,
                        KeyRange seen, Matrix to) const {
     for (std::int64_t key = keys.begin; key < keys.end; ++key) {
-      along(head, key_or_null(tensor, head, seen, key), to.row(key - keys.begin));
+      along(head, key_or_null(tensor, head, seen, key, 0), to.row(key - keys.begin));
     }
   }
 
@@ -117,7 +121,7 @@ class Stage {
     for (std::int64_t word = 0; word < keys.size() / P::kDepth; ++word) {
       std::array<const void*, P::kDepth> from;
       for (int i = 0; i < P::kDepth; ++i) {
-        from[i] = key_or_null(tensor, head, seen, keys.begin + word * P::kDepth + i);
+        from[i] = key_or_null(tensor, head, seen, keys.begin + word * P::kDepth + i, i);
       }
       across(head, from.data(), to.row(word));
     }
@@ -129,9 +133,15 @@ class Stage {
     return lane < rows.size() ? rows.head->row_in(tensor, rows.begin + lane) : nullptr;
   }
 
-  static const void* key_or_null(const Placed<const void>& tensor, const Head& head, KeyRange seen,
-                                 std::int64_t key) {
-    return key >= seen.begin && key < seen.end ? head.key_in(tensor, key) : nullptr;
+  /// A row in the call's dtype. That of an int8 key lasts until the next with the same `place`.
+  const void* key_or_null(const Placed<const void>& tensor, const Head& head, KeyRange seen,
+                          std::int64_t key, std::int64_t place) const {
+    if (key < seen.begin || key >= seen.end) return nullptr;
+    const void* const row = head.key_in(tensor, key);
+    if (tensor.dtype != DType::int8) return row;
+    dequantize(static_cast<const std::int8_t*>(row), *head.scale_in(tensor, key), channels_,
+               head.operation->dtype, dequantized_.row(place));
+    return dequantized_.row(place);
   }
 
   // Both leave a zero after an odd number of channels, as products take columns in twos.
@@ -150,6 +160,7 @@ class Stage {
   }
 
   std::int64_t channels_;
+  Matrix dequantized_;  ///< Room for the rows of one word.
 };
 
 }  // namespace flopgate::attention::detail::HWY_NAMESPACE

@@ -3,6 +3,7 @@
 #include "kernels/emulation.hpp"
 #include "kernels/only_target.hpp"
 #include "src/passes.hpp"
+#include "src/schedule.hpp"
 
 namespace flopgate::attention::test {
 namespace {
@@ -48,7 +49,8 @@ class Emulation : public Backend {
   }
 
   void forward_paged(const PagedArgs& args) const override {
-    detail::run_prefill(detail::check(args), args.threads, kernels(args.q));
+    const detail::CheckedPaged paged = detail::check(args);
+    detail::run_prefill(paged.call, detail::heads_of(paged), args.threads, kernels(args.q));
   }
 
  private:

@@ -23,7 +23,7 @@ struct Admission {
   std::int64_t cached_tokens = 0;
 };
 
-/// A page table with memory of its own. It holds until one of its requests leaves the pool.
+/// A page table with memory of its own. It holds until one of its requests gives up a page.
 struct PageLists {
   std::vector<std::int32_t> indptr = {0};
   std::vector<std::int32_t> indices = {};
@@ -42,11 +42,16 @@ struct CacheUsage {
   bool operator==(const CacheUsage&) const = default;
 };
 
+struct CacheLimits {
+  std::optional<std::int64_t> host_pages = std::nullopt;  ///< The most that the host tier may hold.
+};
+
 /// A full pool is an answer, nullopt or false. A call that does not fit the cache's state throws
 /// std::invalid_argument. Neither changes anything. One thread at a time may use a cache.
 class KvCache {
  public:
   explicit KvCache(std::unique_ptr<PageStore> store);
+  KvCache(std::unique_ptr<PageStore> store, const CacheLimits& limits);
   KvCache(KvCache&&) noexcept;
   KvCache& operator=(KvCache&&) noexcept;
   ~KvCache();
@@ -64,6 +69,21 @@ class KvCache {
   void append(std::int64_t layer, std::span<const RequestId> requests, std::int64_t tokens,
               const InputView& k, const InputView& v);
 
+  /// The same for a ragged batch. `k` and `v` are [1][kv_heads][offsets.back()][channels], and
+  /// request r gets the tokens from offsets[r] up to offsets[r + 1].
+  void append_ragged(std::int64_t layer, std::span<const RequestId> requests,
+                     std::span<const std::int32_t> offsets, const InputView& k, const InputView& v);
+
+  /// Starts a request with the same tokens, keys and values. The two share their full pages.
+  [[nodiscard]] std::optional<RequestId> fork(RequestId request);
+
+  /// Keeps the request's first `tokens` tokens. A cut within a shared page takes a page for a copy.
+  [[nodiscard]] bool truncate(RequestId request, std::int64_t tokens);
+
+  /// Gives up the pages that lie wholly before `token`, which every layer must have reached. Tokens
+  /// keep their positions, and attention must mask the dropped ones from then on.
+  void drop_before(RequestId request, std::int64_t token);
+
   /// The `pool` for `forward_paged`.
   PagePool pool(std::int64_t layer) const;
 
@@ -71,6 +91,10 @@ class KvCache {
   PageLists pages(std::int64_t layer, std::span<const RequestId> requests) const;
 
   /// Copies the request to the host tier and gives up its pages; others that share one keep it.
+  /// Returns false if the host tier has no room.
+  [[nodiscard]] bool try_offload(RequestId request);
+
+  /// The same, but throws std::length_error if it has none.
   void offload(RequestId request);
 
   /// Brings an offloaded request back, bit for bit.

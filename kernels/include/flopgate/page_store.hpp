@@ -13,6 +13,12 @@ struct StoreLayout {
   PoolShape shape = {};
   DType dtype = DType::f32;
   std::int64_t layers = 1;  ///< A page holds its tokens' keys and values for every layer.
+  /// Keeps each key and value of `dtype` as int8 with a scale. An element is then off by at most
+  /// 1/253 of the largest magnitude in its row.
+  bool quantized = false;
+  /// Keeps the keys alone: a value is the first `value_dim` channels of its key, as in multi-head
+  /// latent attention. Writes take an empty `v`.
+  bool latent = false;
 };
 
 /// Copies of pages in the host tier. Only the store that made them can restore them.
@@ -41,6 +47,9 @@ class PageStore {
 
   /// Copies saved pages back in their order, in one transfer, into as many `pages`.
   virtual void restore(const SavedPages& saved, std::span<const std::int32_t> pages) = 0;
+
+  /// Copies a whole page within the pool. By default it goes through the host tier.
+  virtual void copy(std::int32_t from, std::int32_t to);
 };
 
 /// A store in the CPU's memory.

@@ -11,6 +11,9 @@
 
 namespace flopgate::attention {
 
+/// Stands in a page table for a page of which the call's mask shows no query any key.
+inline constexpr std::int32_t kDroppedPage = -1;
+
 /// Which pages each request has, as FlashInfer lists them. All three lie in host memory.
 struct PageTable {
   /// Request r has the pages from indices[indptr[r]] up to indices[indptr[r + 1]].
@@ -33,6 +36,10 @@ struct PagePool {
   PoolShape shape = {};
   InputView k = {};  ///< [pages][kv_heads][page_tokens][head_dim]
   InputView v = {};  ///< [pages][kv_heads][page_tokens][value_dim]
+  /// If `k` and `v` are int8, the float that multiplies each row:
+  /// [pages][kv_heads][page_tokens][1].
+  InputView k_scales = {};
+  InputView v_scales = {};
 };
 
 /// The batch is the table's requests. Their last `query_len` tokens ask: one to decode, more to
@@ -49,6 +56,9 @@ struct PagedArgs {
   int threads = 0;
   std::span<float> lse = {};
   Modifiers modifiers = {};  ///< The `key_len` of a bias or block mask is the longest request's.
+  /// Unless empty, the batch is ragged: `q` and `out` are a batch of one with `query_len` tokens,
+  /// of which request r has those from query_offsets[r] up to query_offsets[r + 1].
+  std::span<const std::int32_t> query_offsets = {};
 };
 
 /// Does what `forward` would on each request's keys laid end to end, or throws

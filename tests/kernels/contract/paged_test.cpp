@@ -29,6 +29,23 @@ PagedSample run_paged(const Backend& backend, PagedSample sample, int threads = 
   return sample;
 }
 
+/// A batch of that request alone.
+PagedSample only(const PagedSample& sample, std::int64_t request) {
+  const Sample dense = sample.dense(request);
+  PagedSample alone = sample;
+  alone.indices = {sample.indices.begin() + sample.indptr[request],
+                   sample.indices.begin() + sample.indptr[request + 1]};
+  alone.indptr = {0, static_cast<std::int32_t>(alone.indices.size())};
+  alone.last_page_len = {sample.last_page_len[request]};
+  alone.query_len = dense.shape.query_len;
+  alone.query_offsets = {};
+  alone.q = dense.q;
+  alone.out = dense.out;
+  alone.lse = dense.lse;
+  alone.modifiers = dense.modifiers;
+  return alone;
+}
+
 }  // namespace
 
 TEST_CASE("prefill from pages has the bits of the dense kernel") {
@@ -66,18 +83,32 @@ TEST_CASE("decode from pages is as accurate as the dense kernel must be") {
 TEST_CASE("a paged request has the same bits alone, in a batch and on any threads") {
   const Shape shape{0, 4, 1, GENERATE(1, 9), 0, 16, 16};
   for (const PagedSample& sample : paged_samples(shape, {tiles(2.2), 1500, 30})) {
-    const Sample second = sample.dense(1);
-    PagedSample alone = sample;
-    alone.indptr = {0, sample.indptr[2] - sample.indptr[1]};
-    alone.indices = {&sample.indices[sample.indptr[1]], &sample.indices[sample.indptr[2]]};
-    alone.last_page_len = {sample.last_page_len[1]};
-    alone.q = second.q;
-    alone.out = second.out;
-    alone.lse = second.lse;
-    INFO(second.describe() << ", pages of " << sample.pool.page_tokens);
+    const PagedSample alone = only(sample, 1);
+    INFO(sample.dense(1).describe() << ", pages of " << sample.pool.page_tokens);
     on_every_backend([&](const Backend& on) {
       CHECK(differences(run_paged(on, alone, 3).dense(0), run_paged(on, sample, 1).dense(1)) ==
             kNone);
+    });
+  }
+}
+
+TEST_CASE("each request of a ragged batch has the bits that it has alone") {
+  const std::vector<std::int64_t> keys{600, tiles(2.2), 30, 1, 40, 0},
+      queries{1, tiles(1.3), 0, 1, 4, 2};
+  for (PagedSample sample : paged_samples({0, 4, 2, 1, 0, 16, 9}, keys)) {
+    reference::make_ragged(sample, queries, 1);
+    sample.modifiers.add_alibi(sample.heads);
+    if (sample.pool.page_tokens == 1) {
+      sample.modifiers.bias = Buffer::random(DType::f32, sample.heads * sample.query_len * 600, 9);
+    }
+    on_every_backend([&](const Backend& on) {
+      const PagedSample together = run_paged(on, sample);
+      for (std::int64_t request = 0; request < sample.requests(); ++request) {
+        const Sample dense = sample.dense(request);
+        INFO(dense.describe() << ", pages of " << sample.pool.page_tokens);
+        CHECK(differences(run_paged(on, only(sample, request)).dense(0), together.dense(request)) ==
+              kNone);
+      }
     });
   }
 }

@@ -1,9 +1,12 @@
 add_executable(paged_tests
+  branching_test.cpp
   cache_model_test.cpp
   cache_test.cpp
   cpu_store.cpp
   decode_test.cpp
+  formats_test.cpp
   prefix_index_test.cpp
+  serving_test.cpp
   store_test.cpp)
 # Catch's headers are most of the time to compile.
 set_target_properties(paged_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

@@ -1,5 +1,3 @@
-#include "paged/decode.hpp"
-
 #include <sys/mman.h>
 
 #include <cmath>
@@ -23,7 +21,9 @@ using Lengths = std::vector<std::int64_t>;
 constexpr DType kDTypes[] = {DType::f32, DType::bf16, DType::fp16};
 
 PagedSample decoded(PagedSample sample, int threads = 0) {
-  detail::decode(detail::check(sample.args()), threads);
+  PagedArgs args = sample.args();
+  args.threads = threads;
+  forward_paged(args);
   return sample;
 }
 
@@ -108,7 +108,7 @@ TEST_CASE("decode reads no page that the mask hides, and no hidden slot of the o
       }
       copy += bytes;
     }
-    detail::decode(detail::check(args), 0);
+    forward_paged(args);
     munmap(memory, 2 * bytes);
     CHECK((sample.out == expected));
   }
@@ -132,7 +132,7 @@ TEST_CASE("decode gives the same bits from pages that are laid out token by toke
   PagedArgs args = sample.args();
   args.pool.k.strides = args.pool.v.strides = strides;
   args.lse = {};
-  detail::decode(detail::check(args), 0);
+  forward_paged(args);
   CHECK((sample.out == expected));
 }
 

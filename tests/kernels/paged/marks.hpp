@@ -19,6 +19,9 @@ using Marks = std::vector<Mark>;
 /// What is read from a slot that holds no token's bits.
 inline constexpr Mark kGarbled = ~Mark{0};
 
+/// What stands for a token of a dropped page.
+inline constexpr Mark kDropped = kGarbled - 1;
+
 template <typename Number = Mark>
 std::vector<Number> counting(std::int64_t first, std::int64_t count) {
   std::vector<Number> numbers(count);
@@ -113,6 +116,10 @@ inline std::vector<Marks> marks_of(const KvCache& cache, std::int64_t layer,
   std::vector<Marks> marks(requests.size());
   for (std::size_t r = 0; r < requests.size(); ++r) {
     for (std::int32_t i = lists.indptr[r]; i < lists.indptr[r + 1]; ++i) {
+      if (lists.indices[i] == kDroppedPage) {
+        marks[r].insert(marks[r].end(), pool.shape.page_tokens, kDropped);
+        continue;
+      }
       const auto page = slots.begin() + lists.indices[i] * pool.shape.page_tokens;
       const bool last = i + 1 == lists.indptr[r + 1];
       marks[r].insert(marks[r].end(), page,
