@@ -48,18 +48,20 @@ class Backward : public Workload {
 
 class Paged : public Workload {
  public:
-  explicit Paged(const Case& bench_case) : sample_(bench_case.paged_sample()) {}
+  explicit Paged(const Case& bench_case)
+      : stored_(bench_case.stored_sample()), args_(stored_.args()) {}
 
-  void run() override { forward_paged(sample_.args()); }
+  void run() override { forward_paged(args_); }
 
   std::string consume_output() override {
-    std::string fault = spot_check_paged(sample_);
-    sample_.out.fill(reference::kNaN);
+    std::string fault = spot_check_paged(stored_.sample);
+    stored_.sample.out.fill(reference::kNaN);
     return fault;
   }
 
  private:
-  reference::PagedSample sample_;
+  reference::StoredSample stored_;
+  PagedArgs args_;
 };
 
 std::unique_ptr<Workload> prepare(const Case& bench_case) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "reference/reference.hpp"
 
@@ -30,7 +31,7 @@ void add_scaled(std::vector<double>& sums, double factor, const std::vector<floa
 }
 
 std::string compare(const std::string& name, const Buffer& buffer, std::int64_t row,
-                    const std::vector<double>& expected) {
+                    const std::vector<double>& expected, double slack = 1) {
   // Eight times the dtype's rounding, at the row's largest element; sums in f32 set the floor.
   constexpr double kFloor = 5e-5;
   const DType dtype = buffer.dtype();
@@ -39,7 +40,7 @@ std::string compare(const std::string& name, const Buffer& buffer, std::int64_t 
   for (const double value : expected) largest = std::max(largest, std::abs(value));
   const std::vector<float> actual = row_of(buffer, row, std::ssize(expected));
   const double error = max_error(std::vector<double>(actual.begin(), actual.end()), expected);
-  if (error <= share * largest + kFloor) return {};
+  if (error <= slack * (share * largest + kFloor)) return {};
   return "row " + std::to_string(row) + " of " + name + " is off by " + std::to_string(error) +
          " from the double-precision reference, whose largest element is " +
          std::to_string(largest);
@@ -50,54 +51,83 @@ struct Group {
   const Sample& sample;
   const Sequence& sequence;
   std::int64_t kv_head;
+  double slack;
   const Shape& shape = sequence.shape;
   std::int64_t size = shape.heads / shape.kv_heads;
 
-  /// Rows of the keys that `query` sees.
-  std::vector<std::int64_t> keys_of(std::int64_t query) const {
-    std::vector<std::int64_t> rows;
-    for (std::int64_t key = 0; key < shape.key_len; ++key) {
-      if (sees(sample.mask, shape, query, key)) {
-        rows.push_back(sample.key_row(sequence, kv_head, key));
-      }
+  /// A query of one of those heads.
+  struct Query {
+    std::int64_t head, token, row;
+  };
+
+  Query query_at(std::int64_t member, std::int64_t token) const {
+    const std::int64_t head = kv_head * size + member;
+    return {head, token, sample.query_row(sequence, head, token)};
+  }
+
+  Query spotted(std::int64_t step) const {
+    return query_at(spot(step, size), spot(step, shape.query_len));
+  }
+
+  bool shows(const Query& query, std::int64_t key) const {
+    return sees(sample.mask, shape, query.token, key) &&
+           sample.modifiers.shows(sample.shape, sequence, query.head, query.token, key);
+  }
+
+  std::vector<float> key_of(std::int64_t key) const {
+    return row_of(sample.k, sample.key_row(sequence, kv_head, key), shape.head_dim);
+  }
+
+  std::vector<float> value_of(std::int64_t key) const {
+    return row_of(sample.v, sample.key_row(sequence, kv_head, key), shape.value_dim);
+  }
+
+  /// The score, and its derivative by the dot product.
+  std::pair<double, double> score(const Query& query, std::int64_t key) const {
+    const SampleModifiers& with = sample.modifiers;
+    double slope = sample.exact_scale();
+    double value = slope * dot(row_of(sample.q, query.row, shape.head_dim), key_of(key));
+    if (with.soft_cap) {
+      const double ratio = std::tanh(value / *with.soft_cap);
+      value = ratio * *with.soft_cap;
+      slope *= 1 - ratio * ratio;
     }
-    return rows;
+    if (!with.alibi_slopes.empty()) {
+      const std::int64_t keys_back = (shape.key_len - key) - (shape.query_len - query.token);
+      value -= with.alibi_slopes[query.head] * static_cast<double>(std::abs(keys_back));
+    }
+    if (with.bias.size() > 0) {
+      value += with.bias.get(pair_index(sample.shape, sequence, query.head, query.token, key));
+    }
+    return {value, slope};
   }
 
-  std::int64_t query_row(std::int64_t member, std::int64_t query) const {
-    return sample.query_row(sequence, kv_head * size + member, query);
-  }
-
-  double score(std::int64_t row, std::int64_t key_row) const {
-    return sample.exact_scale() *
-           dot(row_of(sample.q, row, shape.head_dim), row_of(sample.k, key_row, shape.head_dim));
-  }
-
-  double weight(std::int64_t row, std::int64_t key_row) const {
-    return std::exp(score(row, key_row) - sample.lse[row]);
+  double weight(const Query& query, std::int64_t key) const {
+    return std::exp(score(query, key).first - sample.lse[query.row]);
   }
 
   /// The gradient of the dot product of a query and a key.
-  double slope(std::int64_t row, std::int64_t key_row) const {
-    const std::vector<float> d_out = row_of(sample.d_out, row, shape.value_dim);
-    return sample.exact_scale() * weight(row, key_row) *
-           (dot(d_out, row_of(sample.v, key_row, shape.value_dim)) -
-            dot(d_out, row_of(sample.out, row, shape.value_dim)));
+  double slope(const Query& query, std::int64_t key) const {
+    const std::vector<float> d_out = row_of(sample.d_out, query.row, shape.value_dim);
+    return score(query, key).second * weight(query, key) *
+           (dot(d_out, value_of(key)) - dot(d_out, row_of(sample.out, query.row, shape.value_dim)));
   }
 
   std::string check_out(std::int64_t step) const {
-    const std::int64_t query = spot(step, shape.query_len);
-    const std::int64_t row = query_row(spot(step, size), query);
-    double total = 0;  // The samples' scores are far from overflowing a double.
+    const Query query = spotted(step);
+    const std::vector<float>& sinks = sample.modifiers.sinks;
+    // The samples' scores are far from overflowing a double.
+    double total = sinks.empty() ? 0 : std::exp(static_cast<double>(sinks[query.head]));
     std::vector<double> out(shape.value_dim);
-    for (const std::int64_t key_row : keys_of(query)) {
-      const double power = std::exp(score(row, key_row));
-      add_scaled(out, power, row_of(sample.v, key_row, shape.value_dim));
+    for (std::int64_t key = 0; key < shape.key_len; ++key) {
+      if (!shows(query, key)) continue;
+      const double power = std::exp(score(query, key).first);
+      add_scaled(out, power, value_of(key));
       total += power;
     }
     for (double& value : out) value = total == 0 ? 0 : value / total;
-    const std::string fault = sample.lse.empty() ? "" : check_lse(row, std::log(total));
-    return fault.empty() ? compare("out", sample.out, row, out) : fault;
+    const std::string fault = sample.lse.empty() ? "" : check_lse(query.row, std::log(total));
+    return fault.empty() ? compare("out", sample.out, query.row, out, slack) : fault;
   }
 
   std::string check_lse(std::int64_t row, double expected) const {
@@ -111,13 +141,12 @@ struct Group {
   }
 
   std::string check_d_q(std::int64_t step) const {
-    const std::int64_t query = spot(step, shape.query_len);
-    const std::int64_t row = query_row(spot(step, size), query);
+    const Query query = spotted(step);
     std::vector<double> d_q(shape.head_dim);
-    for (const std::int64_t key_row : keys_of(query)) {
-      add_scaled(d_q, slope(row, key_row), row_of(sample.k, key_row, shape.head_dim));
+    for (std::int64_t key = 0; key < shape.key_len; ++key) {
+      if (shows(query, key)) add_scaled(d_q, slope(query, key), key_of(key));
     }
-    return compare("d_q", sample.d_q, row, d_q);
+    return compare("d_q", sample.d_q, query.row, d_q);
   }
 
   std::string check_d_k_and_d_v(std::int64_t step) const {
@@ -126,12 +155,12 @@ struct Group {
     const std::int64_t key_row = sample.key_row(sequence, kv_head, key);
     std::vector<double> d_k(shape.head_dim);
     std::vector<double> d_v(shape.value_dim);
-    for (std::int64_t query = 0; query < shape.query_len; ++query) {
-      if (!sees(sample.mask, shape, query, key)) continue;
+    for (std::int64_t token = 0; token < shape.query_len; ++token) {
       for (std::int64_t member = 0; member < size; ++member) {
-        const std::int64_t row = query_row(member, query);
-        add_scaled(d_k, slope(row, key_row), row_of(sample.q, row, shape.head_dim));
-        add_scaled(d_v, weight(row, key_row), row_of(sample.d_out, row, shape.value_dim));
+        const Query query = query_at(member, token);
+        if (!shows(query, key)) continue;
+        add_scaled(d_k, slope(query, key), row_of(sample.q, query.row, shape.head_dim));
+        add_scaled(d_v, weight(query, key), row_of(sample.d_out, query.row, shape.value_dim));
       }
     }
     const std::string fault = compare("d_k", sample.d_k, key_row, d_k);
@@ -139,13 +168,14 @@ struct Group {
   }
 };
 
-std::string first_fault(const Sample& sample, std::string (Group::*check)(std::int64_t) const) {
+std::string first_fault(const Sample& sample, std::string (Group::*check)(std::int64_t) const,
+                        double slack = 1) {
   std::vector<Sequence> sequences = sample.sequences();
   std::erase_if(sequences, [](const Sequence& one) { return one.shape.query_len == 0; });
   if (sequences.empty()) return "the sample has no query to check";
   for (std::int64_t step = 0; step <= kSteps; ++step) {
     const Group group{sample, sequences[spot(step, std::ssize(sequences))],
-                      spot(step, sample.shape.kv_heads)};
+                      spot(step, sample.shape.kv_heads), slack};
     std::string fault = (group.*check)(step);
     if (!fault.empty()) return fault;
   }
@@ -154,8 +184,8 @@ std::string first_fault(const Sample& sample, std::string (Group::*check)(std::i
 
 }  // namespace
 
-std::string spot_check_forward(const Sample& sample) {
-  return first_fault(sample, &Group::check_out);
+std::string spot_check_forward(const Sample& sample, double slack) {
+  return first_fault(sample, &Group::check_out, slack);
 }
 
 std::string spot_check_backward(const Sample& sample) {

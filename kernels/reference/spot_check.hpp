@@ -8,8 +8,8 @@
 
 namespace flopgate::attention::reference {
 
-/// Rows of `out`, and of `lse` unless that is empty.
-std::string spot_check_forward(const Sample& sample);
+/// Rows of `out`, and of `lse` unless that is empty. `slack` multiplies the tolerance of `out`.
+std::string spot_check_forward(const Sample& sample, double slack = 1);
 
 /// Rows of `d_q`, `d_k` and `d_v`. It trusts `out` and `lse`, so check those first.
 std::string spot_check_backward(const Sample& sample);

@@ -17,12 +17,14 @@ Sample with_scaled(Sample sample, Buffer Sample::*tensor, float factor) {
 }  // namespace
 
 TEST_CASE("a spot check passes right outputs and finds any that is off by a twentieth") {
+  using bench::Variant;
   using reference::spot_check_backward;
   using reference::spot_check_forward;
-  const bool packed = GENERATE(false, true);
+  const Variant variant = GENERATE(Variant::plain, Variant::packed, Variant::softcap,
+                                   Variant::sinks, Variant::alibi, Variant::bias, Variant::boolean);
   for (const DType dtype : dtypes()) {
     for (const Mask& mask : every_mask(40)) {
-      const bench::Case one{bench::Pass::backward, dtype, mask, 1, 4, 2, 120, 16, packed};
+      const bench::Case one{bench::Pass::backward, dtype, mask, 1, 4, 2, 120, 16, variant};
       INFO(one.name());
       Sample right = run(*backends().back(), one.sample());
       CHECK(spot_check_forward(right) == kNone);
