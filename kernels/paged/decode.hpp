@@ -6,9 +6,11 @@
 
 namespace flopgate::attention::detail {
 
-/// Whether a request's head is one for `decode`.
+/// Whether a request's head is one for `decode`. Many wide heads on one latent are bound by
+/// arithmetic, not by memory, and fill the panels of the prefill kernel, which is then faster.
 inline bool suits_decode(const Head& head) {
-  return head.query_len == 1 && !head.operation->has_pair_terms();
+  const bool fills_panels = head.group() >= 64 && head.operation->shape.head_dim >= 512;
+  return head.query_len == 1 && !fills_panels && !head.operation->has_pair_terms();
 }
 
 /// Attends for all heads of some requests on up to `threads` threads; 0 leaves that to OpenMP.

@@ -15,6 +15,7 @@
 #include <limits>
 #include <span>
 
+#include "paged/decode_integers-inl.hpp"
 #include "paged/decode_products-inl.hpp"
 #include "paged/decode_softmax-inl.hpp"
 #include "src/convert-inl.hpp"
@@ -79,9 +80,14 @@ class SplitAttention {
 
   void score() {
     StepRows source(call_.k.dtype, shape_.head_dim, scratch_.staged);
-    const auto product = products_for(source.dtype(), pass_, shape_.head_dim).score;
+    const bool integers = uses_integers(source.dtype(), call_.q.dtype, pass_, shape_.head_dim);
+    const auto product = integers ? kIntegerProducts.score
+                                  : products_for(source.dtype(), pass_, shape_.head_dim).score;
     for (std::int64_t head = 0; head < std::ssize(split_.heads); ++head) {
       load_queries(head, source.dtype());
+      for (std::int64_t row = 0; integers && row < rows_; row += pass_) {
+        round_queries(queries(head, row), shape_.head_dim);
+      }
     }
     for (; walk_.in_keys(); walk_.advance()) {
       Prefetch prefetch = ahead_.advance_prefetching(rows_ / pass_ * source.row_bytes());
@@ -110,7 +116,9 @@ class SplitAttention {
 
   void weigh() {
     StepRows source(call_.v.dtype, shape_.value_dim, scratch_.staged);
-    const auto product = products_for(source.dtype(), pass_, shape_.value_dim).weigh;
+    const bool integers = uses_integers(source.dtype(), call_.q.dtype, pass_, shape_.value_dim);
+    const auto product = integers ? kIntegerProducts.weigh
+                                  : products_for(source.dtype(), pass_, shape_.value_dim).weigh;
     const std::int64_t stride = padded(shape_.value_dim);
     const std::span partials(partials_, split_.heads.size());
     for (const Partial& partial : partials) std::fill_n(partial.values, rows_ * stride, 0.0F);
@@ -123,8 +131,10 @@ class SplitAttention {
                 partials[walk_.head()].values + row * stride, prefetch);
       }
     }
-    if (source.dtype() != DType::bf16) return;
-    for (const Partial& partial : partials) interleave(partial.values, rows_ * stride);
+    for (const Partial& partial : partials) {
+      if (integers) interleave_fours(partial.values, rows_ * stride);
+      if (source.dtype() == DType::bf16) interleave(partial.values, rows_ * stride);
+    }
   }
 
  private:

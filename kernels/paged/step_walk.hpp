@@ -13,7 +13,12 @@ namespace flopgate::attention::detail {
 using Row = const std::byte*;
 
 inline constexpr std::int64_t kLineBytes = 64;
-inline constexpr int kStepsAhead = 2;
+inline constexpr int kStepsAhead = 3;
+
+/// Into the second cache, which can have more lines on their way than the first.
+[[gnu::always_inline]] inline void fetch(const void* line) {
+  __builtin_prefetch(line, 0, 2);
+}
 
 /// Asks for a later step's bytes in proportion as a product reads its own. Asking for many at once
 /// would stall the arithmetic until they came.
@@ -25,7 +30,7 @@ struct Prefetch {
 
   template <std::int64_t kBytesRead>
   [[gnu::always_inline]] void keep_up() {
-    for (std::int64_t at = 0; at < kBytesRead; at += kLineBytes) __builtin_prefetch(next + at);
+    for (std::int64_t at = 0; at < kBytesRead; at += kLineBytes) fetch(next + at);
     next += pace * kBytesRead / kFullPace;
   }
 };
@@ -86,10 +91,10 @@ class StepWalk {
       prefetch.pace = Prefetch::kFullPace * bytes / bytes_read;
     } else {
       for (const Row row : rows_) {
-        for (std::int64_t at = 0; at < bytes; at += kLineBytes) __builtin_prefetch(row + at);
+        for (std::int64_t at = 0; at < bytes; at += kLineBytes) fetch(row + at);
       }
     }
-    if (scales_ != nullptr) __builtin_prefetch(scales_ + head_ * tensor_->scale_strides.head);
+    if (scales_ != nullptr) fetch(scales_ + head_ * tensor_->scale_strides.head);
     advance();
     return prefetch;
   }

@@ -49,7 +49,7 @@ class Lookahead {
     std::int64_t bytes;
   };
 
-  std::array<Row, std::max(2 * kTileKeys, kBlockRows) + 4 * kTileKeys> rows_;
+  std::array<Row, std::max(2 * kTileKeys, kMostBlockRows) + 4 * kTileKeys> rows_;
   std::size_t count_ = 0;
   std::size_t next_ = 0;
 };

@@ -4,6 +4,18 @@
 #include <array>
 
 namespace flopgate::attention::detail {
+namespace {
+
+void fold_entries(const std::uint8_t* __restrict entries, std::int64_t count,
+                  std::uint8_t* __restrict most, std::uint8_t* __restrict least) {
+  for (std::int64_t i = 0; i < count; ++i) {
+    const std::uint8_t entry = entries[i];
+    most[i] |= entry;
+    least[i] = entry < least[i] ? entry : least[i];
+  }
+}
+
+}  // namespace
 
 const std::uint8_t* mask_entries(const Head& head, std::int64_t row) {
   const CheckedModifiers& modifiers = head.operation->modifiers;
@@ -34,10 +46,10 @@ Sight sight_of(const Head& head, std::span<const std::uint8_t* const> mask_rows,
   std::array<std::uint8_t, kTileKeys> least;
   least.fill(1);
   for (const std::uint8_t* const row : mask_rows) {
-    for (std::int64_t i = 0; i < count; ++i) {
-      most[i] = std::max(most[i], row[first + i]);
-      least[i] = std::min(least[i], row[first + i]);
-    }
+    // The processor cannot follow so many rows at once, so ask for the next tile's entries.
+    for (std::int64_t ahead = 2; ahead <= 4; ++ahead)
+      __builtin_prefetch(row + first + ahead * count / 2, 0, 2);
+    fold_entries(row + first, count, most.data(), least.data());
   }
   std::int64_t begin = 0;
   std::int64_t end = count;

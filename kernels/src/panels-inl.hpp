@@ -42,7 +42,7 @@ struct Panel {
 template <typename P>
 class Panels {
  public:
-  static constexpr std::int64_t kMost = kBlockRows / P::kWidth;
+  static constexpr std::int64_t kMost = kMostBlockRows / P::kWidth;
 
   /// What the block sees of one tile.
   struct Tile {

@@ -53,7 +53,10 @@ void hand_out(std::int64_t blocks, int threads, std::int64_t own_floats, std::in
 
 void attend(const CheckedForward& call, std::span<const Head> heads, int threads,
             const Kernels& kernels) {
-  const std::vector<Block> blocks = forward_blocks(heads, resolved(threads));
+  const std::int64_t rows = rows_for_cache(second_cache_bytes(), [&](std::int64_t tried) {
+    return kernels.forward_floats(call.operation, tried) * size_of(DType::f32);
+  });
+  const std::vector<Block> blocks = forward_blocks(heads, resolved(threads), rows);
   if (blocks.empty()) return;
   hand_out(std::ssize(blocks), threads_for(blocks, threads),
            kernels.forward_floats(call.operation, most_rows(blocks)), 0,

@@ -19,8 +19,10 @@ inline constexpr std::int64_t kTileKeys = 96;
 /// The widest panel of rows on any instruction set. Blocks hold a multiple of it.
 inline constexpr std::int64_t kWidestPanel = 32;
 
-/// The most rows that one thread takes at a time. They share each tile of K and V that it stages.
+/// The rows that one thread takes at a time, which share each tile of K and V that it stages. The
+/// forward pass fits its blocks to the cache instead, up to kMostBlockRows.
 inline constexpr std::int64_t kBlockRows = 256;
+inline constexpr std::int64_t kMostBlockRows = 512;
 
 /// One KV head of one sequence, which counts its rows and keys from 0.
 struct Head {

@@ -1,5 +1,7 @@
 #include "schedule.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <functional>
 #include <numeric>
@@ -78,9 +80,29 @@ std::vector<Head> heads_of(const CheckedPaged& paged) {
   return for_each_kv_head(std::move(sequences), operation.shape.kv_heads);
 }
 
-std::vector<Block> forward_blocks(std::span<const Head> heads, int threads) {
-  std::int64_t rows = kBlockRows;
+std::int64_t second_cache_bytes() {
+  constexpr std::int64_t kGuess = 512 << 10;
+#ifdef _SC_LEVEL2_CACHE_SIZE
+  static const std::int64_t reported = sysconf(_SC_LEVEL2_CACHE_SIZE);
+  if (reported > 0) return reported;
+#endif
+  return kGuess;
+}
+
+std::int64_t rows_for_cache(std::int64_t cache_bytes,
+                            const std::function<std::int64_t(std::int64_t)>& bytes) {
+  // With fewer rows, staging each tile more often would cost more than the misses do.
+  constexpr std::int64_t kLeastRows = 128;
+  std::int64_t rows = kMostBlockRows;
+  // The rest of the cache takes the next tile, which is being fetched.
+  while (rows > kLeastRows && bytes(rows) > cache_bytes / 8 * 7) rows /= 2;
+  return rows;
+}
+
+std::vector<Block> forward_blocks(std::span<const Head> heads, int threads, std::int64_t rows) {
   const std::int64_t wanted = threads > 1 ? kBlocksPerThread * threads : 1;
+  // The longest blocks save little, so they are not worth leaving a thread idle at the end.
+  if (rows > kBlockRows && count_blocks(heads, rows) < 4 * wanted) rows = kBlockRows;
   while (rows > kWidestPanel && count_blocks(heads, rows) < wanted) rows /= 2;
 
   std::vector<Block> blocks;

@@ -16,6 +16,16 @@ TEST_CASE("the last query alone gives the bits that it has in the whole sequence
   }
 }
 
+TEST_CASE("the longest blocks give the bits of the shortest") {
+  for (const DType dtype : dtypes()) {
+    const Sample sample =
+        reference::random_sample({1, 4, 1, 520, 520, 3, 2}, Mask::window(150), 3, dtype);
+    on_every_backend([&](const Backend& on) {
+      CHECK(differences(run(on, sample, 1), run(on, sample, 24)) == kNone);
+    });
+  }
+}
+
 TEST_CASE("keys that no query sees are not read") {
   for (const DType dtype : dtypes()) {
     const Sample clean = make_sample(dtype, {1, 2, 1, 5, 301, 4, 4}, Mask::window(50), 4);

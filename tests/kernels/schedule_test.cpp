@@ -52,6 +52,15 @@ TEST_CASE("one short head still gives every thread work") {
   CHECK(block_order({1, 1, 1, 256, 256, 1, 1}, 8).size() == 8);
 }
 
+TEST_CASE("forward blocks follow the size of the cache, within limits") {
+  const auto rows_for = [](std::int64_t kibibytes) {
+    return detail::rows_for_cache(kibibytes << 10,
+                                  [](std::int64_t rows) { return (rows + 120) << 10; });
+  };
+  CHECK(Places{rows_for(64), rows_for(256), rows_for(512), rows_for(1024), rows_for(8192)} ==
+        Places{128, 128, 256, 512, 512});
+}
+
 TEST_CASE("in the backward pass, as many heads as threads take turns") {
   constexpr std::int64_t kLength = 2 * detail::kBlockRows + 1;
   const detail::Operation operation{.shape = {1, 3, 3, kLength, kLength, 1, 1}};

@@ -24,7 +24,8 @@ using Lengths = std::vector<std::int64_t>;
 void check_stored(StoredSample& stored) {
   const PagedSample& sample = stored.sample;
   // Outputs are below 2. Prefill rounds int8 pages to the dtype, and may round its weights to bf16.
-  const double roundings = sample.query_len == 1 ? 1 : 4;
+  // Decoding may round queries and weights to int16.
+  const double roundings = sample.query_len == 1 && sample.heads < 64 ? 1.25 : 4;
   const DType dtype = sample.q.dtype();
   const double limit = 5e-6 + roundings * (dtype == DType::bf16   ? 0x1p-8
                                            : dtype == DType::fp16 ? 0x1p-11
@@ -85,6 +86,29 @@ TEST_CASE("attention is right on int8 and latent pages of random shapes") {
   }
 }
 
+TEST_CASE("decoding in integers is right, keeps a NaN, and takes a query of zeros") {
+  for (const DType dtype : {DType::bf16, DType::fp16}) {
+    for (const std::int64_t dim : {32, 128, 576}) {
+      PagedSample given =
+          random_paged_sample({0, 14, 2, 1, 0, dim, dim}, Lengths{3, 530}, 16, {}, 7, dtype);
+      given.q.fill(0, dim, 0);
+      // The largest sum that there can be.
+      given.q.fill(dim, dim, 0.25F);
+      given.k.fill(given.indices[0] * 2 * 16 * dim, dim, 2);
+      StoredSample stored(given, true, false);
+      check_stored(stored);
+
+      given.v.set(given.indices[0] * 2 * 16 * dim, reference::kNaN);
+      given.q.set(8 * dim, reference::kNaN);
+      StoredSample spoiled(given, true, false);
+      forward_paged(spoiled.args());
+      for (std::int64_t head = 0; head < 14; ++head) {
+        CHECK(std::isnan(spoiled.sample.out.get(head * dim)) == (head < 7 || head == 8));
+      }
+    }
+  }
+}
+
 TEST_CASE("attention on int8 pages stays close to that on the original ones") {
   const PagedSample given =
       random_paged_sample({0, 8, 2, 1, 0, 128, 128}, Lengths{1024}, 16, {}, 2);
@@ -101,7 +125,7 @@ TEST_CASE("attention on int8 pages stays close to that on the original ones") {
 }
 
 TEST_CASE("a latent value is the start of its key, at DeepSeek's sizes") {
-  for (const std::int64_t heads : {16, 40}) {
+  for (const std::int64_t heads : {16, 64}) {
     const PagedSample given =
         random_paged_sample({0, heads, 1, 1, 0, 576, 512}, Lengths{70}, 16, {}, 3, DType::bf16);
     StoredSample stored(given, false, true);
