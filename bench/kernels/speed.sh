@@ -1,26 +1,38 @@
 #!/usr/bin/env bash
-# Measures the machine's ceilings, the attention kernels and PyTorch side by side, and prints a
-# table. Arguments go to speed.py; try --help.
+# Measures the machine's ceilings, the attention kernels and their peers side by side, and prints a
+# table. Arguments go to speed.py; try --help. With `model` first, it times whole models in
+# transformers instead, and the other arguments go to model_speed.py.
 #
 # ATTENTION_BENCH  the benchmark program; build/attention_bench by default
 # TORCH_PYTHON     a Python with PyTorch; by default micromamba installs one, once
+# PEERS_PREFIX     where oneDNN and llama.cpp's ggml are installed; likewise
 set -euo pipefail
-here=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")
-readonly here
+cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/../.."
+source tests/kernels/conda.sh
 
-readonly environment=${XDG_CACHE_HOME:-$HOME/.cache}/flopgate-pytorch
-torch_python=${TORCH_PYTHON:-}
-if [[ -z $torch_python ]]; then
-  if [[ ! -x $environment/bin/python ]] && command -v micromamba >/dev/null; then
-    echo "speed: installing PyTorch in $environment" >&2
-    micromamba create --yes --quiet --prefix "$environment" --channel conda-forge pytorch-cpu >&2
-  fi
-  if [[ -x $environment/bin/python ]]; then
-    torch_python=$environment/bin/python
-  else
-    echo "speed: PyTorch is skipped; install micromamba, or set TORCH_PYTHON" >&2
-  fi
+arguments=(--bench "${ATTENTION_BENCH:-build/attention_bench}")
+
+python=$(torch_python)
+if [[ -n $python ]]; then
+  install_package "$PWD" "$python" build-python
+  export PYTHONPATH=$PWD/build-python
+  arguments+=(--torch-python "$python")
+else
+  echo "speed: PyTorch is skipped; install micromamba, or set TORCH_PYTHON" >&2
+fi
+if [[ ${1:-} == model ]]; then
+  [[ -n $python ]] || exit 2
+  exec "$python" bench/kernels/model_speed.py "${@:2}"
 fi
 
-exec python3 "$here/speed.py" --bench "${ATTENTION_BENCH:-$here/../../build/attention_bench}" \
-  ${torch_python:+--torch-python "$torch_python"} "$@"
+peers=${PEERS_PREFIX:-$(conda_environment peers 'onednn=*=omp*' 'llama.cpp=*=cpu*')}
+if [[ -n $peers ]]; then
+  cmake -S bench/kernels/peers -B build-peers -G Ninja -DCMAKE_BUILD_TYPE=Release \
+    -DPEERS_PREFIX="$peers" --log-level=WARNING >/dev/null
+  cmake --build build-peers >&2
+  arguments+=(--peers build-peers/attention_peers)
+else
+  echo "speed: oneDNN and llama.cpp are skipped; install micromamba, or set PEERS_PREFIX" >&2
+fi
+
+exec python3 bench/kernels/speed.py "${arguments[@]}" "$@"

@@ -23,9 +23,10 @@ void forward_paged(const PagedArgs& args) {
   const detail::CheckedPaged paged = detail::check(args);
   std::vector<detail::Head> heads = detail::heads_of(paged);
   // Each request takes the kernel that it would take alone, so the batch changes no bit.
-  const auto prefilling = std::ranges::stable_partition(heads, detail::suits_decode);
-  detail::run_prefill(paged.call, prefilling, args.threads, detail::best_kernels(args.q.dtype));
-  detail::decode(paged.call, {heads.begin(), prefilling.begin()}, args.threads);
+  const auto prefilling = std::stable_partition(heads.begin(), heads.end(), detail::suits_decode);
+  detail::run_prefill(paged.call, {prefilling, heads.end()}, args.threads,
+                      detail::best_kernels(args.q.dtype));
+  detail::decode(paged.call, {heads.begin(), prefilling}, args.threads);
 }
 
 }  // namespace flopgate::attention
