@@ -10,7 +10,7 @@ namespace flopgate::attention::detail {
 /// arithmetic, not by memory, and fill the panels of the prefill kernel, which is then faster.
 inline bool suits_decode(const Head& head) {
   const bool fills_panels = head.group() >= 64 && head.operation->shape.head_dim >= 512;
-  return head.query_len == 1 && !fills_panels && !head.operation->has_pair_terms();
+  return head.query_len == 1 && !fills_panels;
 }
 
 /// Attends for all heads of some requests on up to `threads` threads; 0 leaves that to OpenMP.

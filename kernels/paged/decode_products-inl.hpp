@@ -180,7 +180,9 @@ void weigh_step(const Row* values, std::int64_t channels, const float* weights, 
   prefetch = ahead;
 }
 
-/// Multiplies a step's scores or weights, [key][heads], by a factor for each key.
+/// Multiplies a step's scores or weights, [key][heads], by a factor for each key. With kGuarded,
+/// zero times anything is zero.
+template <bool kGuarded>
 HWY_INLINE void scale_step(const float* factors, std::int64_t heads, float* scores) {
   const Floats d;
   const hn::RebindToSigned<Floats> numbers;
@@ -190,7 +192,10 @@ HWY_INLINE void scale_step(const float* factors, std::int64_t heads, float* scor
     for (std::int32_t first = 0; first < heads * kLanes; first += kLanes, scores += kLanes) {
       const auto places = hn::Add(hn::Iota(numbers, 0), hn::Set(numbers, first));
       const auto keys = hn::IndicesFromVec(d, hn::ShiftRightSame(places, shift));
-      hn::Store(hn::Mul(hn::Load(d, scores), hn::TableLookupLanes(of_keys, keys)), d, scores);
+      const Vector factor = hn::TableLookupLanes(of_keys, keys);
+      hn::Store(kGuarded ? guarded_product(hn::Load(d, scores), factor)
+                         : hn::Mul(hn::Load(d, scores), factor),
+                d, scores);
     }
   }
 }

@@ -12,14 +12,13 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
-#include <limits>
 #include <span>
 
 #include "paged/decode_integers-inl.hpp"
+#include "paged/decode_modifiers-inl.hpp"
 #include "paged/decode_products-inl.hpp"
 #include "paged/decode_softmax-inl.hpp"
 #include "src/convert-inl.hpp"
-#include "src/tanh-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace flopgate::attention::detail::HWY_NAMESPACE {
@@ -96,18 +95,17 @@ class SplitAttention {
         product(keys, shape_.head_dim, queries(walk_.head(), row), call_.operation.product_scale(),
                 scores(walk_.head(), row, walk_.key()), prefetch);
       }
-      apply_scales();
+      apply_scales<false>();
     }
   }
 
   void find_weights() const {
-    constexpr float kHidden = -std::numeric_limits<float>::infinity();
     for (std::int64_t head = 0; head < std::ssize(split_.heads); ++head) {
       for (std::int64_t row = 0; row < rows_; row += pass_) {
         const auto at = [&](std::int64_t key) { return scores(head, row, key); };
-        modify(split_.heads[head], row, {at(steps_.begin), at(steps_.end)});
-        std::fill(at(steps_.begin), at(split_.keys.begin), kHidden);
-        std::fill(at(split_.keys.end), at(steps_.end), kHidden);
+        modify_scores({split_.heads[head], row, pass_}, steps_, {at(steps_.begin), at(steps_.end)});
+        std::fill(at(steps_.begin), at(split_.keys.begin), kHiddenScore);
+        std::fill(at(split_.keys.end), at(steps_.end), kHiddenScore);
         softmax({at(steps_.begin), at(steps_.end)}, pass_, partials_[head].max + row,
                 partials_[head].sum + row);
       }
@@ -125,12 +123,14 @@ class SplitAttention {
     for (; walk_.in_values(); walk_.advance()) {
       Prefetch prefetch = ahead_.advance_prefetching(rows_ / pass_ * source.row_bytes());
       const Row* const values = source.of(walk_.rows());
-      apply_scales();
+      apply_scales<true>();
       for (std::int64_t row = 0; row < rows_; row += pass_) {
         product(values, shape_.value_dim, scores(walk_.head(), row, walk_.key()),
                 partials[walk_.head()].values + row * stride, prefetch);
       }
     }
+    // A hidden value may be to blame.
+    if (call_.operation.has_pair_terms() && !values_finite()) weigh_guarded(source, product);
     for (const Partial& partial : partials) {
       if (integers) interleave_fours(partial.values, rows_ * stride);
       if (source.dtype() == DType::bf16) interleave(partial.values, rows_ * stride);
@@ -148,36 +148,54 @@ class SplitAttention {
            (key - steps_.begin) * pass_;
   }
 
+  bool values_finite() const {
+    const Floats d;
+    Vector marks = hn::Zero(d);
+    for (const Partial& partial : std::span(partials_, split_.heads.size())) {
+      for (std::int64_t at = 0; at < rows_ * padded(shape_.value_dim); at += kLanes) {
+        marks =
+            hn::Or(marks, hn::MulAdd(hn::Load(d, partial.values + at), hn::Zero(d), hn::Zero(d)));
+      }
+    }
+    return hn::AllTrue(d, hn::Eq(marks, hn::Zero(d)));
+  }
+
+  /// Weighs the values again, to the bit, but a row at a time, with zeros for those that the row
+  /// gives no weight.
+  HWY_NOINLINE void weigh_guarded(StepRows& source, decltype(Products::weigh) product) const {
+    const std::int64_t stride = padded(shape_.value_dim);
+    float* const zeros = scratch_.guarded + kPassHeads * stride;
+    std::fill(scratch_.guarded, zeros + stride, 0.0F);
+    StepWalk walk(call_, split_);
+    while (walk.in_keys()) walk.advance();
+    for (; walk.in_values(); walk.advance()) {
+      const Row* const values = source.of(walk.rows());
+      for (std::int64_t row = 0; row < rows_; ++row) {
+        const std::int64_t place = row % pass_;
+        const float* const weights = scores(walk.head(), row - place, walk.key());
+        std::array<Row, kStepKeys> seen;
+        for (std::int64_t key = 0; key < kStepKeys; ++key) {
+          seen[key] =
+              weights[key * pass_ + place] == 0 ? reinterpret_cast<Row>(zeros) : values[key];
+        }
+        float* const sums = partials_[walk.head()].values + row * stride;
+        std::copy_n(walk.key() == steps_.begin ? zeros : sums, stride,
+                    scratch_.guarded + place * stride);
+        Prefetch none{seen.front(), 0};
+        product(seen.data(), shape_.value_dim, weights, scratch_.guarded, none);
+        std::copy_n(scratch_.guarded + place * stride, stride, sums);
+      }
+    }
+  }
+
   /// Multiplies the step's scores by the scales of int8 keys, or its weights by those of values.
+  template <bool kWeights>
   HWY_INLINE void apply_scales() const {
     float spare[kStepKeys];
     const float* const scales = walk_.scales(spare);
     if (scales == nullptr) return;
     for (std::int64_t row = 0; row < rows_; row += pass_) {
-      scale_step(scales, pass_, scores(walk_.head(), row, walk_.key()));
-    }
-  }
-
-  /// Applies the soft cap and ALiBi to the scores of the pass that starts at `row`.
-  void modify(const Head& head, std::int64_t row, std::span<float> scores) const {
-    const CheckedModifiers& modifiers = call_.operation.modifiers;
-    if (modifiers.soft_cap != 0) {
-      soft_cap(scores.data(), std::ssize(scores), modifiers.soft_cap, nullptr);
-    }
-    if (modifiers.alibi_slopes == nullptr) return;
-    HWY_ALIGN float slopes[kLanes];
-    HWY_ALIGN float keys[kLanes];
-    for (std::int64_t lane = 0; lane < kLanes; ++lane) {
-      const std::int64_t key = lane / pass_;
-      slopes[lane] = modifiers.alibi_slopes[head.head_of(row + lane % pass_)];
-      keys[lane] = static_cast<float>(key);
-    }
-    const Floats d;
-    std::int64_t back = head.position_of(0) - steps_.begin;
-    for (std::size_t at = 0; at < scores.size(); at += kLanes, back -= kLanes / pass_) {
-      const Vector distance = hn::Sub(hn::Set(d, static_cast<float>(back)), hn::Load(d, keys));
-      hn::Store(hn::NegMulAdd(hn::Load(d, slopes), distance, hn::Load(d, &scores[at])), d,
-                &scores[at]);
+      scale_step<kWeights>(scales, pass_, scores(walk_.head(), row, walk_.key()));
     }
   }
 
@@ -221,8 +239,16 @@ class SplitAttention {
 };
 
 /// Writes a partial for each of the split's heads.
-inline void attend_split(const CheckedForward& call, const Split& split,
-                         const DecodeScratch& scratch, const Partial* partials) {
+inline void attend_split(const CheckedForward& call, Split split, const DecodeScratch& scratch,
+                         const Partial* partials) {
+  // Steps that are hidden would add exact zeros.
+  if (call.operation.modifiers.visible.data != nullptr)
+    split.keys = keys_shown(split.heads, split.keys);
+  if (split.keys.size() == 0) {
+    for (const Partial& partial : std::span(partials, split.heads.size()))
+      partial.clear(call.operation.shape);
+    return;
+  }
   SplitAttention attention(call, split, scratch, partials);
   attention.score();
   attention.find_weights();

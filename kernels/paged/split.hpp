@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <limits>
 #include <span>
 
 #include "src/arena.hpp"
@@ -41,6 +42,13 @@ struct Partial {
         max(arena.take(padded_group(shape))),
         sum(arena.take(padded_group(shape))) {}
 
+  /// Makes it that of no keys.
+  void clear(const Shape& shape) const {
+    std::fill_n(values, padded_group(shape) * padded(shape.value_dim), 0.0F);
+    std::fill_n(max, padded_group(shape), std::numeric_limits<float>::lowest());
+    std::fill_n(sum, padded_group(shape), 0.0F);
+  }
+
   float* values;  ///< [group][padded(value_dim)], weighted by e^(score - max)
   float* max;
   float* sum;  ///< Of the weights.
@@ -64,7 +72,8 @@ struct DecodeScratch {
       : rows(std::min(shape.kv_heads, kSplitHeads) * padded_group(shape)),
         queries(arena.take(rows * padded(shape.head_dim))),
         scores(arena.take(rows * kScoreKeys)),
-        staged(arena.take(kStepKeys * padded(std::max(shape.head_dim, shape.value_dim)))) {}
+        staged(arena.take(kStepKeys * padded(std::max(shape.head_dim, shape.value_dim)))),
+        guarded(arena.take((kPassHeads + 1) * padded(shape.value_dim))) {}
 
   /// A step more than a split, which keeps the passes' scores out of each other's cache sets.
   static constexpr std::int64_t kScoreKeys = kSplitKeys + kStepKeys;
@@ -73,6 +82,7 @@ struct DecodeScratch {
   float* queries;  ///< [rows][padded(head_dim)]
   float* scores;   ///< [passes][kScoreKeys][heads of a pass]
   float* staged;   ///< A step's rows as floats, where they cannot be read in place.
+  float* guarded;  ///< A pass's weighted values, then a row of zeros.
 };
 
 /// The floats of one `Part`.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 namespace flopgate::attention::detail {
 namespace {
@@ -63,6 +64,22 @@ Sight sight_of(const Head& head, std::span<const std::uint8_t* const> mask_rows,
   const std::uint8_t* const near_end = least.data() + entry_of(near.end - 1) + 1;
   const std::uint8_t* const near_begin = least.data() + entry_of(near.begin);
   return {seen, std::find(near_begin, near_end, 0) != near_end};
+}
+
+KeyRange keys_shown(std::span<const Head> heads, KeyRange keys) {
+  KeyRange shown;
+  const std::uint8_t* previous = nullptr;
+  for (const Head& head : heads) {
+    for (std::int64_t row = 0; row < head.rows(); ++row) {
+      const std::uint8_t* const entries = mask_entries(head, row);
+      if (std::exchange(previous, entries) == entries) continue;
+      for (std::int64_t key = keys.begin; key < keys.end; key += kTileKeys) {
+        const KeyRange part = intersect(keys, {key, key + kTileKeys});
+        shown = hull(shown, sight_of(head, {&entries, 1}, part, 1).keys);
+      }
+    }
+  }
+  return shown;
 }
 
 }  // namespace flopgate::attention::detail

@@ -20,8 +20,11 @@ struct Sight {
   bool holes = false;  ///< Whether the block mask hides a pair among them, or beside them.
 };
 
-/// `keys` lie in one tile. A key is beside the others if rounding out to `multiple` takes it in.
+/// `keys` are at most a tile. A key is beside the others if rounding out to `multiple` takes it in.
 Sight sight_of(const Head& head, std::span<const std::uint8_t* const> mask_rows, KeyRange keys,
                std::int64_t multiple);
+
+/// From the first of `keys` that the block mask shows some row of `heads` to the last.
+KeyRange keys_shown(std::span<const Head> heads, KeyRange keys);
 
 }  // namespace flopgate::attention::detail

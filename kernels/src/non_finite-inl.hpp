@@ -16,11 +16,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace flopgate::attention::detail::HWY_NAMESPACE {
 
-/// `factor` times `other`, where zero times anything is zero.
-HWY_INLINE Vector guarded_product(Vector factor, Vector other) {
-  return hn::IfThenZeroElse(hn::Eq(factor, hn::Zero(Floats())), hn::Mul(factor, other));
-}
-
 /// Whether the first `columns` words of `rows` rows hold only finite elements.
 template <typename P>
 HWY_NOINLINE bool all_finite(Matrix matrix, std::int64_t rows, std::int64_t columns) {

@@ -11,20 +11,18 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <limits>
 
 #include "panels-inl.hpp"
+#include "row_terms-inl.hpp"
 #include "stage-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace flopgate::attention::detail::HWY_NAMESPACE {
 
-inline constexpr float kHiddenScore = -std::numeric_limits<float>::infinity();
-
 template <typename P>
 class PairTerms {
  public:
-  PairTerms(const Operation& operation, Arena& arena) : modifiers_(operation.modifiers) {
+  PairTerms(const Operation& operation, Arena& arena) {
     if (!operation.has_pair_terms()) return;
     rows_ = Stage<P>::take_matrix(arena, P::kWidth, kTileKeys);
     lines_ = {arena.take(kTileKeys * P::kWidth), P::kWidth};
@@ -35,7 +33,7 @@ class PairTerms {
   HWY_NOINLINE void add(const Block& rows, KeyRange keys, bool holes, float* scores) const {
     for (std::int64_t lane = 0; lane < P::kWidth; ++lane) {
       if (lane < rows.size()) {
-        load_row(*rows.head, rows.begin + lane, keys, holes, rows_.row(lane));
+        load_terms(*rows.head, rows.begin + lane, keys, holes, rows_.row(lane));
       } else {
         std::fill_n(rows_.row(lane), keys.size(), kHiddenScore);
       }
@@ -62,43 +60,6 @@ class PairTerms {
   }
 
  private:
-  void load_row(const Head& head, std::int64_t row, KeyRange keys, bool holes,
-                float* HWY_RESTRICT terms) const {
-    const Placed<const void>& bias = modifiers_.bias;
-    const std::int64_t count = std::min(keys.end, head.key_len) - keys.begin;
-    const std::int64_t biased = bias.data == nullptr ? 0 : count;
-    if (biased > 0) widen(bias.dtype, head.pair_in(bias, row, keys.begin), count, terms);
-    std::fill(terms + biased, terms + keys.size(), 0.0F);
-    if (holes) hide(mask_entries(head, row), head.first_key + keys.begin, count, terms);
-  }
-
-  void hide(const std::uint8_t* HWY_RESTRICT entries, std::int64_t first, std::int64_t count,
-            float* HWY_RESTRICT terms) const {
-    const std::int64_t block = modifiers_.block_keys;
-    if (block == 1) {
-      const hn::RebindToSigned<Floats> numbers;
-      std::int64_t i = 0;
-      for (; i + kLanes <= count; i += kLanes) {
-        const auto bytes = hn::LoadU(hn::Rebind<std::uint8_t, Floats>(), entries + first + i);
-        const auto hidden = hn::Eq(hn::PromoteTo(numbers, bytes), hn::Zero(numbers));
-        hn::Store(hn::IfThenElse(hn::RebindMask(Floats(), hidden), hn::Set(Floats(), kHiddenScore),
-                                 hn::Load(Floats(), terms + i)),
-                  Floats(), terms + i);
-      }
-      for (; i < count; ++i) {
-        if (entries[first + i] == 0) terms[i] = kHiddenScore;
-      }
-      return;
-    }
-    for (std::int64_t entry = first / block; entry * block < first + count; ++entry) {
-      if (entries[entry] != 0) continue;
-      const KeyRange keys =
-          intersect({0, count}, {entry * block - first, (entry + 1) * block - first});
-      std::fill_n(terms + keys.begin, keys.size(), kHiddenScore);
-    }
-  }
-
-  const CheckedModifiers& modifiers_;
   Matrix rows_;   ///< [row][key]
   Matrix lines_;  ///< [key][kWidth]
 };

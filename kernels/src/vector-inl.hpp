@@ -20,6 +20,11 @@ using Vector = hn::Vec<Floats>;
 
 inline constexpr std::int64_t kLanes = hn::MaxLanes(Floats());
 
+/// `factor` times `other`, where zero times anything is zero.
+HWY_INLINE Vector guarded_product(Vector factor, Vector other) {
+  return hn::IfThenZeroElse(hn::Eq(factor, hn::Zero(Floats())), hn::Mul(factor, other));
+}
+
 }  // namespace flopgate::attention::detail::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

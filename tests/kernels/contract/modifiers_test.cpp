@@ -217,7 +217,7 @@ TEST_CASE("paged prefill and decoding apply the modifiers") {
   const std::vector<std::int64_t> keys{600, 0, 37};
   std::uint32_t seed = 0;
   for (const DType dtype : dtypes()) {
-    for (const unsigned wanted : {1U, 2U, 4U, 7U, 31U}) {
+    for (const unsigned wanted : {1U, 2U, 4U, 8U, 16U, 31U}) {
       for (const std::int64_t queries : {1, 3}) {
         ++seed;
         const Shape shape = fitted({0, 2 + 2 * (seed % 5), 2, queries, 0, 32, 10});

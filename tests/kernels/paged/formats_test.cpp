@@ -109,6 +109,39 @@ TEST_CASE("decoding in integers is right, keeps a NaN, and takes a query of zero
   }
 }
 
+TEST_CASE("in decoding, a NaN changes no bit of the heads that mask it, on any threads") {
+  constexpr std::int64_t kKeys = 1200, kHeads = 10;
+  for (std::uint32_t seed = 0; seed < 12; ++seed) {
+    const std::int64_t dim = seed / 6 == 0 ? 32 : 7;
+    const bool quantized = seed % 2 == 1;
+    PagedSample clean = random_paged_sample({0, kHeads, 2, 1, 0, dim, dim}, Lengths{kKeys}, 16, {},
+                                            seed, store_dtypes()[seed % 3]);
+    for (std::int64_t pair = 0; pair < kHeads * kKeys; ++pair) {
+      const std::int64_t head = pair / kKeys, key = pair % kKeys;
+      const bool seen = key == 300 ? head == 1 : key >= 20 * head && (key < 500 || key > 1030);
+      clean.modifiers.visible.push_back(seen ? 1 : 0);
+    }
+    PagedSample poisoned = clean;
+    const std::int64_t at = (clean.indices[300 / 16] * 2 * 16 + 300 % 16) * dim;
+    poisoned.k.set(at, seed % 4 < 2 ? reference::kNaN : 0);
+    poisoned.v.set(at, reference::kNaN);
+    StoredSample right(clean, quantized, false), spoiled(poisoned, quantized, false);
+    check_stored(right);
+    for (const std::int64_t target : detail::usable_targets()) {
+      const OnlyTarget only(target);
+      PagedArgs args = right.args();
+      args.threads = 1;
+      forward_paged(args);
+      args = spoiled.args();
+      args.threads = 3;
+      forward_paged(args);
+      CHECK(std::isnan(spoiled.sample.out.get(dim)));
+      spoiled.sample.out.copy(dim, right.sample.out, dim, dim);
+      CHECK((spoiled.sample.out == right.sample.out));
+    }
+  }
+}
+
 TEST_CASE("attention on int8 pages stays close to that on the original ones") {
   const PagedSample given =
       random_paged_sample({0, 8, 2, 1, 0, 128, 128}, Lengths{1024}, 16, {}, 2);
