@@ -31,9 +31,8 @@ HWY_INLINE void copy_floats(const void* from, std::int64_t count, void* to) {
   if (i < count) std::memcpy(target + i, source + i, (count - i) * sizeof(float));
 }
 
-inline void widen(DType dtype, const void* HWY_RESTRICT from, std::int64_t count,
-                  float* HWY_RESTRICT to) {
-  if (dtype == DType::f32) return copy_floats(from, count, to);
+inline void widen_small(DType dtype, const void* HWY_RESTRICT from, std::int64_t count,
+                        float* HWY_RESTRICT to) {
   std::int64_t i = 0;
   if (dtype == DType::int8) {
     for (; i < count; ++i) to[i] = static_cast<const std::int8_t*>(from)[i];
@@ -51,9 +50,8 @@ inline void widen(DType dtype, const void* HWY_RESTRICT from, std::int64_t count
   for (; i < count; ++i) to[i] = to_float(static_cast<const Float16*>(from)[i]);
 }
 
-inline void narrow(const float* HWY_RESTRICT from, std::int64_t count, DType dtype,
-                   void* HWY_RESTRICT to) {
-  if (dtype == DType::f32) return copy_floats(from, count, to);
+inline void narrow_to_half(const float* HWY_RESTRICT from, std::int64_t count, DType dtype,
+                           void* HWY_RESTRICT to) {
   std::int64_t i = 0;
   if (dtype == DType::bf16) {
     for (; i < count; ++i) static_cast<BFloat16*>(to)[i].bits = to_bf16(from[i]).bits;
@@ -66,6 +64,17 @@ inline void narrow(const float* HWY_RESTRICT from, std::int64_t count, DType dty
     }
   }
   for (; i < count; ++i) static_cast<Float16*>(to)[i].bits = to_fp16(from[i]).bits;
+}
+
+// A call would cost as much as copying a short row of floats.
+HWY_INLINE void widen(DType dtype, const void* from, std::int64_t count, float* to) {
+  if (dtype == DType::f32) return copy_floats(from, count, to);
+  widen_small(dtype, from, count, to);
+}
+
+HWY_INLINE void narrow(const float* from, std::int64_t count, DType dtype, void* to) {
+  if (dtype == DType::f32) return copy_floats(from, count, to);
+  narrow_to_half(from, count, dtype, to);
 }
 
 /// Writes `numbers` times `scale`, rounded to `dtype`.

@@ -8,6 +8,7 @@
 
 #include <hwy/highway.h>
 
+#include <algorithm>
 #include <cstdint>
 
 #include "multiply-inl.hpp"
@@ -72,10 +73,15 @@ class Scorer {
     const Block& rows = panel.rows;
     typename P::Line begins{};
     typename P::Line ends{};
-    for (std::int64_t lane = 0; lane < rows.size(); ++lane) {
-      const KeyRange visible = intersect(rows.head->keys_of(rows.begin + lane), keys);
-      begins.lanes[lane] = static_cast<float>(visible.begin - keys.begin);
-      ends.lanes[lane] = static_cast<float>(visible.end - keys.begin);
+    // The rows of a group see the same keys.
+    const std::int64_t group = rows.head->group();
+    for (std::int64_t row = rows.begin, next = row - row % group + group; row < rows.end;
+         next += group) {
+      const KeyRange visible = intersect(rows.head->keys_of(row), keys);
+      for (; row < std::min(next, rows.end); ++row) {
+        begins.lanes[row - rows.begin] = static_cast<float>(visible.begin - keys.begin);
+        ends.lanes[row - rows.begin] = static_cast<float>(visible.end - keys.begin);
+      }
     }
     const Floats d;
     const Vector hidden = hn::Set(d, kHiddenScore);

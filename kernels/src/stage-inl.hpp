@@ -23,7 +23,7 @@ namespace flopgate::attention::detail::HWY_NAMESPACE {
 inline constexpr std::int64_t kSquare = 4;
 
 /// Transposes a matrix, whose extents are rounded up to multiples of kSquare.
-inline void transpose(Matrix from, std::int64_t rows, std::int64_t columns, Matrix to) {
+HWY_INLINE void transpose(Matrix from, std::int64_t rows, std::int64_t columns, Matrix to) {
 #if HWY_TARGET == HWY_SCALAR
   for (std::int64_t row = 0; row < rows; ++row) {
     for (std::int64_t column = 0; column < columns; ++column) {
