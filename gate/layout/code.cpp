@@ -15,12 +15,12 @@ std::size_t hash_of(std::string_view bytes) {
   return std::hash<std::string_view>()(bytes);
 }
 
-bool is_code(const Section* section) {
+bool is_code(const ElfSection* section) {
   return section != nullptr && (section->sh_flags & SHF_EXECINSTR) != 0;
 }
 
 // The linker's stubs stay where they are.
-bool is_stubs(const Section& section) {
+bool is_stubs(const ElfSection& section) {
   return section.name.find("plt") != std::string_view::npos;
 }
 
@@ -37,7 +37,7 @@ std::vector<Function> find_functions(const ElfFile& file, const std::vector<Symb
 
   std::vector<Function> functions;
   for (auto& [address, function] : found) {
-    const Section* section = file.section_at(address);
+    const ElfSection* section = file.section_at(address);
     if (!is_code(section) || is_stubs(*section) || file.loaded(address, function.size).empty() ||
         (!functions.empty() && functions.back().holds(address))) {
       continue;
@@ -78,7 +78,7 @@ class Meanings {
   bool starts_object(Address address) const { return objects_.contains(address); }
 
   std::size_t of(Address address, std::size_t bytes_read) const {
-    const Section* section = file_.section_at(address);
+    const ElfSection* section = file_.section_at(address);
     if (is_code(section)) return is_stubs(*section) ? of_stub(address) : 0;
     if (auto object = objects_.upper_bound(address); object != objects_.begin()) {
       --object;
@@ -279,7 +279,7 @@ std::vector<TableEntry> entries_of(const Table& table, const Function& function,
                                    const FunctionReader& reader, const ElfFile& file,
                                    const Meanings& meanings) {
   std::vector<TableEntry> entries;
-  const Section* section = file.section_at(table.address);
+  const ElfSection* section = file.section_at(table.address);
   if (section == nullptr || is_code(section) || (section->sh_flags & SHF_WRITE) != 0)
     return entries;
   const std::size_t size = table.is_relative ? 4 : 8;

@@ -38,7 +38,7 @@ ElfFile::ElfFile(std::string_view bytes) : bytes_(bytes) {
   }
   if (end > INT32_MAX || start >= end) throw Error("spans more than 2 GiB");
   if (sections.empty()) throw Error("has no section headers");
-  for (Section& section : sections) {
+  for (ElfSection& section : sections) {
     section.name = name_at(header.e_shstrndx, section.sh_name);
     const bool is_loaded = (section.sh_flags & SHF_ALLOC) != 0 && section.sh_type != SHT_NOBITS;
     if (is_loaded && (section.sh_addr > end || section.sh_size > end - section.sh_addr))
@@ -59,8 +59,8 @@ std::string_view ElfFile::name_at(std::size_t table, std::size_t offset) const {
   return rest.substr(0, rest.find('\0'));
 }
 
-const Section* ElfFile::section_at(Address address) const {
-  const auto found = std::ranges::find_if(sections, [&](const Section& section) {
+const ElfSection* ElfFile::section_at(Address address) const {
+  const auto found = std::ranges::find_if(sections, [&](const ElfSection& section) {
     return address - section.sh_addr < section.sh_size && section.sh_type != SHT_NOBITS &&
            (section.sh_flags & SHF_ALLOC) != 0;
   });
@@ -68,20 +68,20 @@ const Section* ElfFile::section_at(Address address) const {
 }
 
 std::size_t ElfFile::offset_of(Address address) const {
-  const Section* section = section_at(address);
+  const ElfSection* section = section_at(address);
   if (section == nullptr) throw Error("is damaged");
   return section->sh_offset + address - section->sh_addr;
 }
 
 std::string_view ElfFile::loaded(Address address, std::size_t size) const {
-  const Section* section = section_at(address);
+  const ElfSection* section = section_at(address);
   if (section == nullptr || size > section->sh_addr + section->sh_size - address) return {};
   return bytes_at(section->sh_offset + address - section->sh_addr, size);
 }
 
 std::vector<Symbol> ElfFile::symbols(std::uint32_t table_type) const {
   std::vector<Symbol> all;
-  const auto table = std::ranges::find(sections, table_type, &Section::sh_type);
+  const auto table = std::ranges::find(sections, table_type, &ElfSection::sh_type);
   if (table == sections.end()) return all;
   std::string_view file;
   for (const auto& entry :
@@ -96,7 +96,7 @@ std::vector<Symbol> ElfFile::symbols(std::uint32_t table_type) const {
 
 std::vector<Relocation> ElfFile::relocations() const {
   std::vector<Relocation> all;
-  for (const Section& section : sections) {
+  for (const ElfSection& section : sections) {
     if (section.sh_type != SHT_RELA || (section.sh_flags & SHF_ALLOC) == 0) continue;
     std::size_t offset = section.sh_offset;
     for (const auto& entry : read_all<Elf64_Rela>(offset, section.sh_size / sizeof(Elf64_Rela))) {

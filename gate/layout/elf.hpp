@@ -17,7 +17,7 @@ namespace flopgate {
 /// As the file was linked.
 using Address = std::uint64_t;
 
-struct Section : Elf64_Shdr {
+struct ElfSection : Elf64_Shdr {
   std::string_view name;
 };
 
@@ -56,7 +56,7 @@ class ElfFile {
   }
 
   /// The section whose bytes in the file are loaded at an address, or null.
-  const Section* section_at(Address address) const;
+  const ElfSection* section_at(Address address) const;
   std::size_t offset_of(Address address) const;
 
   /// Empty if the file does not hold all of them.
@@ -67,7 +67,7 @@ class ElfFile {
 
   Elf64_Ehdr header{};
   std::vector<Elf64_Phdr> segments;
-  std::vector<Section> sections;
+  std::vector<ElfSection> sections;
   std::map<Address, Frame> frames;  ///< By the address of their function.
   Address frames_start = 0;
   Address start = UINT64_MAX;  ///< Of all that is loaded.

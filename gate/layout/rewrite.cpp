@@ -22,9 +22,9 @@ class Rewriter {
         layout_(layout),
         out_(file_.bytes_at(0, file_.loaded_bytes)),
         segment_((out_.size() + kPage - 1) / kPage * kPage),
-        knows_pointers_(file_.header.e_type == ET_DYN &&
-                        std::ranges::count(file_.sections, kPackedRelocations, &Section::sh_type) ==
-                            0) {
+        knows_pointers_(
+            file_.header.e_type == ET_DYN &&
+            std::ranges::count(file_.sections, kPackedRelocations, &ElfSection::sh_type) == 0) {
     if (layout.end - layout.start > INT32_MAX) throw Error("spans more than 2 GiB");
     out_.resize(segment_ + layout.end - layout.start, kBreakpoint);
   }
