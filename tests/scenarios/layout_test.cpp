@@ -99,8 +99,8 @@ TEST_CASE("however it is linked, a program works in other layouts, and a change 
 TEST_CASE("unused code touches nothing, and the builds are afterwards as they were") {
   if (!is_x86_64()) return;
   const Project project;
-  start_built_by(project, "test -e {build}/bench || { echo >> {repo}/../compiles; c++" +
-                              kOneProgram +
+  start_built_by(project, "test -e {build}/bench || { echo >> " +
+                              project.outside("compiles").string() + "; c++" + kOneProgram +
                               "; cp {build}/bench {build}/copy; }; cmp {build}/bench {build}/copy");
   write_library(project, kUnused);
   for (int check = 0; check < 2; ++check)

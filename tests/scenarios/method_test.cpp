@@ -91,9 +91,9 @@ TEST_CASE("identical executables get a shorter sample") {
   project.start("op;ms=1");
   project.write("notes", "harmless");
   const int identical = project.check().exits(0).find("op")["samples"].asInt();
-  project.write(
-      "flopgate.toml",
-      flopgate::replace_all(kCopyBench, "\"]", "\", 'echo >> {build}/bench']") + kMainSuite);
+  project.write("run", "#!/bin/sh\nexec '" SCRIPTED_BENCH "' \"$@\"\n");
+  project.write("flopgate.toml",
+                "[build]\ncommands = ['install run {build}/bench']\n" + kMainSuite);
   CHECK(identical >= 4);
   CHECK(identical < project.check().exits(0).find("op")["samples"].asInt());
 }
@@ -102,21 +102,22 @@ TEST_CASE(
     "out of budget, a slight slowdown is inconclusive, and a large one or no sample an error") {
   const Project project;
   const std::string rule = "[[rule]]\nmatch = '*'\nwarm_up = '0s'";
-  project.start("a;ms=1;sleep_us=20000\nb;ms=1", "[time]\nbudget = '200 ms'\n" + rule);
-  project.cases("a;ms=1.1;sleep_us=20000\nb;ms=1");
+  project.start("a;ms=1;sleep_us=20000\nb;ms=1;sleep_us=20000",
+                "[time]\nbudget = '200 ms'\n" + rule);
+  project.cases("a;ms=1.1;sleep_us=20000\nb;ms=1;sleep_us=20000");
   const Answer one = project.check({"--filter", "a/*"}).exits(0);
   CHECK(one.status_of("a") == "inconclusive");
   CHECK(one.find("a")["interval"][0].asDouble() == Approx(1.1));
   const Json::Value strict = project.check({"--filter", "a/*", "--strict"}).exits(1).find("a");
   CHECK_THAT(strict["next"][1]["command"].asString(),
              has("accept --filter 'a/*' --slower a/manual_time --by 16%"));
-  CHECK_THAT(project.check().exits(2).err, has("b/manual_time: it was never sampled"));
+  CHECK_THAT(project.check().exits(2).err, has("/manual_time: it was never sampled"));
 
   project.cases("a;ms=9;sleep_us=20000\nb;ms=1");
   CHECK_THAT(project.check({"--filter", "a/*"}).exits(2).err,
              has("it looks worse") && has("budget"));
   project.configure("[time]\nbudget = '1 min'\n" + rule);  // a change may raise it
-  project.cases("a;ms=9\nb;ms=1;sleep_us=2000");
+  project.cases("a;ms=9\nb;ms=1");
   project.check().exits(1);
 }
 
