@@ -18,9 +18,9 @@ struct CompareArguments {
   Outputs outputs;
 };
 
-std::vector<Benchmark> read_results(const fs::path& file, const Suite& suite) {
+std::vector<Benchmark> benchmarks_in(const fs::path& file, const Suite& suite) {
   name_step("reading " + file.string());
-  std::vector<Benchmark> benchmarks = harness_of(suite).read_file(read_file(file), file).benchmarks;
+  std::vector<Benchmark> benchmarks = read_results(file, suite).benchmarks;
   if (benchmarks.empty()) throw Error("nothing was compared: {} holds no benchmark", file.string());
   for (Benchmark& benchmark : benchmarks) benchmark.id.suite = suite.name;
   return benchmarks;
@@ -55,8 +55,8 @@ Evidence evidence_in_files(const CompareArguments& arguments) {
   const Sides& sides = evidence.sides = {.base = {config}, .head = {config}, .are_files = true};
 
   const Suite suite = suite_of_files(arguments.suite, config);
-  auto head = std::async(read_results, arguments.head, suite);
-  std::vector<Benchmark> base = read_results(arguments.base, suite);
+  auto head = std::async(benchmarks_in, arguments.head, suite);
+  std::vector<Benchmark> base = benchmarks_in(arguments.base, suite);
   name_step("comparing the files");
   BenchmarkPairs pairs = pair_up(std::move(base), head.get(), sides);
   std::erase_if(pairs, [](const BenchmarkPair& pair) { return !pair.policy.selected; });

@@ -5,7 +5,7 @@ namespace flopgate {
 namespace {
 
 std::string what_init_did(const Initialised& done) {
-  std::string text;
+  std::string text = done.proposal.empty() ? "" : done.proposal + "\n";
   if (!done.found.empty()) text += "found  " + join(done.found, ", ") + "\n";
   for (const std::string& path : done.written) text += "wrote  " + path + "\n";
   for (const std::string& path : done.kept) text += "kept   " + path + ", which was there\n";
@@ -28,11 +28,13 @@ std::string what_follows_init(const Initialised& done) {
 }
 
 const Subcommand kInit(
-    "init", "Find a CMake project's benchmarks; write flopgate.toml, baselines and workflows",
+    "init", "Find a project's benchmarks; write flopgate.toml, baselines and workflows",
     [](CLI::App& command) {
       struct Arguments {
         std::optional<std::string> action;
         Strings cmake_arguments;
+        std::optional<std::string> command;
+        Strings build;
       };
       const auto arguments = std::make_shared<Arguments>();
       const std::string usual_action =
@@ -42,15 +44,25 @@ const Subcommand kInit(
           command, "--action", "OWNER/REPOSITORY@REF", arguments->action,
           [](const std::string& text) { return current_forge().parse_action(text); },
           "Where the workflows get the Action [" + usual_action + "]");
+      CLI::Option* own =
+          add_text_option(command, "--command", "COMMAND", arguments->command,
+                          "Run a program of your own once, and propose how to read it");
+      command.add_option("--build", arguments->build, "A command that builds it; may be repeated")
+          ->type_name("COMMAND")
+          ->allow_extra_args(false)
+          ->needs(own);
       command
-          .add_option("cmake-arguments", arguments->cmake_arguments,
-                      "After --: what CMake needs to configure the project, such as -DNAME=ON")
+          .add_option(
+              "cmake-arguments", arguments->cmake_arguments,
+              "After --: what CMake, Meson or Bazel needs for the project, such as -DNAME=ON")
           ->type_name("ARGUMENT");
 
       return [arguments, usual_action] {
         Initialised done;
         try {
-          run_init({arguments->action.value_or(usual_action), arguments->cmake_arguments}, done);
+          run_init({arguments->action.value_or(usual_action), arguments->cmake_arguments,
+                    arguments->command, arguments->build},
+                   done);
         } catch (...) {
           print(what_init_did(done));
           throw;

@@ -98,9 +98,12 @@ void describe_rule(const Rule& rule, Settings& settings) {
     settings[fmt::format("{}: {}", title_of(rule), key)] = value;
   };
   if (rule.flops) set("flops", rule.flops->text());
+  if (rule.model) set("model", *rule.model);
   if (rule.claim) {
     set(rule.claim->is_rate ? "flops_rate" : "flops_counter",
-        rule.claim->counter.empty() ? "false" : rule.claim->counter);
+        rule.claim->counter.empty()
+            ? "false"
+            : std::string(trim(rule.claim->counter + " " + rule.claim->unit)));
   }
   if (rule.name_pattern) set("name_pattern", rule.name_pattern->text());
   if (rule.label_pattern) set("label_pattern", rule.label_pattern->text());
@@ -122,6 +125,9 @@ Settings descriptions_of(const Config& config) {
     settings[title + ": args"] = trim(shell_arguments(suite.args));
     if (suite.timeout_seconds != Suite().timeout_seconds) {
       settings[title + ": timeout"] = fmt::format("{:g} s", suite.timeout_seconds);
+    }
+    for (const auto* keys : {&suite.workload, &suite.mapping}) {
+      for (const auto& [key, value] : *keys) settings[fmt::format("{}: {}", title, key)] = value;
     }
     describe_env(title, suite.env, settings);
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "text/glob.hpp"
 #include "text/quantity.hpp"
@@ -53,6 +54,8 @@ BuildConfig read_build(const TomlTable& table) {
 Suite read_suite(const TomlTable& table) {
   Suite suite{.name = printable(trim(table.required(&TomlTable::text, "name"))),
               .harness = lower_case(trim(table.text("harness").value_or(""))),
+              .command = std::string(trim(table.text("command").value_or(""))),
+              .cases = table.texts_or_numbers("cases"),
               .executables = table.texts("executable"),
               .exclude_executables = table.texts("exclude_executables"),
               .args = table.texts("args"),
@@ -62,6 +65,12 @@ Suite read_suite(const TomlTable& table) {
               .allow_errors = table.texts("allow_errors")};
   if (suite.name.empty()) table.fail("name", "it is empty");
   suite.table = table;
+  static const Strings workload_keys = {"command", "cases", "function", "parameters"};
+  for (const std::string& key : table.keys()) {
+    if (std::ranges::count(kSuiteKeys, key) > 0) continue;
+    (std::ranges::count(workload_keys, key) > 0 ? suite.workload : suite.mapping)[key] =
+        table.json(key);
+  }
   suite.timeout_seconds = table.parsed("timeout", parse_time_limit).value_or(suite.timeout_seconds);
   return suite;
 }
@@ -97,7 +106,12 @@ CounterRule read_counter(const TomlTable& table) {
 std::optional<ClaimSource> read_claim(const TomlTable& table) {
   if (const auto rate = table.text("flops_rate")) {
     if (table.has("flops_counter")) table.fail("flops_rate", "give it or flops_counter, not both");
-    return ClaimSource{*rate, true, true};
+    static const Pattern logged(
+        R"((?i)^\s*\{(?<field>.+)\}\s*(?<unit>(?<prefix>[kmgtp]?)flop(s|s?/s))\s*$)");
+    auto parts = logged.find(*rate);
+    if (parts.empty()) return ClaimSource{*rate, true, true};
+    const std::size_t thousands = std::string_view(" kmgtp").find(lower_case(parts["prefix"]));
+    return ClaimSource{parts["field"], true, true, parts["unit"], std::pow(1e3, thousands)};
   }
   if (table.is_false("flops_counter")) return ClaimSource{""};
   if (const auto counter = table.text("flops_counter")) return ClaimSource{*counter, false, true};
@@ -117,12 +131,12 @@ std::optional<ExecutedRule> read_executed(const TomlTable& table) {
 }
 
 Rule read_rule(const TomlTable& table) {
-  table.allow_only({"match",          "suite",           "tolerance",    "floor",
-                    "advisory",       "method",          "gpu",          "warm_up",
-                    "vary_layout",    "counters",        "flops",        "flops_counter",
-                    "flops_rate",     "claim_tolerance", "name_pattern", "label_pattern",
-                    "alias",          "identity",        "executed",     "instruction_tolerance",
-                    "drift_tolerance"});
+  table.allow_only(
+      {"match",           "suite",         "tolerance",  "floor",           "advisory",
+       "method",          "gpu",           "warm_up",    "vary_layout",     "counters",
+       "flops",           "flops_counter", "flops_rate", "claim_tolerance", "name_pattern",
+       "label_pattern",   "alias",         "identity",   "executed",        "instruction_tolerance",
+       "drift_tolerance", "model"});
   const auto captures = [](const std::string& text) { return Pattern(text); };
   Rule rule{.where = table.where("match"),
             .match = std::string(trim(table.required(&TomlTable::text, "match"))),
@@ -139,11 +153,13 @@ Rule read_rule(const TomlTable& table) {
             .instruction_tolerance = table.parsed("instruction_tolerance", parse_percent),
             .drift_tolerance = table.parsed("drift_tolerance", parse_percent),
             .flops = table.parsed("flops", [](const std::string& text) { return Formula(text); }),
+            .model = table.text("model"),
             .claim = read_claim(table),
             .name_pattern = table.parsed("name_pattern", captures),
             .label_pattern = table.parsed("label_pattern", captures),
             .alias = table.text("alias"),
             .identify_by_label = read_choice<bool>(table, "identity", kIdentities)};
+  if (rule.model && !rule.flops) rule.flops = Formula("model");
   if (const auto counters = table.table("counters")) {
     for (const std::string& name : counters->keys()) {
       rule.counters.emplace(name, read_counter(*counters->table(name)));

@@ -56,6 +56,8 @@ inline const Strings kSuiteKeys = {"name",    "harness",     "executable", "excl
 struct Suite {
   std::string name;
   std::string harness;  ///< Empty for the default.
+  std::string command;  ///< For a shell, in place of `executables`.
+  Strings cases;        ///< The command runs once for each, with it as {case}.
   Strings executables;
   Strings exclude_executables;
   Strings args;
@@ -64,7 +66,10 @@ struct Suite {
   Strings include;
   Strings exclude;
   Strings allow_errors;
-  std::optional<TomlTable> table;  ///< For its harness's own keys.
+  /// Its harness's keys that say what is measured, each as JSON: a change must be accepted.
+  std::map<std::string, std::string> mapping;
+  std::map<std::string, std::string> workload;  ///< Likewise those that say what runs.
+  std::optional<TomlTable> table;               ///< For its harness's own keys.
 };
 
 struct TimeConfig {
@@ -106,6 +111,8 @@ struct ClaimSource {
   std::string counter = "flops";  ///< Empty if none does.
   bool is_rate = false;
   bool named_by_rule = false;
+  std::string unit;  ///< Of a rate in a log, which is rounded: "TFLOP/s".
+  double scale = 1;  ///< What that unit stands for.
 };
 
 /// What a rule leaves unset stays as earlier rules have it.
@@ -128,6 +135,7 @@ struct Rule {
   std::map<std::string, CounterRule> counters;
 
   std::optional<Formula> flops;
+  std::optional<std::string> model;  ///< Its total is the variable `model` of the formula.
   std::optional<ClaimSource> claim;
   std::optional<Pattern> name_pattern;
   std::optional<Pattern> label_pattern;

@@ -51,6 +51,7 @@ Description description_for(const Config& config, const RuleTarget& target) {
     if (rule.flops) {
       description.flops = rule.flops;
       description.flops_rule = describe(rule);
+      description.model = rule.model.value_or("");
     }
     if (rule.claim) description.claim = *rule.claim;
     if (rule.name_pattern) description.name_pattern = rule.name_pattern;

@@ -38,6 +38,7 @@ struct Policy {
 struct Description {
   std::optional<Formula> flops;
   std::string flops_rule;  ///< Names the formula's rule in a message.
+  std::string model;
   ClaimSource claim;
   std::optional<Pattern> name_pattern;
   std::optional<Pattern> label_pattern;

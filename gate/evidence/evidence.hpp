@@ -19,6 +19,8 @@ namespace flopgate {
 struct Side {
   Config config;
   Baselines baselines;
+  /// The total FLOPs of each model that a rule names, by its name and then its length.
+  std::map<std::string, std::map<std::string, Count>> model_totals;
 };
 
 /// Executables that the base cannot run, by globs.

@@ -49,7 +49,7 @@ FLOPGATE_FIELDS(Baselines) {
   F(timings_are_lost);
 }
 FLOPGATE_FIELDS(Config) { F(file); F(text); }
-FLOPGATE_FIELDS(Side) { F(config); F(baselines); }
+FLOPGATE_FIELDS(Side) { F(config); F(baselines); F(model_totals); }
 FLOPGATE_FIELDS(BaseFailure) { F(suite); F(executable); F(reason); }
 FLOPGATE_FIELDS(Sides) {
   F(base); F(head); F(base_commit); F(base_failures); F(stand_ins); F(stored_machine);
@@ -218,10 +218,10 @@ bool is_sound(const std::optional<Benchmark>& side, const Sides& sides) {
 void require_sound(const BenchmarkPair& pair, const Sides& sides) {
   if (!pair.base && !pair.head) throw Error("a benchmark is on neither side");
   const auto has_times = [](const Sample& s) { return are_times(s.base) && are_times(s.head); };
-const bool holds =
+  const bool holds =
       is_sound(pair.base, sides) && is_sound(pair.head, sides) && pair.false_alarm_risk >= 0 &&
-      pair.false_alarm_risk < 1 &&
-      std::ranges::all_of(pair.samples, has_times) && std::ranges::all_of(pair.as_built, has_times) &&
+      pair.false_alarm_risk < 1 && std::ranges::all_of(pair.samples, has_times) &&
+      std::ranges::all_of(pair.as_built, has_times) &&
       std::ranges::all_of(pair.head_samples, [](auto& s) { return are_times(s.head); });
   if (!holds) throw Error("the figures of {} are impossible", pair.id().name);
 }

@@ -24,7 +24,9 @@ struct Program {
   Command command;   ///< With its suite's arguments and environment.
   fs::path scratch;  ///< For a launch's files. A commit has room for one launch on each core.
   std::optional<Workspace> workspace;
-  Usage start_up;  ///< What it uses without running any benchmark.
+  Usage start_up;                            ///< What it uses without running any benchmark.
+  std::optional<std::string> one_case;       ///< Of its suite's `cases`.
+  std::map<std::string, Strings> selectors;  ///< What its harness needs to run a listed name.
 };
 
 /// So short that a harness stops after one iteration.
@@ -78,13 +80,20 @@ struct LoopMarks {
   bool is_regular = true;  ///< Whether cases of one name all run their loop equally often.
 };
 
-/// How to tell that a project uses a harness's library.
+/// How `init` tells that a project uses a harness's library.
 struct LibrarySigns {
   std::string title;
   std::string package;    ///< Of apt.
   std::string source;     ///< The name of a file that only the library compiles.
   Strings paths;          ///< Globs on link arguments, and on what CMake finds.
   Strings cmake_options;  ///< Globs on its own.
+  Strings texts;          ///< Globs on a whole source file that has benchmarks.
+};
+
+/// A file of results, or a folder of them.
+struct ResultSource {
+  fs::path path;
+  std::string text;  ///< Empty for a folder.
 };
 
 class Harness {
@@ -111,8 +120,23 @@ class Harness {
   /// The end of what a failed program printed, without the harness's own greetings.
   virtual std::string last_words(const Finished& finished) const;
 
-  /// For `compare` and imports. Throws Error, naming `file`, if it is none of this harness's.
-  virtual ResultFile read_file(std::string text, const std::string& file) const = 0;
+  /// Whether `read` is also to look at a launch that exited with this status, to blame one case.
+  virtual bool explains_status(int /*status*/) const { return false; }
+
+  /// For `compare` and imports. Throws Error, naming the file, if it is none of this harness's.
+  virtual ResultFile read_file(ResultSource source, const Suite& suite) const = 0;
+
+  /// Whether a file that no suite accounts for looks like one of its own.
+  virtual bool recognises(const ResultSource& /*source*/) const { return false; }
+
+  /// For a suite without `command` and `executable`; empty if it needs one.
+  virtual std::string default_command() const { return {}; }
+
+  /// Whether it gives the program flags of its own.
+  virtual bool adds_arguments() const { return true; }
+
+  /// Whether its command starts an interpreter, which the sides may share.
+  virtual bool is_interpreted() const { return false; }
 
   /// Nothing if its programs have no loop that a probe could find.
   virtual std::optional<LoopMarks> loop_marks(const Benchmark& /*benchmark*/) const { return {}; }
@@ -125,6 +149,29 @@ class Harness {
 
 /// The first is the default.
 std::span<const Harness* const> harnesses();
+
+/// The results in a file, read by the suite's harness; or if it names none, by whichever knows
+/// them.
+ResultFile read_results(const fs::path& path, const Suite& suite);
+
+/// For a harness: throws Error unless the suite has one of `command` and `executable`, and only
+/// the usual keys and its `own`.
+void validate_keys(const Suite& suite, const Strings& own);
+
+/// Runs a program to list its cases. Throws Error, as Harness::list does, if that fails.
+Finished run_to_list(const Command& command, const Harness& harness);
+
+/// A path for one of a launch's files, at which nothing is left from an earlier launch.
+fs::path launch_file(const Program& program, const LaunchOptions& options, std::string_view name);
+fs::path fresh_launch_file(const Program& program, const LaunchOptions& options,
+                           std::string_view name);
+
+/// A benchmark as a harness reads it. One whose time is no positive number has an error.
+Benchmark found_case(const std::string& name, Result result);
+Result timed(double nanoseconds);
+
+/// The results of a launch's cases, by name and occurrence. One that `found` lacks has failed.
+Launched results_for(const Launch& launch, std::vector<Benchmark> found);
 
 /// Parses a flopgate.toml, and has each suite's harness check it. Messages call it `name`.
 Config read_config(const fs::path& path, const std::string& name);
@@ -182,6 +229,9 @@ struct Executables {
 };
 
 Executables find_executables(const Workspace& workspace, const Suite& suite);
+
+/// What reports call the program of a suite's `command`.
+std::string program_name(const std::string& command);
 
 /// The harness that a suite names. Throws Error if there is none of that name.
 const Harness& harness_of(const Suite& suite);

@@ -1,5 +1,6 @@
 // Finds the programs that a build left, and asks each for its benchmarks.
 #include <glob.h>
+#include <wordexp.h>
 
 #include "harness/harness.hpp"
 #include "os/machine.hpp"
@@ -30,8 +31,45 @@ std::string executable_name(const Workspace& workspace, const fs::path& path) {
   return path.lexically_normal().string();
 }
 
-Command command_of(const fs::path& executable, const Suite& suite, const Workspace& workspace) {
-  Command command{.arguments = {executable},
+// The words of a command that needs no shell: the program is then the process that is watched.
+std::optional<Strings> plain_words(const std::string& command) {
+  wordexp_t found{};
+  if (command.find_first_of("$`*?[~#") != std::string::npos ||
+      wordexp(command.c_str(), &found, WRDE_NOCMD) != 0)
+    return std::nullopt;
+  Strings words(found.we_wordv, found.we_wordv + found.we_wordc);
+  wordfree(&found);
+  if (words.empty() || contains(words[0], "=")) return std::nullopt;
+  return words;
+}
+
+Strings words_of(const std::string& command, const Placeholders& values, const fs::path& folder,
+                 bool takes_arguments) {
+  // Braces are special to wordexp, and the values are to stay whole words.
+  std::string hidden = command;
+  Placeholders stand_ins;
+  for (const auto& [name, value] : values) {
+    const std::string mark = fmt::format("\x01{}\x01", stand_ins.size());
+    hidden = replace_all(hidden, name, mark);
+    stand_ins[mark] = value;
+  }
+  std::optional<Strings> words = plain_words(hidden);
+  if (!words) {
+    // With pipefail, so that a program that fails is not hidden by a filter behind it.
+    return {"bash",
+            "-eo",
+            "pipefail",
+            "-c",
+            expand_in_shell(command, values) + (takes_arguments ? " \"$@\"" : ""),
+            "bash"};
+  }
+  for (std::string& word : *words) word = expand_plain(word, stand_ins);
+  if (contains(words->front(), "/")) words->front() = (folder / words->front()).lexically_normal();
+  return *words;
+}
+
+Command command_of(Strings words, const Suite& suite, const Workspace& workspace) {
+  Command command{.arguments = std::move(words),
                   .folder = workspace.checkout(),
                   .environment = workspace.environment(suite.env),
                   .time_limit = suite.timeout_seconds};
@@ -63,7 +101,42 @@ void add_cases(Program found, Listing& listing) {
   }
 }
 
+void add_commands(const Suite& suite, const Workspace& workspace, Listing& listing) {
+  const Harness& harness = harness_of(suite);
+  const std::string text = suite.command.empty() ? harness.default_command() : suite.command;
+  std::vector<std::optional<std::string>> cases(suite.cases.begin(), suite.cases.end());
+  cases.resize(std::max<std::size_t>(cases.size(), 1));
+  for (const std::optional<std::string>& one : cases) {
+    Placeholders values = workspace.placeholders();
+    if (one) values["{case}"] = *one;
+    const bool takes_arguments = !suite.args.empty() || harness.adds_arguments();
+    Command command =
+        command_of(words_of(text, values, workspace.checkout(), takes_arguments), suite, workspace);
+    const fs::path file = command.arguments[0];
+    if (file.is_absolute() && is_program(file) && !harness.is_interpreted())
+      listing.files[fs::canonical(file)] = fs::last_write_time(file);
+    add_cases({&harness,
+               suite,
+               program_name(text),
+               std::move(command),
+               workspace.folder(),
+               workspace,
+               {},
+               one},
+              listing);
+  }
+}
+
 }  // namespace
+
+std::string program_name(const std::string& command) {
+  Strings words = split(replace_all(replace_all(command, "\"", ""), "'", ""), ' ');
+  std::erase_if(words, [](const std::string& word) { return word.empty() || contains(word, "="); });
+  if (words.empty()) return "bash";
+  const fs::path path = replace_all(replace_all(words[0], "{build}/", ""), "{source}/", "");
+  const bool is_elsewhere = path.is_absolute() || path.native().starts_with('{');
+  return printable((is_elsewhere ? path.filename() : path.lexically_normal()).native());
+}
 
 Executables find_executables(const Workspace& workspace, const Suite& suite) {
   const auto name_of_pattern = [&](const std::string& pattern) {
@@ -93,6 +166,7 @@ Listing list_benchmarks(const Workspace& workspace, const Config& config,
   Listing listing;
   for (const Suite& suite : config.suites) {
     if (!selection.has_suite(suite.name)) continue;
+    if (suite.executables.empty()) add_commands(suite, workspace, listing);
     const Executables executables = find_executables(workspace, suite);
     for (const std::string& name : executables.missing) {
       listing.failures.push_back({suite.name, name,
@@ -101,7 +175,7 @@ Listing list_benchmarks(const Workspace& workspace, const Config& config,
     }
     for (const auto& [name, path] : executables.found) {
       listing.files[fs::canonical(path)] = fs::last_write_time(path);
-      add_cases({&harness_of(suite), suite, name, command_of(path, suite, workspace),
+      add_cases({&harness_of(suite), suite, name, command_of({path}, suite, workspace),
                  workspace.folder(), workspace},
                 listing);
     }

@@ -54,6 +54,10 @@ BenchmarkId home_of(const std::string& program, const Config& config,
   std::set<BenchmarkId> matching;
   for (const Suite& suite : config.suites) {
     if (asked && suite.name != *asked) continue;
+    if (suite.executables.empty())
+      all.insert(
+          {suite.name, program_name(suite.command.empty() ? harness_of(suite).default_command()
+                                                          : suite.command)});
     for (const std::string& pattern : suite.executables) {
       const fs::path path =
           fs::path(replace_all(replace_all(pattern, "{build}/", ""), "{source}/", ""))
@@ -78,8 +82,7 @@ Record imported_record(const fs::path& file, const Sides& sides, const ImportOpt
   const Config& config = sides.head.config;
   const Suite* named = config.find_suite(
       options.suite.value_or(config.suites.size() == 1 ? config.suites[0].name : ""));
-  ResultFile results =
-      harness_of(named != nullptr ? *named : Suite()).read_file(read_file(file), file);
+  ResultFile results = read_results(file, named != nullptr ? *named : Suite());
   const BenchmarkId home = home_of(results.executable, config, options.suite);
   for (Benchmark& benchmark : results.benchmarks) {
     if (benchmark.result.outcome == Outcome::kFailed) throw Error("{}", benchmark.result.message);

@@ -83,6 +83,9 @@ Baselines accept_counts(const std::vector<BenchmarkPair>& pairs, const Sides& si
 
   for (const BenchmarkPair& pair : pairs) {
     follow_rename(baselines, pair);
+    const std::optional<Removal> mapping = remapping_of(pair, sides);
+    if (mapping && !adds_removal(mapping->id, mapping->metric, sides.base.baselines, baselines))
+      baselines.removals.insert(*mapping);
     for (const Check& check : judge_pair(pair, accepted)) {
       if (check.status == Status::kRemoved) {
         baselines.removals.insert({check.id, check.metric, sides.base_commit});

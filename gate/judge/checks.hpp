@@ -12,6 +12,14 @@ namespace flopgate {
 /// and was not is an error.
 std::vector<Check> judge_noisy(const BenchmarkPair& pair, const Sides& sides);
 
+// mappings.cpp
+
+/// If the change alters how a benchmark's output is read: the entry that accepts that.
+std::optional<Removal> remapping_of(const BenchmarkPair& pair, const Sides& sides);
+
+/// Fails the check of time for such a change, unless it is accepted.
+void judge_mapping(Check& time, const BenchmarkPair& pair, const Sides& sides);
+
 // layouts.cpp
 
 Strings layout_notes(const BenchmarkPairs& pairs, const Sides& sides);

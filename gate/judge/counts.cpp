@@ -11,6 +11,9 @@ namespace {
 // A rate times a time gives the count back to about 15 digits.
 constexpr double kRateRounding = 1e-12;
 
+// A log gives both to a few digits.
+constexpr double kLogRounding = 0.01;
+
 bool within(double slack, double value, double reference) {
   return std::abs(value - reference) <= slack * reference;
 }
@@ -31,9 +34,24 @@ Variables variables_of(const Benchmark& benchmark, const Description& descriptio
   return variables;
 }
 
-Count analytical_count(const Benchmark& benchmark, const Description& description) {
+std::string model_total(const Side& side, const std::string& model, const Variables& variables) {
+  const auto totals = side.model_totals.find(model);
+  if (totals == side.model_totals.end()) throw Error("no [[model]] is called '{}'", model);
+  const auto seq = variables.find("seq");
+  if (seq == variables.end() && totals->second.size() == 1)
+    return totals->second.begin()->second.digits();
+  if (seq == variables.end() || !totals->second.contains(seq->second))
+    throw Error("the benchmark needs a variable seq that is one of the lengths of '{}'", model);
+  return totals->second.at(seq->second).digits();
+}
+
+Count analytical_count(const Benchmark& benchmark, const Description& description,
+                       const Side& side) {
   try {
-    return description.flops->evaluate(variables_of(benchmark, description));
+    Variables variables = variables_of(benchmark, description);
+    if (!description.model.empty())
+      variables["model"] = model_total(side, description.model, variables);
+    return description.flops->evaluate(variables);
   } catch (const Error& error) {
     throw Error("{}, flops = \"{}\": {}", description.flops_rule, description.flops->text(),
                 error.what());
@@ -48,9 +66,9 @@ std::optional<Count> claimed_count(const std::vector<Run>& runs, Clock its_clock
   for (const Run& run : runs) {
     const auto counter = run.counters.find(source.counter);
     if (counter == run.counters.end()) continue;
-    claims.push_back(source.is_rate
-                         ? std::round(counter->second * (run.*clock / kNanosecondsPerSecond))
-                         : counter->second);
+    claims.push_back(source.is_rate ? std::round(counter->second * source.scale *
+                                                 (run.*clock / kNanosecondsPerSecond))
+                                    : counter->second);
   }
   if (claims.empty()) {
     if (!source.named_by_rule) return std::nullopt;
@@ -73,9 +91,10 @@ std::optional<Count> claimed_count(const std::vector<Run>& runs, Clock its_clock
   return count;
 }
 
-Work work_of(const Benchmark& benchmark, const std::vector<Run>& runs, const Config& config,
+Work work_of(const Benchmark& benchmark, const std::vector<Run>& runs, const Side& side,
              double claim_tolerance) {
-  const Description description = description_for(config, target_of(benchmark));
+  const Description description = description_for(side.config, target_of(benchmark));
+  if (claim_tolerance == 0 && !description.claim.unit.empty()) claim_tolerance = kLogRounding;
   Work work{.claim_slack =
                 std::max(claim_tolerance, description.claim.is_rate ? kRateRounding : 0)};
   const auto record = [&](Metric metric, auto count) {
@@ -86,7 +105,7 @@ Work work_of(const Benchmark& benchmark, const std::vector<Run>& runs, const Con
     }
   };
   if (description.flops) {
-    record(Metric::kFlops, [&] { return analytical_count(benchmark, description); });
+    record(Metric::kFlops, [&] { return analytical_count(benchmark, description, side); });
   }
   if (!description.claim.counter.empty()) {
     record(Metric::kClaimedFlops, [&] {
@@ -135,15 +154,15 @@ bool Work::agrees(Metric metric, const Count& count, const Count& other) const {
 Works works_of(const BenchmarkPair& pair, const Sides& sides) {
   Works works{.claim_tolerance = pair.policy.claim_tolerance};
   if (pair.base && pair.base->ran()) {
-    works.base = work_of(*pair.base, pair.base->result.runs, sides.base_of(pair).config,
-                         works.claim_tolerance);
+    works.base =
+        work_of(*pair.base, pair.base->result.runs, sides.base_of(pair), works.claim_tolerance);
     // A claim that the base does not have follows the head's policy.
     if (!works.base.counts.contains(Metric::kClaimedFlops)) {
       works.claim_tolerance = head_policy_of(pair, sides).claim_tolerance;
     }
   }
   // The first samples show whether the claim repeats.
-  works.head = work_of(*pair.head, pair.head_runs(3), sides.head.config, works.claim_tolerance);
+  works.head = work_of(*pair.head, pair.head_runs(3), sides.head, works.claim_tolerance);
   return works;
 }
 

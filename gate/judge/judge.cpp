@@ -130,6 +130,7 @@ std::vector<Check> judge_pair(const BenchmarkPair& pair, const Sides& sides) {
     checks = {judge_not_run(pair, sides)};
   } else {
     checks = judge_noisy(pair, sides);
+    judge_mapping(checks.front(), pair, sides);
     append(checks, judge_counts(pair, sides));
     append(checks, judge_observed(pair, sides));
     explain_moves(pair, checks);

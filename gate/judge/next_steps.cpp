@@ -114,7 +114,10 @@ std::vector<NextStep> steps_for(const Check& check, const Commands& commands, co
     return {{"nothing else is compared, so give its successor a rule with an alias, then run",
              commands.check}};
   }
-  if (check.status == Status::kRemoved || !is_noisy(check)) return {{kIfIntended, accept}};
+  const bool is_remapped =
+      check.status == Status::kChanged && check.metric == Metric::kTime && check.ratio;
+  if (check.status == Status::kRemoved || !is_noisy(check) || is_remapped)
+    return {{kIfIntended, accept}};
   return {{"to reproduce it", again}, permission_for(check, accept)};
 }
 

@@ -68,10 +68,16 @@ struct Twins {
   }
 };
 
+fs::path file_of(const Program& program) {
+  const Command& command = program.command;
+  return fs::weakly_canonical(
+      find_program(command.arguments[0], command.environment).value_or(command.arguments[0]));
+}
+
 // The loader's own list, as a short launch may end before it is seen to map them.
 Strings libraries_of(const Program& program) {
   Command command = program.command;
-  command.arguments = {"ldd", command.arguments[0]};
+  command.arguments = {"ldd", file_of(program)};
   Strings libraries;
   for (const std::string& line : split(run(command).out, '\n')) {
     if (const auto parts = glob_rewrite("* => * (0x*)", "*\n*", line))
@@ -108,6 +114,14 @@ class FileLayouts : public Layouts {
       if (all.obstacle.empty()) all.obstacle = twins.study.obstacle;
     }
     all.can_vary = !varied.empty();
+    // An interpreter is the same on both sides, whatever became of the code that it runs.
+    const Program& program = *pair.head->program;
+    const BuiltFile* own = twins_.at(paths[""]).files[1];
+    if (program.suite.executables.empty() &&
+        (own == nullptr || !own->bytes().starts_with("\177ELF"))) {
+      all.is_identical = false;
+      all.has_changes.reset();
+    }
     return all;
   }
 
@@ -143,7 +157,7 @@ class FileLayouts : public Layouts {
     if (is_new) known->second = libraries_of(program);
     Strings used = known->second;
     used.insert(used.end(), benchmark.mapped_files.begin(), benchmark.mapped_files.end());
-    std::map<std::string, fs::path> files = {{"", fs::canonical(program.command.arguments[0])}};
+    std::map<std::string, fs::path> files = {{"", file_of(program)}};
     for (const std::string& file : used) {
       if (!fs::is_regular_file(file)) continue;
       const fs::path path = fs::canonical(file);

@@ -111,16 +111,28 @@ std::map<std::string, const CMakeTarget*> executables_with_the_library(
   return executables;
 }
 
-std::optional<std::string> spell_executable(const fs::path& file, const ProjectFolders& folders) {
+}  // namespace
+
+std::optional<std::string> spell_executable(const fs::path& file, const fs::path& build,
+                                            const fs::path& checkout) {
   const auto literal = [](const fs::path& path) {
     return replace_all(glob_escape(path.string()), "[", "\\[");
   };
-  if (const auto path = path_below(folders.build, file)) return "{build}/" + literal(*path);
-  if (const auto path = path_below(folders.checkout, file)) return literal(*path);
+  if (const auto path = path_below(build, file)) return "{build}/" + literal(*path);
+  if (const auto path = path_below(checkout, file)) return literal(*path);
   return std::nullopt;
 }
 
-}  // namespace
+std::optional<std::string> harness_in(const std::vector<fs::path>& sources) {
+  for (const fs::path& source : sources) {
+    const std::string text = try_read_file(source).value_or("");
+    for (const Harness* harness : harnesses()) {
+      if (any_glob_matches(harness->library().texts, text))
+        return std::string(harness == harnesses().front() ? "" : harness->name());
+    }
+  }
+  return std::nullopt;
+}
 
 void request_description(const fs::path& build_folder) {
   remove_tree(build_folder / kFileApi);
@@ -177,8 +189,17 @@ BenchmarkTargets find_benchmark_targets(const CMakeProject& project,
   // Its own tests are no benchmarks of the project, unless it is the project.
   std::erase_if(libraries, [&](auto& root) { return path_below(root, folders.checkout); });
 
-  for (const auto& entry : executables_with_the_library(project.targets)) {
-    const CMakeTarget& target = *entry.second;
+  const auto linked = executables_with_the_library(project.targets);
+  std::map<std::string, std::pair<const CMakeTarget*, std::string>> candidates;
+  for (const CMakeTarget& target : project.targets) {
+    if (!target.is_executable) continue;
+    // A library of headers leaves no trace in the link.
+    const std::string harness = harness_in(target.sources).value_or("");
+    if (!harness.empty() || linked.contains(target.name))
+      candidates[target.name] = {&target, harness};
+  }
+  for (const auto& entry : candidates) {
+    const CMakeTarget& target = *entry.second.first;
     if (std::ranges::any_of(
             libraries, [&](auto& root) { return path_below(root, target.folder).has_value(); })) {
       continue;
@@ -186,8 +207,9 @@ BenchmarkTargets find_benchmark_targets(const CMakeProject& project,
     const auto folder = path_below(folders.checkout, target.folder);
     if (!folder || is_third_party(folders.repository, *folder)) {
       found.of_dependencies.push_back(target.name);
-    } else if (const auto executable = spell_executable(target.artifact, folders)) {
-      found.own.push_back({target.name, *executable});
+    } else if (const auto executable =
+                   spell_executable(target.artifact, folders.build, folders.checkout)) {
+      found.own.push_back({target.name, *executable, entry.second.second});
     } else {
       found.built_elsewhere.push_back(target.name);
     }

@@ -42,7 +42,19 @@ inline const LibrarySigns kLibrary = harnesses().front()->library();
 struct BenchmarkTarget {
   std::string name;
   std::string executable;  ///< As flopgate.toml spells it.
+  std::string harness;     ///< Empty for the default.
+  std::string keys;        ///< Lines of its suite, in place of `executable`.
+
+  /// Its [[suite]].
+  std::string text() const;
 };
+
+/// The harness whose benchmarks one of these files has: empty for the default, or else nothing.
+std::optional<std::string> harness_in(const std::vector<fs::path>& sources);
+
+/// A built file as flopgate.toml spells it; nothing if it lies in neither folder.
+std::optional<std::string> spell_executable(const fs::path& file, const fs::path& build,
+                                            const fs::path& checkout);
 
 struct BenchmarkTargets {
   std::vector<BenchmarkTarget> own;  ///< By name.

@@ -1,252 +1,189 @@
-#include <regex>
-
+// Finds benchmarks in projects of Meson, Bazel, Cargo and Python, and chooses among all kinds.
 #include "setup/init.hpp"
 #include "text/glob.hpp"
 
 namespace flopgate {
 namespace {
 
-constexpr int kMostConfigurations = 30;
-
 constexpr const char* kByHand =
-    R"(flopgate.toml like this, and run `flopgate init` again for the rest:
+    R"(For a program of your own: flopgate init --command './bench --csv' --build 'make bench'
+Or write a flopgate.toml like this, and run `flopgate init` again for the rest:
   [build]
   commands = ["make my_bench"]
   [[suite]]
   name = "main"
   executable = "my_bench")";
 
-// The folders of the repository's own CMake projects, the outermost first.
-Strings cmake_roots(const Workspace& workspace, const Sources& sources) {
-  const fs::path repository = workspace.placeholders().at("{repo}");
-  std::multimap<std::ptrdiff_t, std::string> by_depth;
-  for (const auto& [path, file] : sources.files) {
-    if (fs::path(path).filename() != "CMakeLists.txt") continue;
-    const fs::path folder = fs::path(path).parent_path();
-    if (folder.empty()) {
-      by_depth.emplace(0, ".");
-    } else if (!is_third_party(repository, folder) &&
-               contains(lower_case(try_read_file(workspace.checkout() / path).value_or("")),
-                        "cmake_minimum_required")) {
-      by_depth.emplace(std::ranges::count(path, '/'), folder);
-    }
-  }
-  Strings roots;
-  for (const auto& [depth, folder] : by_depth) roots.push_back(folder);
-  return roots;
+std::string output_of(const std::string& command, const Placeholders& places,
+                      const Search& search) {
+  search.progress.stage("looking for benchmarks: " + command);
+  const Finished finished = run({.arguments = {"sh", "-ec", expand_in_shell(command, places)},
+                                 .folder = search.workspace.checkout(),
+                                 .environment = search.workspace.environment({}),
+                                 .time_limit = BuildConfig().timeout_seconds});
+  if (!finished.ok())
+    throw Error("{} {}\n{}", command, finished.failure, last_lines(finished.out + finished.err, 8));
+  return finished.out;
 }
 
-// From its first error on, without the blank lines with which CMake pads it.
-std::string cmake_complaint(const Finished& finished) {
-  constexpr std::size_t kLinesShown = 14;
-  const std::size_t first = finished.err.find("CMake Error");
-  Strings lines = split(finished.err.substr(first == std::string::npos ? 0 : first), '\n');
-  std::erase_if(lines, [](const std::string& line) { return trim(line).empty(); });
-  lines.resize(std::min(lines.size(), kLinesShown));
-  return finished.failure + "\n" + last_lines(join(lines, "\n"), kLinesShown);
+Discovery with_some(Discovery found, std::string_view where) {
+  if (found.draft.suites.empty())
+    throw Error("found no benchmarks of a known library in {}", where);
+  return found;
 }
 
-class Explorer {
- public:
-  Explorer(const Workspace& workspace, Strings arguments, Progress& progress)
-      : workspace_(workspace),
-        arguments_(std::move(arguments)),
-        progress_(progress),
-        folders_{workspace.placeholders().at("{repo}"), workspace.checkout(),
-                 workspace.folder() / "probe"} {
-    remove_tree(folders_.build);
+// A BUILD file is a program, but benchmarks are nearly always declared plainly.
+void add_bazel_targets(const std::string& path, const Search& search, Draft& draft) {
+  static const Pattern rule(
+      R"re((?s)^\w*cc_(?:binary|test|benchmark)\((?<body>(?:[^()]++|\((?&body)\))*))re");
+  static const Pattern name(R"re(\bname\s*=\s*"(?<name>[^"]+)")re");
+  static const Pattern source(R"re("(?<file>[^":]+\.(?:cc|cpp|cxx|cu))")re");
+  const fs::path package = fs::path(path).parent_path();
+  for (const auto& found : rule.find_all(search.text_of(path), SIZE_MAX)) {
+    std::vector<fs::path> sources;
+    for (const auto& one : source.find_all(found.at("body"), SIZE_MAX))
+      sources.push_back(search.workspace.checkout() / package / one.at("file"));
+    const std::string target = name.find(found.at("body"))["name"];
+    if (const auto harness = harness_in(sources); harness && !target.empty())
+      draft.suites.push_back({{fmt::format("//{}:{}", package.string(), target),
+                               "{build}/bin/" + (package / target).string(), *harness}});
   }
-
-  ~Explorer() {
-    std::error_code left_for_the_next;
-    fs::remove_all(folders_.build, left_for_the_next);
-  }
-  Explorer(const Explorer&) = delete;
-  Explorer& operator=(const Explorer&) = delete;
-
-  std::optional<Discovery> explore(const std::string& root) {
-    std::map<Strings, Discovery> seen;
-    const auto configure_with = [&](const Strings& switches) -> std::optional<Configured> {
-      std::optional<Discovery> found = configure(root, switches);
-      if (!found) return std::nullopt;
-      const Discovery& kept = seen[switches] = std::move(*found);
-      return Configured{kept.draft.suites.size(), find_switches(kept.project)};
-    };
-    std::optional<Configured> plain = configure_with({});
-    if (!plain) return std::nullopt;
-    Discovery best = std::move(seen.at(search_switches(std::move(*plain), configure_with)));
-    if (best.draft.suites.empty()) return std::nullopt;
-    for (const std::string& failure : failures_) {
-      best.notes.push_back("there may be more benchmarks, but " + failure);
-    }
-    if (gave_up_) best.notes.push_back(giving_up());
-    return best;
-  }
-
-  std::string why_nothing() const {
-    Strings lines = {tried_.empty() ? "CMake cannot configure the project"
-                                    : "found no program that links " + kLibrary.title};
-    if (!failures_.empty()) lines.push_back(failures_.front());
-    if (!tried_.empty()) lines.push_back("It tried: " + join(tried_, "; "));
-    for (const auto& [target, why] : left_out_) {
-      lines.push_back(fmt::format("It left out {}: {}", target, why));
-    }
-    if (gave_up_) lines.push_back(giving_up());
-    return join(lines, "\n");
-  }
-
- private:
-  static std::string giving_up() {
-    return fmt::format("it stopped looking at the limit of {} configurations", kMostConfigurations);
-  }
-
-  std::optional<Discovery> configure(const std::string& root, const Strings& switches) {
-    // What the user has set stays so.
-    const auto is_set = [&](const std::string& one) {
-      const std::string name = one.substr(2, one.find('=') - 2);
-      return std::ranges::any_of(arguments_, [&](const std::string& given) {
-        return any_glob_matches({"-D" + name + "=*", "-D" + name + ":*", name + "=*"}, given);
-      });
-    };
-    if (std::ranges::any_of(switches, is_set)) return std::nullopt;
-    gave_up_ = ++configurations_ > kMostConfigurations;
-    if (gave_up_) return std::nullopt;
-
-    Draft draft{.source_folder = root, .cmake_arguments = arguments_};
-    draft.cmake_arguments.insert(draft.cmake_arguments.end(), switches.begin(), switches.end());
-    const std::string attempt =
-        "cmake -S " + root + (switches.empty() ? "" : " ") + join(switches, " ");
-    progress_.stage("looking for benchmarks: " + attempt);
-    const Finished finished = run_cmake(draft);
-    if (!finished.ok()) {
-      failures_.push_back(attempt + " " + cmake_complaint(finished));
-      return std::nullopt;
-    }
-    tried_.push_back(attempt);
-    return describe(std::move(draft));
-  }
-
-  // With no cache, as in a check; but in one folder, so that nothing is downloaded twice.
-  Finished run_cmake(const Draft& draft) const {
-    fs::remove(folders_.build / "CMakeCache.txt");
-    request_description(folders_.build);
-    Placeholders places = workspace_.placeholders();
-    places["{build}"] = folders_.build;
-    return run({.arguments = {"sh", "-ec", expand_in_shell(draft.configure_command(), places)},
-                .folder = folders_.checkout,
-                .environment = workspace_.environment({}),
-                .time_limit = BuildConfig().timeout_seconds});
-  }
-
-  Discovery describe(Draft draft) {
-    CMakeProject project = read_description(folders_.build);
-    const BenchmarkTargets targets = find_benchmark_targets(project, folders_);
-    for (const BenchmarkTarget& target : targets.own) draft.suites.push_back({target});
-    for (const std::string& name : targets.of_dependencies) {
-      draft.left_out[name] = "it belongs to a dependency";
-    }
-    for (const std::string& name : targets.built_elsewhere) {
-      draft.left_out[name] = "it is built outside the build folder and the checkout";
-    }
-    left_out_.insert(draft.left_out.begin(), draft.left_out.end());
-    // The executables' paths then depend on the generator, which the environment may have chosen.
-    draft.is_multi_config = project.is_multi_config;
-    if (project.is_multi_config) draft.cmake_arguments.push_back("-G" + project.generator);
-    return {std::move(draft), std::move(project), targets.builds_the_library};
-  }
-
-  const Workspace& workspace_;
-  Strings arguments_;
-  Progress& progress_;
-  ProjectFolders folders_;
-  int configurations_ = 0;
-  bool gave_up_ = false;
-  Strings tried_;
-  Strings failures_;
-  std::map<std::string, std::string> left_out_;
-};
-
-bool names_a_library(const std::string& name, const CMakeVariable& variable) {
-  if (!variable.value.starts_with('/') || name.starts_with("OpenMP_")) return false;
-  return variable.help.starts_with("The directory containing a CMake configuration file") ||
-         (variable.type == "FILEPATH" && any_glob_matches({"*.so", "*.a"}, variable.value)) ||
-         (variable.type == "PATH" && glob_matches("/usr/include/?*", variable.value));
-}
-
-// Besides the harness's.
-std::set<std::string> libraries_found(const CMakeProject& project, const fs::path& own_folder) {
-  std::set<std::string> paths;
-  for (const auto& [name, variable] : project.cache) {
-    if (!names_a_library(name, variable)) continue;
-    // dpkg knows /usr/lib, and not the link /lib to it.
-    const fs::path found = variable.value;
-    const std::string path = fs::weakly_canonical(found.parent_path()) / found.filename();
-    if (!path.starts_with(own_folder.native() + "/") && !any_glob_matches(kLibrary.paths, path)) {
-      paths.insert(path);
-    }
-  }
-  return paths;
-}
-
-// By path, for those that exactly one package owns.
-std::map<std::string, std::string> owners_of(const std::set<std::string>& paths) {
-  if (paths.empty()) return {};
-  Command query{.arguments = {"dpkg-query", "--search"}, .time_limit = 60};
-  query.arguments.insert(query.arguments.end(), paths.begin(), paths.end());
-  std::map<std::string, std::string> owners;
-  for (const std::string& line : split(run(query).out, '\n')) {
-    const std::size_t end = line.find(": ");
-    if (end != std::string::npos && line.find(' ') == end + 1) {
-      owners[line.substr(end + 2)] = line.substr(0, line.find(':'));
-    }
-  }
-  return owners;
 }
 
 }  // namespace
 
-Discovery discover(const Workspace& workspace, const Sources& sources, const Strings& arguments,
-                   Progress& progress) {
-  const Strings roots = cmake_roots(workspace, sources);
-  if (roots.empty()) {
-    throw Error(
-        "found no CMakeLists.txt, and CMake is the one build system that init reads.\n"
-        "Write a {}",
-        kByHand);
+Strings Search::files_named(const Strings& globs) const {
+  Strings found;
+  for (const auto& [path, file] : sources.files) {
+    if (any_glob_matches(globs, fs::path(path).filename().native()) &&
+        !is_third_party(workspace.placeholders().at("{repo}"), fs::path(path).parent_path()))
+      found.push_back(path);
   }
-  if (!find_program("cmake", workspace.environment({}))) {
-    throw Error("this is a CMake project, and cmake is not on the PATH; install it");
-  }
-  Explorer explorer(workspace, arguments, progress);
-  for (const std::string& root : roots) {
-    if (std::optional<Discovery> found = explorer.explore(root)) return std::move(*found);
-  }
-  throw Error(
-      "{}\nInstall what the project needs ({} is {}), or give CMake "
-      "its arguments: flopgate init -- -DNAME=ON\nOr write a {}",
-      explorer.why_nothing(), kLibrary.title, kLibrary.package, kByHand);
+  std::ranges::stable_sort(found, {},
+                           [](const std::string& path) { return std::ranges::count(path, '/'); });
+  return found;
 }
 
-RunnerPackages runner_packages(const Discovery& discovery, const fs::path& own_folder) {
-  static const std::regex boost_version(R"(^(libboost[a-z-]*)[0-9.]+-dev$)");
-  static const std::regex any_version(R"([0-9]\.[1-9]|-[0-9]+-)");
-  std::set<std::string> names;
-  if (!discovery.builds_the_library) names.insert(kLibrary.package);
-  RunnerPackages packages;
-  const std::set<std::string> paths = libraries_found(discovery.project, own_folder);
-  std::map<std::string, std::string> owners = owners_of(paths);
-  for (const std::string& path : paths) {
-    const std::string name = std::regex_replace(owners[path], boost_version, "$1-dev");
-    if (any_glob_matches({"libc6-dev", "libgcc-*", "libstdc++-*"}, name)) continue;
-    // A runner's distribution has other versions, and apt stops at a name that it lacks.
-    if (name.empty() || std::regex_search(name, any_version)) {
-      packages.unknown.push_back(path);
-    } else {
-      names.insert(name);
+std::string Search::text_of(const std::string& path) const {
+  return try_read_file(workspace.checkout() / path).value_or("");
+}
+
+std::optional<Discovery> discover_meson(const Search& search) {
+  if (!search.sources.files.contains("meson.build")) return std::nullopt;
+  Placeholders places = search.workspace.placeholders();
+  const fs::path probe = places["{build}"] = search.workspace.folder() / "probe";
+  remove_tree(probe);
+  std::string setup =
+      "meson setup {build} --buildtype=release" + shell_arguments(search.options.arguments);
+  output_of(setup, places, search);
+  const JsonDocument options(output_of("meson introspect {build} --buildoptions", places, search));
+  Strings switches;
+  for (const JsonField& option : options.top().items()) {
+    const std::string name = option["name"].text();
+    if (option["section"].text() != "user" || !contains(name, "bench") || contains(name, ":") ||
+        contains(setup, "-D" + name + "="))
+      continue;
+    if (option["type"].text() == "boolean") switches.push_back("-D" + name + "=true");
+    if (option["value"].is_text() && option["value"].text() == "disabled")
+      switches.push_back("-D" + name + "=enabled");
+  }
+  setup += shell_arguments(switches);
+  if (!switches.empty()) output_of(setup + " --wipe", places, search);
+
+  Discovery found{
+      .draft = {{"test -e {build}/build.ninja || " + setup}, "ninja -C {build} {targets}"},
+      .packages = {"meson"}};
+  const JsonDocument targets(output_of("meson introspect {build} --targets", places, search));
+  for (const JsonField& target : targets.top().items()) {
+    if (target["type"].text() != "executable" || target["subproject"].is_present()) continue;
+    std::vector<fs::path> sources;
+    for (const JsonField& group : target["target_sources"].items()) {
+      for (const JsonField& source : group["sources"].items()) sources.emplace_back(source.text());
+    }
+    const fs::path file = target["filename"].items().at(0).text();
+    if (const auto harness = harness_in(sources))
+      found.draft.suites.push_back({{file.lexically_relative(probe),
+                                     spell_executable(file, probe, {}).value_or(""), *harness}});
+  }
+  remove_tree(probe);
+  return with_some(std::move(found), "Meson's targets");
+}
+
+std::optional<Discovery> discover_bazel(const Search& search) {
+  if (search.files_named({"MODULE.bazel", "WORKSPACE", "WORKSPACE.bazel"}).empty())
+    return std::nullopt;
+  Discovery found{.builds_the_library = true};
+  // In batch mode it leaves no server behind.
+  found.draft.build_command =
+      "bazel --batch --output_base={build}/bazel build -c opt --symlink_prefix={build}/" +
+      shell_arguments(search.options.arguments) + " {targets}";
+  for (const std::string& path : search.files_named({"BUILD", "BUILD.bazel"}))
+    add_bazel_targets(path, search, found.draft);
+  return with_some(std::move(found), "Bazel's BUILD files");
+}
+
+std::optional<Discovery> discover_cargo(const Search& search) {
+  if (!search.sources.files.contains("Cargo.toml")) return std::nullopt;
+  Discovery found{
+      .draft = {{}, "cargo bench --no-run --target-dir {build} --workspace {targets}", "--bench"}};
+  const JsonDocument metadata(output_of("cargo metadata --no-deps --format-version 1", {}, search));
+  for (const JsonField& package : metadata.top()["packages"].items()) {
+    for (const JsonField& target : package["targets"].items()) {
+      if (target["kind"].items().at(0).text() != "bench" ||
+          !contains(search.text_of(target["src_path"].text()), "criterion"))
+        continue;
+      const std::string name = target["name"].text();
+      const std::string command =
+          "cargo bench --target-dir {build} --workspace --bench " + shell_word(name);
+      found.draft.suites.push_back(
+          {{name, "", "criterion", fmt::format("command = {}\n", toml_string(command))}});
     }
   }
-  packages.names.assign(names.begin(), names.end());
-  return packages;
+  return with_some(std::move(found), "Cargo's bench targets");
+}
+
+std::optional<Discovery> discover_python(const Search& search) {
+  static const Pattern test(R"(\bdef (?<name>test|bench)\w*\([^)]*\bbenchmark\b)");
+  Strings files = search.files_named({"*.py"});
+  std::erase_if(files,
+                [&](const std::string& path) { return test.find(search.text_of(path)).empty(); });
+  if (files.empty()) return std::nullopt;
+  // Where pytest would find them by their names, new files count too.
+  std::set<std::string> places;
+  for (const fs::path path : files) {
+    const bool is_usual = path.has_parent_path() &&
+                          any_glob_matches({"test_*.py", "*_test.py"}, path.filename().native());
+    places.insert(is_usual && contains(path.parent_path().native(), "bench") ? path.parent_path()
+                                                                             : path);
+  }
+  const std::string command = "python3 -m pytest" + shell_arguments({places.begin(), places.end()});
+  return Discovery{
+      .draft = {.suites = {{{"pytest", "", "pytest",
+                             fmt::format("command = {}\n", toml_string(command))}}}},
+      .notes = {"make the workflow install pytest and what the tests import, before the check"}};
+}
+
+Discovery discover(const Search& search) {
+  if (search.options.command) return discover_command(search);
+  std::optional<Discovery> found;
+  Strings failures;
+  for (const auto finder : {discover_cmake, discover_meson, discover_bazel, discover_cargo}) {
+    try {
+      if (!found) found = finder(search);
+    } catch (const Error& error) {
+      failures.emplace_back(error.what());
+    }
+  }
+  const std::optional<Discovery> python = discover_python(search);
+  if (found && python) {
+    append(found->draft.suites, python->draft.suites);
+    append(found->notes, python->notes);
+  }
+  if (found || python) return found ? *found : *python;
+  if (failures.empty())
+    failures.emplace_back(
+        "found no CMakeLists.txt, no project of Meson, Bazel or Cargo, and no pytest benchmark");
+  throw Error("{}\n{}", join(failures, "\n"), kByHand);
 }
 
 }  // namespace flopgate

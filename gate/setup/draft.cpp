@@ -1,6 +1,8 @@
 // The draft of a flopgate.toml: its text, and the trial that finds what it must leave out.
+#include "sampling/sampler.hpp"
 #include "setup/init.hpp"
 #include "text/glob.hpp"
+#include "text/quantity.hpp"
 #include "workspace/build.hpp"
 
 namespace flopgate {
@@ -9,7 +11,9 @@ namespace {
 constexpr const char* kDraftOpening =
     R"(# What flopgate builds, runs and allows. Its docs/configuration.md has every key.
 # Tolerances and exclusions come from the base commit, so a change to them applies once merged.
+)";
 
+constexpr const char* kDraftBuild = R"(
 # Run in a copy of each commit. {build} is that commit's build folder.
 [build]
 )";
@@ -31,9 +35,7 @@ std::string as_comment(const std::string& text) {
 }
 
 std::string suite_text(const DraftSuite& suite) {
-  std::string text =
-      fmt::format("[[suite]]\nname = {}\nexecutable = {}\n", toml_string(suite.target.name),
-                  toml_string(suite.target.executable));
+  std::string text = suite.target.text();
   if (suite.excluded.empty()) return text;
   text += "# These did not run, and are not gated. Mend each, and take it off the list.\n";
   text += "exclude = [\n";
@@ -69,13 +71,10 @@ void build_what_builds(Draft& draft, Workspace& workspace, Progress& progress) {
     build(workspace, config, BuildMode::kOnce, progress);
   } catch (const Error&) {
     if (draft.suites.size() == 1) throw;
-    config.build.commands = {draft.configure_command()};
-    for (const Suite& suite : config.suites) {
-      config.build.commands.push_back(draft.build_command({suite.name}) + " || true");
-    }
+    config.build.commands = draft.commands(true);
     build(workspace, config, BuildMode::kOnce, progress);
     for (const Suite& suite : config.suites) {
-      if (!find_executables(workspace, suite).found.empty()) continue;
+      if (find_executables(workspace, suite).missing.empty()) continue;
       draft.left_out[suite.name] = "it does not build";
     }
     drop_left_out(draft);
@@ -101,10 +100,16 @@ bool has_false_count(const Benchmark& benchmark) {
 
 // Returns how many of them ran.
 std::size_t run_each(std::vector<Benchmark>& benchmarks, DraftSuite& suite, Progress& progress) {
-  for (Benchmark& benchmark : benchmarks) {
-    progress.update("trying " + benchmark.id.name);
-    benchmark.result = run_once(benchmark, {});
+  BenchmarkPairs pairs;
+  for (Benchmark& benchmark : benchmarks) pairs.push_back({{}, std::move(benchmark)});
+  ProcessLauncher launcher;
+  benchmarks.clear();
+  for (BenchmarkPair& pair : Sampler{launcher, progress}.smoke_test(std::move(pairs))) {
+    const Benchmark& benchmark = benchmarks.emplace_back(std::move(*pair.head));
     const Result& result = benchmark.result;
+    if (benchmark.ran())
+      suite.cases.push_back(fmt::format("{}  {}", benchmark.id.name,
+                                        format_nanoseconds(result.runs.back().real_nanoseconds)));
     if (result.outcome == Outcome::kFailed) {
       suite.excluded[benchmark.id.name] = result.message;
     } else if (result.outcome == Outcome::kErrored) {
@@ -120,25 +125,35 @@ std::size_t run_each(std::vector<Benchmark>& benchmarks, DraftSuite& suite, Prog
 
 }  // namespace
 
-std::string Draft::configure_command() const {
-  return "cmake -S " + shell_word(source_folder) + " -B {build} -DCMAKE_BUILD_TYPE=Release" +
-         shell_arguments(cmake_arguments);
+std::string BenchmarkTarget::text() const {
+  return fmt::format(
+      "[[suite]]\nname = {}\n{}{}", toml_string(name),
+      harness.empty() ? "" : fmt::format("harness = {}\n", toml_string(harness)),
+      keys.empty() ? fmt::format("executable = {}\n", toml_string(executable)) : keys);
 }
 
-std::string Draft::build_command(const Strings& targets) const {
-  return (is_multi_config ? "cmake --build {build} --config Release --target"
-                          : "cmake --build {build} --target") +
-         shell_arguments(targets);
+Strings Draft::commands(bool one_by_one) const {
+  Strings targets;
+  for (const DraftSuite& suite : suites) {
+    if (harness_of({.harness = suite.target.harness}).is_interpreted()) continue;
+    targets.push_back((target_flag.empty() ? "" : target_flag + " ") +
+                      shell_word(suite.target.name));
+  }
+  Strings all = first_commands;
+  if (build_command.empty() || targets.empty()) return all;
+  for (const std::string& some : one_by_one ? targets : Strings{join(targets, " ")})
+    all.push_back(replace_all(build_command, "{targets}", some) + (one_by_one ? " || true" : ""));
+  return all;
 }
 
 std::string Draft::text() const {
-  Strings targets;
-  for (const DraftSuite& suite : suites) targets.push_back(suite.target.name);
   std::string text = kDraftOpening;
-  text += fmt::format("commands = [\n  {},\n  {},\n]\n", toml_string(configure_command()),
-                      toml_string(build_command(targets)));
-  text +=
-      "\n# A " + kLibrary.title + " program. For a new one, add a suite here and its target above.";
+  std::string lines;
+  for (const std::string& command : commands())
+    lines += fmt::format("  {},\n", toml_string(command));
+  if (!lines.empty()) text += fmt::format("{}commands = [\n{}]\n", kDraftBuild, lines);
+  if (!build_command.empty())
+    text += "\n# For a new program, add a suite here and its target above.";
   for (const DraftSuite& suite : suites) text += "\n" + suite_text(suite);
   if (!left_out.empty()) text += "\n# These targets are not gated:\n";
   for (const auto& [target, why] : left_out) text += as_comment(fmt::format("{}: {}", target, why));
@@ -158,7 +173,9 @@ Draft smoke_test(Draft draft, Workspace& workspace, Progress& progress) {
     progress.stage("trying " + name);
     Listing listing = list_benchmarks(workspace, config, {.suites = {glob_escape(name)}});
     if (!listing.failures.empty()) {
-      draft.left_out[name] = fmt::format("it lists no benchmarks as {} does", kLibrary.title);
+      draft.left_out[name] = suite.target.harness.empty()
+                                 ? fmt::format("it lists no benchmarks as {} does", kLibrary.title)
+                                 : listing.failures.front().message;
       causes.push_back(listing.failures.front().message);
     }
     ran += run_each(listing.benchmarks, suite, progress);

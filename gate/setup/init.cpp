@@ -94,10 +94,18 @@ void write_config_and_workflows(const fs::path& root, const InitOptions& options
       "--recursive",
       sources.missing_submodules, done);
 
-  Discovery discovery = discover(workspace, sources, options.cmake_arguments, progress);
+  Discovery discovery = discover({workspace, sources, options, progress});
   done.notes.insert(done.notes.end(), discovery.notes.begin(), discovery.notes.end());
   const auto write_all = [&](const Draft& draft) {
     note_gaps(draft, done);
+    if (options.command) {
+      done.proposal = draft.suites[0].target.text() + "\nThat reads " +
+                      counted(draft.suites[0].cases.size(), "case") + "\n";
+      for (const std::string& one : draft.suites[0].cases) done.proposal += "  " + one + "\n";
+      if (is_taken(root / kConfigFile))
+        done.notes.push_back(
+            fmt::format("add this suite to {}, and run: flopgate accept", kConfigFile));
+    }
     write_if_absent(root, kConfigFile, draft.text(), done);
     RunnerPackages packages = runner_packages(discovery, cache.folder());
     note_first_few(
@@ -144,9 +152,18 @@ void run_init(const InitOptions& options, Initialised& done) {
   const fs::path root = find_repository(fs::current_path());
   if (!is_taken(root / kConfigFile)) {
     write_config_and_workflows(root, options, done);
-  } else if (options.cmake_arguments.empty()) {
+  } else if (options.command) {
+    InitOptions built = options;
+    if (built.build.empty())
+      built.build = read_config(root / kConfigFile, kConfigFile).build.commands;
+    write_config_and_workflows(root, built, done);
+  } else if (options.arguments.empty()) {
     done.kept.emplace_back(kConfigFile);
-    write_workflows(root, options, {kLibrary.package}, done);
+    std::set<std::string> packages;
+    for (const Suite& suite : read_config(root / kConfigFile, kConfigFile).suites)
+      packages.insert(harness_of(suite).library().package);
+    packages.erase("");
+    write_workflows(root, options, {packages.begin(), packages.end()}, done);
   } else {
     throw Error("{} is there already, so CMake's arguments go in its commands", kConfigFile);
   }

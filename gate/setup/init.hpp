@@ -8,19 +8,20 @@ namespace flopgate {
 struct DraftSuite {
   BenchmarkTarget target;
   std::map<std::string, std::string> excluded;  ///< Why, by the benchmark's name.
+  Strings cases;                                ///< Those that ran, each with its time.
   std::set<std::string> without_count;          ///< Benchmarks whose `flops` counter is no count.
 };
 
 /// The first flopgate.toml of a project.
 struct Draft {
-  std::string source_folder = ".";
-  Strings cmake_arguments;
-  bool is_multi_config = false;
+  Strings first_commands;     ///< Such as the one that configures.
+  std::string build_command;  ///< Builds the {targets}, with `target_flag` before each.
+  std::string target_flag;
   std::vector<DraftSuite> suites;
   std::map<std::string, std::string> left_out;  ///< Why, by the target's name.
 
-  std::string configure_command() const;
-  std::string build_command(const Strings& targets) const;
+  /// Those that build its suites. With `one_by_one`, a target that fails stops no other.
+  Strings commands(bool one_by_one = false) const;
 
   /// With comments that explain it.
   std::string text() const;
@@ -31,13 +32,41 @@ struct Discovery {
   CMakeProject project;
   bool builds_the_library = false;
   Strings notes;
+  Strings packages;  ///< Of apt, for its build system.
 };
 
-/// Finds how a CMake project builds its benchmark programs, by configuring it.
-/// `workspace` holds `sources`. The user's `arguments` go to every configuration. Throws Error,
-/// with what was tried and what to do, if it finds no such program.
-Discovery discover(const Workspace& workspace, const Sources& sources, const Strings& arguments,
-                   Progress& progress);
+struct InitOptions {
+  std::string action;                  ///< What follows `uses:` in the workflows.
+  Strings arguments;                   ///< For CMake or Meson.
+  std::optional<std::string> command;  ///< A program of the user's own.
+  Strings build;                       ///< The commands that build it.
+};
+
+/// What `init` looks at.
+struct Search {
+  const Workspace& workspace;  ///< Holds `sources`.
+  const Sources& sources;
+  const InitOptions& options;
+  Progress& progress;
+
+  /// Those of the project's own files whose name matches, the outermost first.
+  Strings files_named(const Strings& globs) const;
+  std::string text_of(const std::string& path) const;
+};
+
+/// Each finds how a project builds its benchmarks, or nothing if it is of another kind. They throw
+/// Error, with what was tried and what to do, if it is theirs and they find none.
+std::optional<Discovery> discover_cmake(const Search& search);
+std::optional<Discovery> discover_meson(const Search& search);
+std::optional<Discovery> discover_bazel(const Search& search);
+std::optional<Discovery> discover_cargo(const Search& search);
+std::optional<Discovery> discover_python(const Search& search);
+
+/// Builds and runs the options' command once, and proposes how to read it.
+Discovery discover_command(const Search& search);
+
+/// The first of those that finds any, and beside it the Python tests.
+Discovery discover(const Search& search);
 
 /// What a hosted runner must install to configure a project as this machine did.
 struct RunnerPackages {
@@ -54,16 +83,12 @@ RunnerPackages runner_packages(const Discovery& discovery, const fs::path& own_f
 /// Error, with the first cause, if nothing would be left.
 Draft smoke_test(Draft draft, Workspace& workspace, Progress& progress);
 
-struct InitOptions {
-  std::string action;  ///< What follows `uses:` in the workflows.
-  Strings cmake_arguments;
-};
-
 struct Initialised {
-  Strings found;    ///< The benchmark targets.
-  Strings written;  ///< Paths from the repository's root.
-  Strings kept;     ///< Those that were there already.
-  Strings notes;    ///< What it could not work out, each with what to do.
+  Strings found;         ///< The benchmark targets.
+  std::string proposal;  ///< For a command: its suite, and the cases that this reads.
+  Strings written;       ///< Paths from the repository's root.
+  Strings kept;          ///< Those that were there already.
+  Strings notes;         ///< What it could not work out, each with what to do.
 };
 
 /// Writes whichever of flopgate.toml, the workflows and the baselines the repository lacks. If it

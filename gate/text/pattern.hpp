@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 struct pcre2_real_code_8;
 
@@ -17,6 +18,10 @@ class Pattern {
 
   /// The groups of the first match anywhere in `subject`, by name; none if it does not match.
   std::map<std::string, std::string> find(std::string_view subject) const;
+
+  /// The same for every match, up to `most` of them.
+  std::vector<std::map<std::string, std::string>> find_all(std::string_view subject,
+                                                           std::size_t most) const;
 
   const std::string& text() const { return text_; }
 

@@ -88,6 +88,19 @@ bool TomlTable::is_false(std::string_view key) const {
   return (*node_->table)[key].value_exact<bool>() == false;
 }
 
+bool TomlTable::is_table(std::string_view key) const {
+  return (*node_->table)[key].is_table();
+}
+
+std::string TomlTable::json(std::string_view key) const {
+  if (!has(key)) return "null";
+  std::ostringstream text;
+  text << toml::json_formatter(
+      *node_->table->get(key),
+      toml::format_flags::allow_unicode_strings | toml::format_flags::quote_dates_and_times);
+  return replace_all(text.str(), "\n", "");
+}
+
 std::optional<std::string> TomlTable::text(std::string_view key) const {
   return typed_value<std::string>(*this, node_->table->get(key), key, "a string in quotes");
 }

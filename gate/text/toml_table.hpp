@@ -23,6 +23,7 @@ class TomlTable {
   bool has(std::string_view key) const;
   bool is_flag(std::string_view key) const;
   bool is_false(std::string_view key) const;
+  bool is_table(std::string_view key) const;
 
   std::optional<std::string> text(std::string_view key) const;
   std::optional<bool> flag(std::string_view key) const;
@@ -32,6 +33,9 @@ class TomlTable {
 
   /// A string, or a number as its digits.
   std::optional<std::string> text_or_number(std::string_view key) const;
+
+  /// Any value, as JSON on one line; "null" if it is absent.
+  std::string json(std::string_view key) const;
 
   /// A list of strings; a single string is a list of one.
   Strings texts(std::string_view key) const;

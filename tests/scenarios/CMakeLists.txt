@@ -10,6 +10,10 @@ target_compile_options(scripted_bench PRIVATE -fno-sanitize=all)
 target_link_options(scripted_bench PRIVATE -fno-sanitize=all)
 flopgate_warnings(scripted_bench)
 
+add_executable(catch_bench support/catch_bench.cpp)
+target_link_libraries(catch_bench PRIVATE catch_main)
+flopgate_warnings(catch_bench)
+
 add_library(fault_injector MODULE support/fault_injector.cpp)
 target_compile_options(fault_injector PRIVATE -fno-sanitize=all)
 target_link_options(fault_injector PRIVATE -fno-sanitize=all)
@@ -36,7 +40,8 @@ target_compile_definitions(scenarios PRIVATE
   EXAMPLES="${PROJECT_SOURCE_DIR}/docs/examples"
   FLOPGATE="$<TARGET_FILE:flopgate>" SCRIPTED_BENCH="$<TARGET_FILE:scripted_bench>")
 target_compile_definitions(scenarios PRIVATE FAULT_INJECTOR="$<TARGET_FILE:fault_injector>")
-add_dependencies(scenarios flopgate scripted_bench fault_injector)
+target_compile_definitions(scenarios PRIVATE CATCH_BENCH="$<TARGET_FILE:catch_bench>")
+add_dependencies(scenarios flopgate scripted_bench catch_bench fault_injector)
 if(TARGET counted_bench)
   target_compile_definitions(scenarios PRIVATE COUNTED_BENCH="$<TARGET_FILE:counted_bench>")
   add_dependencies(scenarios counted_bench)

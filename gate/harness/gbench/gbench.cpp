@@ -34,6 +34,9 @@ class GoogleBenchmark : public Harness {
   std::string_view name() const override { return "google-benchmark"; }
 
   void validate(const Suite& suite) const override {
+    if (suite.table->has("command") && suite.harness.empty())
+      suite.table->fail("command",
+                        "say how to read what it prints, with harness = \"command\" for one");
     suite.table->allow_only(kSuiteKeys);
     if (suite.executables.empty()) suite.table->fail("executable", "a suite needs at least one");
     for (const std::string& argument : suite.args) {
@@ -96,8 +99,8 @@ class GoogleBenchmark : public Harness {
     return Harness::last_words({.out = finished.out, .err = without_greeting(finished.err)});
   }
 
-  ResultFile read_file(std::string text, const std::string& file) const override {
-    return parse_result_file(std::move(text), file);
+  ResultFile read_file(ResultSource source, const Suite& /*suite*/) const override {
+    return parse_result_file(std::move(source.text), source.path);
   }
 
   std::optional<LoopMarks> loop_marks(const Benchmark& benchmark) const override {
@@ -142,7 +145,8 @@ class GoogleBenchmark : public Harness {
         "benchmark_register.cc",
         {"*libbenchmark.*", "*libbenchmark_main.*", "*-lbenchmark*", "*/cmake/benchmark"},
         {"BENCHMARK_ENABLE_*", "BENCHMARK_USE_*", "BENCHMARK_INSTALL_*", "BENCHMARK_BUILD_32_BITS",
-         "BENCHMARK_DOWNLOAD_DEPENDENCIES", "BENCHMARK_FORCE_WERROR"}};
+         "BENCHMARK_DOWNLOAD_DEPENDENCIES", "BENCHMARK_FORCE_WERROR"},
+        {"*benchmark/benchmark.h*"}};
   }
 };
 

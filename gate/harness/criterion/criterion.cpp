@@ -1,0 +1,110 @@
+// criterion 0.3.6 and later. Each launch runs one case, into a folder of its own.
+#include <numeric>
+
+#include "harness/harness.hpp"
+
+namespace flopgate {
+namespace {
+
+constexpr std::string_view kListed = ": benchmark";
+
+// The names of its folders are mangled and cut short, so each case is known by its own file.
+std::vector<Benchmark> criterion_cases(const fs::path& home, bool keeps_samples) {
+  Strings folders;
+  if (fs::is_directory(home)) {
+    walk(home, [&](const std::string& path, bool /*is_folder*/) {
+      if (path.ends_with("/new/benchmark.json")) folders.push_back(fs::path(path).parent_path());
+      return true;
+    });
+  }
+  std::ranges::sort(folders);
+  std::vector<Benchmark> found;
+  for (const std::string& folder : folders) {
+    in_context(folder, [&] {
+      const JsonDocument benchmark(read_file(home / folder / "benchmark.json"));
+      const JsonDocument sample(read_file(home / folder / "sample.json"));
+      const std::vector<double> iterations = sample.top()["iters"].list(&JsonField::number);
+      const std::vector<double> times = sample.top()["times"].list(&JsonField::number);
+      if (times.empty() || times.size() != iterations.size())
+        sample.top()["times"].refuse("one for each sample");
+      Result result = timed(std::reduce(times.begin(), times.end()) /
+                            std::reduce(iterations.begin(), iterations.end()));
+      if (keeps_samples) result.runs.clear();
+      for (std::size_t i = 0; keeps_samples && i < times.size(); ++i)
+        result.runs.push_back(timed(times[i] / iterations[i]).runs[0]);
+      found.push_back(found_case(benchmark.top()["full_id"].text(), std::move(result)));
+    });
+  }
+  return found;
+}
+
+class CriterionHarness : public Harness {
+ public:
+  std::string_view name() const override { return "criterion"; }
+  void validate(const Suite& suite) const override { validate_keys(suite, {}); }
+  Strings flag_variables() const override { return {"criterion_*", "cargo_criterion_port"}; }
+
+  std::vector<Benchmark> list(Program& program) const override {
+    Strings& arguments = program.command.arguments;
+    // Without --bench, which cargo adds by itself, it only tests each case.
+    if (!program.name.ends_with("cargo")) {
+      arguments.emplace_back("--bench");
+    } else if (std::ranges::count(arguments, "--") == 0) {
+      arguments.emplace_back("--");
+    }
+    Command listing = program.command;
+    listing.environment["CRITERION_HOME"] = fresh_launch_file(program, {}, "criterion");
+    listing.arguments.emplace_back("--list");
+    std::vector<Benchmark> found;
+    for (std::string line : split(run_to_list(listing, *this).out, '\n')) {
+      if (line.ends_with(": bench")) line += "mark";
+      if (line.ends_with(kListed))
+        found.push_back(
+            {.listed_name = line.substr(0, line.size() - kListed.size()), .clock = Clock::kItsOwn});
+    }
+    if (found.empty()) throw Error("lists no benchmark as criterion does");
+    // Before 0.5 its times are whole seconds.
+    append(listing.arguments, {"--warm-up-time", "0.02"});
+    const bool takes_fractions = run(listing).ok();
+    append(arguments,
+           {"--noplot", "--sample-size", "10", "--nresamples", "10", "--warm-up-time",
+            takes_fractions ? "0.02" : "1", "--measurement-time", takes_fractions ? "0.1" : "1"});
+    program.command.drops_middle = true;
+    return found;
+  }
+
+  Command command(const Launch& launch) const override {
+    Command command = launch.program().command;
+    command.environment["CRITERION_HOME"] =
+        fresh_launch_file(launch.program(), launch.options, "criterion");
+    std::string exactly = "^";
+    for (const char c : launch.cases.front()->listed_name)
+      exactly += (contains("\\.+*?()|[]{}^$", {&c, 1}) ? "\\" : "") + std::string(1, c);
+    command.arguments.push_back(exactly + "$");
+    return command;
+  }
+
+  Launched read(const Launch& launch, const Finished& /*finished*/) const override {
+    return results_for(
+        launch, criterion_cases(launch_file(launch.program(), launch.options, "criterion"), false));
+  }
+
+  ResultFile read_file(ResultSource source, const Suite& /*suite*/) const override {
+    if (!recognises(source))
+      throw Error("{} is no folder such as target/criterion", source.path.string());
+    return {criterion_cases(source.path, true)};
+  }
+
+  bool recognises(const ResultSource& source) const override {
+    return fs::is_directory(source.path);
+  }
+};
+
+}  // namespace
+
+const Harness& criterion_harness() {
+  static const CriterionHarness harness;
+  return harness;
+}
+
+}  // namespace flopgate

@@ -1,0 +1,15 @@
+# Makes python_drivers.hpp, which has the name and the text of each Python file of this folder.
+function(embed_python_drivers target)
+  file(GLOB paths CONFIGURE_DEPENDS "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/*.py")
+  set(entries "")
+  foreach(path ${paths})
+    file(READ "${path}" text)
+    cmake_path(GET path FILENAME name)
+    string(APPEND entries "{\"${name}\", R\"driver(${text})driver\"},\n")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${path}")
+  endforeach()
+  set(folder "${CMAKE_CURRENT_BINARY_DIR}/embedded")
+  file(CONFIGURE OUTPUT "${folder}/python_drivers.hpp" @ONLY
+    CONTENT "inline constexpr const char* kPythonDrivers[][2] = {\n@entries@};\n")
+  target_include_directories(${target} SYSTEM PRIVATE "${folder}")
+endfunction()

@@ -1,0 +1,123 @@
+"""Times a callable, waiting for whatever it leaves running, and writes the results."""
+
+from __future__ import annotations
+
+import gc
+import inspect
+import json
+import math
+import os
+import sys
+import time
+from collections.abc import Callable, Mapping
+from typing import Any
+
+# A cost that only every eighth call pays is included, unless that takes too long.
+LEAST_CALLS = 8
+MOST_SECONDS = 1.0
+
+
+class Orders:
+    """What flopgate asks of this launch. Without `cases`, it is to list them."""
+
+    def __init__(self, path: str) -> None:
+        with open(path, encoding="utf-8") as file:
+            self.all: dict[str, Any] = json.load(file)
+        self.cases: list[str] | None = self.all.get("cases")
+        self.seconds: float = self.all["seconds"]
+        self.warm_up: float = self.all["warm_up"]
+        open(self.all["results"], "a").close()
+
+    def write(self, name: str, **fields: object) -> None:
+        with open(self.all["results"], "a", encoding="utf-8") as file:
+            file.write(json.dumps({"name": name, **fields}) + "\n")
+
+
+def take_orders() -> Orders | None:
+    """Only the first to ask gets them: a test may start Python or pytest itself."""
+    path = os.environ.pop("FLOPGATE_ORDERS", None)
+    return Orders(path) if path else None
+
+
+def wait_for_devices() -> None:
+    """For work whose result the callable did not return."""
+    torch = sys.modules.get("torch")
+    for kind in ("cuda", "xpu"):
+        device = getattr(torch, kind, None)
+        if device is not None and device.is_initialized():
+            device.synchronize()
+    if (cupy := sys.modules.get("cupy")) is not None and cupy.is_available():
+        cupy.cuda.runtime.deviceSynchronize()
+    if (jax := sys.modules.get("jax")) is not None:
+        jax.block_until_ready(jax.live_arrays())
+
+
+class Stopwatch:
+    """Adds up the time of calls to one function."""
+
+    def __init__(self) -> None:
+        self.wall = self.cpu = self.calls = 0
+        self.result: Any = None
+        self._loop: Any = None
+        self._finish: Callable[[Any], Any] | None = None
+        self._has_looked = False
+
+    def _look_at(self, result: Any) -> None:
+        """Chooses once how to wait for a result, so that plain functions pay nothing for it."""
+        self._has_looked = True
+        futures = sys.modules.get("concurrent.futures")
+        if inspect.isawaitable(result):
+            import asyncio
+
+            self._loop = asyncio.new_event_loop()
+            self._finish = self._loop.run_until_complete
+        elif futures is not None and isinstance(result, futures.Future):
+            self._finish = lambda future: future.result()
+        elif "jax" in sys.modules:
+            self._finish = sys.modules["jax"].block_until_ready
+        elif hasattr(type(result), "block_until_ready"):
+            self._finish = lambda array: array.block_until_ready()
+
+    def run(self, calls: int, function: Callable[..., Any], args: Any, kwargs: Any) -> None:
+        wait_for_devices()
+        result = None
+        cpu, wall = time.process_time_ns(), time.perf_counter_ns()
+        if self._has_looked and self._finish is None:
+            for _ in range(calls):
+                result = function(*args, **kwargs)
+        else:
+            for _ in range(calls):
+                result = function(*args, **kwargs)
+                if not self._has_looked:
+                    self._look_at(result)
+                if self._finish is not None:
+                    result = self._finish(result)
+        wait_for_devices()
+        self.wall += time.perf_counter_ns() - wall
+        self.cpu += time.process_time_ns() - cpu
+        self.calls += calls
+        self.result = result
+
+    def reset(self) -> None:
+        self.wall = self.cpu = self.calls = 0
+
+    def run_for(self, orders: Orders, function: Callable[..., Any], args: Any, kwargs: Any) -> None:
+        # What earlier cases and imports left is not this one's to collect.
+        gc.freeze()
+        while self.wall < orders.warm_up * 1e9:
+            self.run(1, function, args, kwargs)
+        self.reset()
+        least, calls = orders.seconds * 1e9, 1
+        while self.wall < least or (self.calls < LEAST_CALLS and self.wall < MOST_SECONDS * 1e9):
+            self.run(calls, function, args, kwargs)
+            wanted = math.ceil((least - self.wall) * self.calls / max(self.wall, 1))
+            calls = max(1, min(wanted, 4 * self.calls))
+
+    def fields(self, extra: Mapping[str, object]) -> dict[str, object]:
+        counters = [
+            {"name": str(name), "value": float(value)}
+            for name, value in extra.items()
+            if isinstance(value, (int, float)) and math.isfinite(value)
+        ]
+        each = {"wall": self.wall / self.calls, "cpu": max(self.cpu, 1) / self.calls}
+        return {**each, "calls": self.calls, "counters": counters}

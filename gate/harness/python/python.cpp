@@ -1,0 +1,210 @@
+// pytest's `benchmark` fixture, and plain functions. The Python files of this folder do the timing:
+// they take their orders from one file, and write a line of JSON for each case to another.
+#include "harness/python/python.hpp"
+
+#include <cmath>
+
+#include "python_drivers.hpp"
+#include "text/quantity.hpp"
+
+namespace flopgate {
+namespace {
+
+// Starting Python costs far more than a short sample, so a launch times at least this long in all.
+constexpr double kSecondsInALaunch = 0.2;
+constexpr double kLeastSecondsForACase = 0.02;
+
+void put_in_front(Environment& environment, const std::string& name, const std::string& value,
+                  char separator) {
+  std::string& old = environment[name];
+  old = old.empty() ? value : value + separator + old;
+}
+
+std::map<std::string, double> numbers_in(const JsonField& pairs) {
+  std::map<std::string, double> counters;
+  for (const JsonField& pair : pairs.items())
+    counters[pair["name"].line()] = pair["value"].number();
+  return counters;
+}
+
+Benchmark case_in(const std::string& line) {
+  const JsonDocument document(line);
+  const JsonField row = document.top();
+  Result result{.outcome = Outcome::kRan};
+  if (row["skipped"].is_present()) {
+    result = {.outcome = Outcome::kSkipped, .message = row["skipped"].text()};
+  } else if (row["error"].is_present()) {
+    result = {.outcome = Outcome::kErrored, .message = last_lines(row["error"].text(), 5)};
+  } else if (row["calls"].is_present()) {
+    result.runs = {{row["wall"].number(), row["cpu"].number(), numbers_in(row["counters"]),
+                    row["calls"].number()}};
+  } else {
+    result = {};
+  }
+  Benchmark benchmark = found_case(row["name"].text(), std::move(result));
+  benchmark.clock = Clock::kWall;
+  benchmark.shares_launch = true;
+  return benchmark;
+}
+
+std::vector<Benchmark> cases_written(const Program& program, const LaunchOptions& options) {
+  const std::optional<std::string> text =
+      try_read_file(launch_file(program, options, "results.jsonl"));
+  if (!text)
+    throw Error("it ended without results: its command must run Python, and keep PYTHONPATH");
+  std::vector<Benchmark> found;
+  for (const std::string& line : split(*text, '\n')) found.push_back(case_in(line));
+  return found;
+}
+
+class PythonDriver : public Harness {
+ public:
+  bool is_interpreted() const override { return true; }
+
+  std::vector<Benchmark> list(Program& program) const override {
+    import_own_checkout(program);
+    prepare(program.command);
+    program.command.drops_middle = true;
+    program.start_up = run_to_list(with_orders(program, {}, nullptr), *this).usage;
+    return cases_written(program, {});
+  }
+
+  Command command(const Launch& launch) const override {
+    Strings names;
+    for (const Benchmark* benchmark : launch.cases) names.push_back(benchmark->listed_name);
+    return with_orders(launch.program(), launch.options, &names);
+  }
+
+  Launched read(const Launch& launch, const Finished& /*finished*/) const override {
+    return results_for(launch, cases_written(launch.program(), launch.options));
+  }
+
+ private:
+  /// Makes the command start the driver.
+  virtual void prepare(Command& command) const = 0;
+
+  // Without `names`, it lists them.
+  static Command with_orders(const Program& program, const LaunchOptions& options,
+                             const Strings* names) {
+    const double share =
+        kSecondsInALaunch / static_cast<double>(names != nullptr ? names->size() : 1);
+    const bool is_brief = options.min_seconds < kLeastSecondsForACase / 4 || options.is_watched;
+    JsonWriter json({});
+    const fs::path orders = launch_file(program, options, "orders.json");
+    write_file(orders, json.document([&] {
+      json.field("results", fresh_launch_file(program, options, "results.jsonl").string());
+      json.field("seconds",
+                 is_brief ? options.min_seconds : std::max(share, kLeastSecondsForACase));
+      json.field("warm_up", options.warm_up_seconds);
+      if (names != nullptr) {
+        json.key("cases");
+        json.put_list(
+            [&] { std::ranges::for_each(*names, [&](const auto& name) { json.put_text(name); }); });
+      }
+      for (const char* key : {"function", "parameters"})
+        json.field(key, program.suite.table->json(key));
+    }));
+    Command command = program.command;
+    command.environment["FLOPGATE_ORDERS"] = orders;
+    return command;
+  }
+};
+
+class PytestHarness : public PythonDriver {
+ public:
+  std::string_view name() const override { return "pytest"; }
+  std::string default_command() const override { return "python3 -m pytest"; }
+  bool adds_arguments() const override { return false; }
+  void validate(const Suite& suite) const override { validate_keys(suite, {}); }
+  Strings flag_variables() const override { return {"pytest_addopts", "pytest_plugins"}; }
+
+  std::string last_words(const Finished& finished) const override {
+    Strings errors = split(finished.out, '\n');
+    std::erase_if(errors, [](const std::string& line) {
+      return !line.starts_with("E  ") && !line.starts_with("ERROR ");
+    });
+    return errors.empty() ? Harness::last_words(finished) : last_lines(join(errors, "\n"), 5);
+  }
+
+  // As pytest-benchmark's --benchmark-json writes it.
+  ResultFile read_file(ResultSource source, const Suite& /*suite*/) const override {
+    return in_context(source.path.string(), [&] {
+      const JsonDocument document(source.text);
+      const JsonField top = document.top();
+      ResultFile file{.machine = printable(top.text_at("machine_info.cpu.brand_raw")),
+                      .machine_details = {printable(top.text_at("machine_info.node"))}};
+      if (file.machine.empty()) file.machine = printable(top.text_at("machine_info.machine"));
+      for (const JsonField& entry : top["benchmarks"].items()) {
+        const JsonField stats = entry["stats"];
+        Result result{.outcome = Outcome::kRan};
+        for (const JsonField& seconds :
+             stats["data"].is_present() ? stats["data"].items() : std::vector{stats["median"]})
+          result.runs.push_back(timed(seconds.number() * kNanosecondsPerSecond).runs[0]);
+        if (result.runs.empty()) stats["data"].refuse("at least one time");
+        file.benchmarks.push_back(found_case(entry["fullname"].text(), std::move(result)));
+      }
+      return file;
+    });
+  }
+
+  bool recognises(const ResultSource& source) const override {
+    return contains(std::string_view(source.text).substr(0, 100), "\"machine_info\"");
+  }
+
+ private:
+  // By variables, which pass through whatever starts pytest.
+  void prepare(Command& command) const override {
+    put_in_front(command.environment, "PYTEST_PLUGINS", "flopgate_pytest", ',');
+    put_in_front(command.environment, "PYTEST_ADDOPTS", "-p no:benchmark -p no:codspeed", ' ');
+  }
+};
+
+class FunctionHarness : public PythonDriver {
+ public:
+  std::string_view name() const override { return "python"; }
+  std::string default_command() const override { return "python3"; }
+
+  void validate(const Suite& suite) const override {
+    validate_keys(suite, {"function", "parameters"});
+    const Strings functions = suite.table->texts("function");
+    if (functions.empty() || !std::ranges::all_of(functions, [](const std::string& one) {
+          return split(one, ':').size() == 2;
+        }))
+      suite.table->fail("function", "expected \"module:function\", or a list of those");
+    suite.table->table("parameters");
+  }
+
+  ResultFile read_file(ResultSource /*source*/, const Suite& suite) const override {
+    throw Error("suite {} times functions, which leave no file of results", suite.name);
+  }
+
+ private:
+  void prepare(Command& command) const override {
+    append(command.arguments, {"-m", "flopgate_functions"});
+  }
+};
+
+}  // namespace
+
+void import_own_checkout(Program& program) {
+  const fs::path folder = program.scratch / "python";
+  for (const auto& [name, text] : kPythonDrivers) {
+    if (try_read_file(folder / name) != text) write_file(folder / name, text);
+  }
+  Environment& environment = program.command.environment;
+  put_in_front(environment, "PYTHONPATH", folder, ':');
+  environment["FLOPGATE_CHECKOUT"] = program.workspace->checkout();
+  environment["FLOPGATE_WORKING_TREE"] = program.workspace->placeholders().at("{repo}");
+}
+
+const Harness& pytest_harness() {
+  static const PytestHarness harness;
+  return harness;
+}
+
+const Harness& python_harness() {
+  static const FunctionHarness harness;
+  return harness;
+}
+
+}  // namespace flopgate
