@@ -208,7 +208,7 @@ void PairedComparison::add(const Sample& sample) {
   pairs.add(median(base) * scale_of_base(*pair_, metric_), median(head));
   const Risks risks{pair_->false_alarm_risk,
                     pair_->is_touched == false ? kMissRiskIfUntouched : kMissRisk,
-                    pair_->may_use_device()};
+                    pair_->may_use_device(), pair_->is_touched == false};
   const Conclusion conclusion = conclude(figures_, metric_.band(median(pairs.bases())), risks);
   wants_ = conclusion.next;
   const Pairs& basis = figures_.of(conclusion.basis);

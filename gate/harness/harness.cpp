@@ -16,6 +16,7 @@ Command command_for(const Launch& launch) {
                            options.wrapper.end());
   command.environment["FLOPGATE_PADDING"] = std::string(options.padding, '.');
   command.core = options.core;
+  command.shares_core = options.shares_core;
   command.priority = options.priority;
   command.is_watched = options.is_watched;
   if (options.shares_core) command.time_limit *= 2;

@@ -64,6 +64,13 @@ void raise_priority(const KeeperOrders& orders) {
   [[maybe_unused]] const ssize_t written = write(group, "-20", 3);
 }
 
+bool move_to_core(int core) {
+  cpu_set_t cores;
+  CPU_ZERO(&cores);
+  if (core >= 0) CPU_SET(core, &cores);
+  return core < 0 || sched_setaffinity(0, sizeof cores, &cores) == 0;
+}
+
 [[noreturn]] void become(const KeeperOrders& orders, KeeperReport& report) {
   setsid();
   prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -75,11 +82,7 @@ void raise_priority(const KeeperOrders& orders) {
   dup2(orders.in, STDIN_FILENO);
   dup2(orders.out, STDOUT_FILENO);
   dup2(orders.err, STDERR_FILENO);
-  cpu_set_t cores;
-  CPU_ZERO(&cores);
-  if (orders.core >= 0) CPU_SET(orders.core, &cores);
-  const bool placed = orders.core < 0 || sched_setaffinity(0, sizeof cores, &cores) == 0;
-  if (placed && chdir(orders.folder) == 0) {
+  if (move_to_core(orders.core) && chdir(orders.folder) == 0) {
     execve(orders.program, orders.arguments, orders.environment);
   }
   report.start_error = errno;
@@ -107,7 +110,10 @@ bool output_fits(const KeeperOrders& orders) {
 
 KeeperReport::End await_end(pid_t program, const KeeperOrders& orders, const sigset_t& signals,
                             const Stopwatch& stopwatch) {
-  constexpr timespec kLookAgain = {0, 20'000'000};
+  // Linux swaps two busy programs only at its ticks, some 4 ms apart, but also whenever a third has
+  // woken on their core. In shorter turns they meet more nearly the same noise.
+  const bool sets_pace = orders.shares_core && move_to_core(orders.core);
+  const timespec look_again = {0, sets_pace ? 600'000 : 20'000'000};
   while (true) {
     // The program itself stays a zombie, so that its times can be read.
     for (siginfo_t ended{};; ended = {}) {
@@ -118,7 +124,7 @@ KeeperReport::End await_end(pid_t program, const KeeperOrders& orders, const sig
     }
     if (stopwatch.seconds() > orders.time_limit) return KeeperReport::End::kTimeLimit;
     if (!output_fits(orders)) return KeeperReport::End::kOutputLimit;
-    if (sigtimedwait(&signals, nullptr, &kLookAgain) == SIGTERM) kill_all_and_leave();
+    if (sigtimedwait(&signals, nullptr, &look_again) == SIGTERM) kill_all_and_leave();
   }
 }
 

@@ -31,6 +31,7 @@ struct KeeperOrders {
   int err;
   int done;  ///< A pipe, which the keeper closes once the report is whole.
   int core;  ///< Negative for any.
+  bool shares_core;
   Priority priority;
   double time_limit;
   bool drops_middle;

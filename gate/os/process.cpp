@@ -141,6 +141,7 @@ Process::Process(const Command& command)
                             .err = err_.get(),
                             .done = done.get(),
                             .core = command.core.value_or(-1),
+                            .shares_core = command.shares_core,
                             .priority = command.priority,
                             .time_limit = command.time_limit,
                             .drops_middle = command.drops_middle,

@@ -24,6 +24,7 @@ struct Command {
   Environment environment = current_environment();
   double time_limit = std::numeric_limits<double>::infinity();  ///< In seconds.
   std::optional<int> core;                                      ///< Pins the program.
+  bool shares_core = false;  ///< With another program, in turns as short as can be had.
   Priority priority = Priority::kNormal;
   bool is_watched = false;      ///< Looks for its threads, GPU and code every few milliseconds.
   bool drops_middle = false;    ///< Keeps only the ends of its output, which may then be any size.

@@ -24,6 +24,18 @@ void give_up(BenchmarkPair& pair, Benchmark& side, Result failed) {
   pair.head_samples.clear();
 }
 
+// The first launch of every pair at once, and then the second.
+std::vector<Launched> in_two_turns(const std::vector<Launch>& launches, Launcher& launcher) {
+  std::vector<Launched> all(launches.size());
+  for (std::size_t turn = 0; turn < 2; ++turn) {
+    std::vector<Launch> some;
+    for (std::size_t i = turn; i < launches.size(); i += 2) some.push_back(launches[i]);
+    std::vector<Launched> ended = launcher.together(some);
+    for (std::size_t i = 0; i < ended.size(); ++i) all[2 * i + turn] = std::move(ended[i]);
+  }
+  return all;
+}
+
 // The base plays no part in a launch of the head alone, as it had none in the stored figures.
 BenchmarkPair as_launched(const BenchmarkPair& pair, bool has_base) {
   return has_base ? pair : BenchmarkPair{{}, pair.head, pair.policy};
@@ -56,6 +68,14 @@ Batch Job::open() const {
   return batch;
 }
 
+std::optional<Sampling> Job::wants_one_core() const {
+  const Case& one = cases_.front();
+  // A counter may come from the wall clock, and sides that could not share a core may want a port.
+  const bool needs_machine = one.wants == Sampling::kAlone &&
+                             (!one.pair->shares_core || !one.pair->policy.counters.empty());
+  return needs_machine ? std::nullopt : one.wants;
+}
+
 double Job::bytes() const {
   const BenchmarkPair& pair = *cases_.front().pair;
   return pair.head->peak_bytes + (pair.base ? pair.base->peak_bytes : 0);
@@ -68,13 +88,14 @@ void Job::take_samples(std::span<Job* const> jobs, std::uint64_t layout, Launche
   if (jobs.size() == 1) {
     results.push_back(jobs[0]->launch(*jobs[0]->cases_.front().wants, launcher));
   } else {
+    const Sampling kind = *jobs[0]->wants_one_core();
     std::vector<Launch> launches;
     for (Job* job : jobs)
-      append(launches, job->next_launches(Sampling::kShared, launches.size() / 2 + layout / 2));
-    std::vector<Launched> all = launcher.together(launches);
+      append(launches, job->next_launches(kind, launches.size() / 2 + layout / 2));
+    std::vector<Launched> all =
+        kind == Sampling::kShared ? launcher.together(launches) : in_two_turns(launches, launcher);
     for (std::size_t i = 0; i < jobs.size(); ++i)
-      results.push_back(
-          jobs[i]->take_in(Sampling::kShared, std::move(all[2 * i]), std::move(all[2 * i + 1])));
+      results.push_back(jobs[i]->take_in(kind, std::move(all[2 * i]), std::move(all[2 * i + 1])));
   }
   const double seconds = (launcher.seconds() - start) / static_cast<double>(jobs.size());
   for (std::size_t i = 0; i < jobs.size(); ++i) {
@@ -94,8 +115,7 @@ void Job::arrange(std::uint64_t layout, const Launcher& launcher) {
 
 // In the order in which they start. All that might favour one side varies from pair to pair.
 std::vector<Launch> Job::next_launches(Sampling kind, std::size_t lane) {
-  LaunchOptions options = length_.options();
-  options.shares_core = kind == Sampling::kShared;
+  LaunchOptions options = length_.options(kind);
   if (!options.shares_core) options.priority = priority_;
   options.padding = padding_for(launches_);
   const std::vector<int> cores = allowed_cores();

@@ -20,14 +20,15 @@ class Job {
   /// Those that are not settled. The other functions need at least one.
   Batch open() const;
 
-  bool wants_shared_core() const { return cases_.front().wants == Sampling::kShared; }
+  /// The kind of its next sample, if that leaves the other cores free.
+  std::optional<Sampling> wants_one_core() const;
   bool varies_layout() const { return cases_.front().pair->varies_layout; }
 
   /// The most memory that a pair of its launches is known to take.
   double bytes() const;
 
-  /// Takes one sample for each job, in the layout of this round. Several jobs must all want a
-  /// shared core, and each gets its own.
+  /// Takes one sample for each job, in the layout of this round. Several jobs must all want the
+  /// same of one core, and each gets its own.
   static void take_samples(std::span<Job* const> jobs, std::uint64_t layout, Launcher& launcher);
 
  private:

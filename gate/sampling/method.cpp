@@ -10,10 +10,11 @@
 namespace flopgate {
 namespace {
 
-// Several of the scheduler's turns, so that sides on one core meet the same neighbours.
-constexpr double kShortestSharedSample = 0.02;
+// Many of the scheduler's turns, so that sides on one core meet the same neighbours.
+constexpr double kShortestSharedSample = 0.012;
 // In turn, many short pairs say more than a few long ones: more of them fall between disturbances.
 constexpr double kShortestSample = 0.01;
+constexpr double kShortestPinnedSample = 0.004;
 constexpr double kLongestSample = 1;
 
 // A harness aims about 40% past the time asked of it, so this gives at least eight iterations:
@@ -63,7 +64,7 @@ double iterations_for_counters(const BenchmarkPair& pair) {
 }  // namespace
 
 LaunchOptions solo_options(const Benchmark& benchmark, const Policy& policy) {
-  LaunchOptions options{.is_watched = true};
+  LaunchOptions options{.min_seconds = kShortestSample, .is_watched = true};
   if (benchmark.clock == Clock::kItsOwn) options.min_seconds = kOneIteration;
   if (policy.warm_up_seconds == 0.0) options.warm_up_seconds = 0;
   return options;
@@ -115,6 +116,15 @@ SampleLength::SampleLength(const BenchmarkPair& pair, bool on_one_core)
   const double shortest =
       on_one_core ? kShortestSharedSample : kShortestSample * timed_share(*pair.head);
   options_.min_seconds = std::clamp(iterations_ * iteration, shortest, longest_);
+  in_turn_ =
+      on_one_core ? std::clamp(iterations_ * iteration, kShortestPinnedSample, longest_) : longest_;
+}
+
+LaunchOptions SampleLength::options(Sampling kind) const {
+  LaunchOptions options = options_;
+  options.shares_core = kind == Sampling::kShared;
+  if (!options.shares_core) options.min_seconds = std::min(options.min_seconds, in_turn_);
+  return options;
 }
 
 void SampleLength::shorten(double iteration_nanoseconds) {

@@ -25,7 +25,7 @@ class SampleLength {
  public:
   SampleLength(const BenchmarkPair& pair, bool on_one_core);
 
-  const LaunchOptions& options() const { return options_; }
+  LaunchOptions options(Sampling kind) const;
 
   /// Takes what a launch on a shared core cost in all. Where set-up was most of that, later ones
   /// run longer, or one side would often be timed while the other is still setting up.
@@ -39,6 +39,7 @@ class SampleLength {
   LaunchOptions options_;
   double iterations_;  ///< To ask for.
   double longest_;
+  double in_turn_;  ///< The most for a launch by itself.
   std::optional<double> first_cost_;
 };
 

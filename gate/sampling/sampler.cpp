@@ -36,22 +36,24 @@ constexpr std::size_t kMostCalibrationPairs = 150;
 // Those that take their next samples at once: neighbours that each want one core, or else one job.
 std::vector<std::vector<Job*>> waves_of(std::vector<Job>& jobs, std::size_t cores) {
   std::vector<std::vector<Job*>> waves;
-  std::optional<std::size_t> filling;
-  double bytes = 0;
+  // For each kind of sample and of layout: the wave that is filling, and its memory.
+  std::map<std::pair<Sampling, bool>, std::pair<std::size_t, double>> filling;
   for (Job& job : jobs) {
-    if (!job.wants_shared_core()) {
+    const std::optional<Sampling> kind = job.wants_one_core();
+    if (!kind) {
       waves.push_back({&job});
       continue;
     }
+    const auto [found, is_first] = filling.try_emplace({*kind, job.varies_layout()});
+    auto& [wave, bytes] = found->second;
     bytes += job.bytes();
-    if (!filling || waves[*filling].size() >= std::min(cores, kMostCores) ||
-        bytes > kShareOfMemory * memory_bytes() ||
-        waves[*filling][0]->varies_layout() != job.varies_layout()) {
-      filling = waves.size();
+    if (is_first || waves[wave].size() >= std::min(cores, kMostCores) ||
+        bytes > kShareOfMemory * memory_bytes()) {
+      wave = waves.size();
       waves.emplace_back();
       bytes = job.bytes();
     }
-    waves[*filling].push_back(&job);
+    waves[wave].push_back(&job);
   }
   return waves;
 }

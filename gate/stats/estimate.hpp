@@ -41,6 +41,7 @@ struct Risks {
   double false_alarm;  ///< Of failing a change that lies within the band.
   double miss = kMissRisk;
   bool expects_steady = false;  ///< Stakes half of each on the sides' launches not overlapping.
+  bool expects_same = false;    ///< The code is the same, so a short sample only has to agree.
 };
 
 /// The median; there must be at least one value.

@@ -20,8 +20,11 @@ constexpr double kApartShareOfRisk = 0.2;
 constexpr double kMeanShareOfRisk = 0.1;
 
 // That launches in turn confirm a slowdown which only the sharing of a core made.
-constexpr double kConfirmingRisk = 0.05;
+constexpr double kConfirmingRisk = 0.1;
 constexpr std::size_t kConfirmingPairs = 5;
+
+// Fewer would miss, more than one time in ten, data that slows two launches in five.
+constexpr std::size_t kPairsIfSameCode = 5;
 
 // A false improvement misleads, but blocks nobody.
 constexpr double kBetterRiskFactor = 10;
@@ -68,8 +71,16 @@ void Pairs::add(double base, double head) {
 Estimate Pairs::estimate(const Band& band, const Risks& risks) const {
   Risks rest = risks;
   rest.false_alarm *= 1 - kMeanShareOfRisk;
-  Estimate estimate =
-      weigh_mean(estimate_typical(band, rest), band, risks.false_alarm * kMeanShareOfRisk);
+  Estimate estimate = estimate_typical(band, rest);
+  if (risks.expects_same && estimate.finding != Finding::kWorse) {
+    const Band half{(1 + band.low) / 2, (1 + band.high) / 2, band.fails_below, band.fails_above};
+    if (size() < kPairsIfSameCode) {
+      estimate.finding = Finding::kUndecided;
+    } else if (estimate.finding == Finding::kUndecided && !half.fails(estimate.ratio)) {
+      estimate.finding = Finding::kSame;
+    }
+  }
+  estimate = weigh_mean(estimate, band, risks.false_alarm * kMeanShareOfRisk);
   if (estimate.finding == Finding::kBetter) {
     rest.false_alarm *= kBetterRiskFactor;
     const Band unchanged{1, 1, estimate.ratio<1, estimate.ratio> 1};

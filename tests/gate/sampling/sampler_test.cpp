@@ -100,10 +100,30 @@ TEST_CASE("each round has a new layout, and only a touched benchmark gets the fu
   ScriptedProject project = changed("a;cpu_ms=1\nb;cpu_ms=1", "a;cpu_ms=1;changed\nb;cpu_ms=1");
   project.launcher.code = {.can_vary = true, .has_changes = true};
   const Answer answer = project.check().exits(0);
-  CHECK(answer.find("a")["samples"] == 9);
+  CHECK(answer.find("a")["samples"] == 8);
   CHECK(answer.find("b")["samples"] == 5);
-  CHECK(project.launcher.layouts_used.size() == 9 + 1);  // and that with the traps
+  CHECK(project.launcher.layouts_used.size() == 8 + 1);  // and that with the traps
   CHECK_THAT(answer.out, has("touches 1 of 2 benchmarks"));
+}
+
+TEST_CASE(
+    "noise does not prolong an untouched benchmark's sample, and data that slows it is seen") {
+  ScriptedProject project =
+      changed("op;cpu_ms=1;noise=0.02", "op;cpu_ms=1;noise=0.02", "[time]\ntolerance = '2%'");
+  std::vector<double> pairs(50);
+  for (double& count : pairs)
+    count = static_cast<double>(project.gather().benchmarks[0].samples.size());
+  CHECK(flopgate::median(pairs) <= 6);
+  project.cases("op;cpu_ms=1.06;noise=0.02");
+  for (int check = 0; check < 50; ++check)
+    CHECK(verdict_of(judge(project.gather())) == Verdict::kFail);
+}
+
+TEST_CASE("launches in turn that confirm several slowdowns use several cores") {
+  ScriptedProject project = changed("a;cpu_ms=1\nb;cpu_ms=1", "a;cpu_ms=2\nb;cpu_ms=2");
+  project.launcher.usable_cores = 2;
+  project.check().exits(1);
+  CHECK_THAT(project.launcher.order, has("(bb)(hh)(hh)(bb)"));
 }
 
 TEST_CASE("an untouched benchmark is still timed, as its data may differ") {
@@ -147,10 +167,11 @@ TEST_CASE("pairs that share a core run side by side on several, and others by th
 
 TEST_CASE("a head that is twice as slow in 40% of launches is worse nine times in ten") {
   ScriptedProject project = changed("op;cpu_ms=1;noise=0.01", "op;cpu_ms=1;noise=0.01;slow=0.4");
+  project.launcher.code.has_changes = GENERATE(std::optional<bool>(), false);
   int failed = 0;
-  for (int check = 0; check < 100; ++check)
+  for (int check = 0; check < 300; ++check)
     failed += verdict_of(judge(project.gather())) == Verdict::kFail ? 1 : 0;
-  CHECK(failed >= 90);
+  CHECK(failed >= 270);
 }
 
 TEST_CASE("sides that are both slow in 40% of launches do not fail") {
@@ -168,6 +189,6 @@ TEST_CASE("a large slowdown needs fewer pairs than a small one") {
         .find("op")["samples"]
         .asInt();
   };
-  CHECK(pairs_for("3") == 8);
+  CHECK(pairs_for("3") == 7);
   CHECK(pairs_for("1.12") > 12);
 }
