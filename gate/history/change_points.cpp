@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 namespace flopgate {
 namespace {
@@ -9,12 +10,26 @@ namespace {
 // Smaller steps come and go with the layout of the code.
 constexpr double kLeastStep = 0.01;
 
-// A paired ratio's logarithm, with its standard error as `deviation`.
+// A paired ratio's logarithm.
 struct Jump {
   std::size_t first;
-  LogTime log;
+  double size;
+  double error;
   bool fails_gate;
+
+  // Minus the logarithm of its likelihood, if the truth is `step`. An outlier counts little.
+  double loss(double step) const {
+    constexpr double kMostErrors = 3;
+    return std::pow(std::min(std::abs(size - step) / error, kMostErrors), 2) / 2;
+  }
 };
+
+// The chance that any ratio of a series lies so many errors out. A short series counts as 200.
+double chance_in_series(double errors, std::size_t length) {
+  constexpr std::size_t kLeastLength = 200;
+  const auto looks = static_cast<double>(std::max(length, kLeastLength));
+  return std::min(looks * std::erfc(errors / std::numbers::sqrt2), 1.0);
+}
 
 // Records of one commit share its layout, so they count as one.
 std::vector<LogTime> one_for_each_commit_and_machine(const std::vector<LogTime>& times) {
@@ -52,8 +67,8 @@ double usual_jump(const std::vector<PairedRatio>& ratios) {
 Jump rest_of(Jump jump, const std::map<std::size_t, Jump>& earlier) {
   for (auto inner = earlier.lower_bound(jump.first); inner != earlier.end(); ++inner) {
     jump.first = inner->first + 1;
-    jump.log.value -= inner->second.log.value;
-    jump.log.deviation = std::hypot(jump.log.deviation, inner->second.log.deviation);
+    jump.size -= inner->second.size;
+    jump.error = std::hypot(jump.error, inner->second.error);
     jump.fails_gate = false;
   }
   return jump;
@@ -74,7 +89,7 @@ std::map<std::size_t, Jump> jumps_of(std::vector<PairedRatio> ratios) {
     const double high = std::log(middle.interval.high);
     const double margin = std::max((high - low) / 2, size > 0 ? size - low : high - size);
     const double error = std::max(margin / kErrorsInHalfAnInterval, usual);
-    const Jump whole{middle.first, {middle.commit, 0, size, error}, middle.fails_gate};
+    const Jump whole{middle.first, size, error, middle.fails_gate};
     jumps.emplace_hint(jumps.end(), middle.commit, rest_of(whole, jumps));
     at = end;
   }
@@ -86,12 +101,12 @@ std::vector<TimeStep> take_paired_steps(std::map<std::size_t, Jump>& jumps) {
   constexpr double kGateFalseAlarmRate = 0.001;
   std::vector<TimeStep> steps;
   for (auto& [commit, jump] : jumps) {
-    const double size = std::abs(jump.log.value);
-    double chance = chance_in_series(size / jump.log.deviation, jumps.size());
+    const double size = std::abs(jump.size);
+    double chance = chance_in_series(size / jump.error, jumps.size());
     if (jump.fails_gate) chance = std::min(chance, kGateFalseAlarmRate);
     if (chance > kFalseChangeRisk || size < kLeastStep) continue;
-    steps.push_back({commit, jump.first, commit, jump.log.value, chance, true});
-    jump.log.value = 0;
+    steps.push_back({commit, jump.first, commit, jump.size, chance, true});
+    jump.size = 0;
   }
   return steps;
 }
@@ -125,8 +140,7 @@ double weigh_by_pairs(LevelShift& shift, const std::map<std::size_t, Jump>& jump
   for (ShiftPlace& place : shift.places) {
     const auto found = jumps.find(place.commit);
     if (found != jumps.end() && found->second.first <= place.from + 1) {
-      const LogTime& jump = found->second.log;
-      place.weight *= std::exp(loss_of(jump, 0) - loss_of(jump, shift.size));
+      place.weight *= std::exp(found->second.loss(0) - found->second.loss(shift.size));
     }
     odds += place.weight;
   }
@@ -140,6 +154,14 @@ const ShiftPlace& place_at(const LevelShift& shift, double weight) {
   return shift.places.back();
 }
 
+ByMachine machine_levels(const std::vector<LogTime>& times) {
+  std::map<std::size_t, std::vector<double>> values;
+  for (const LogTime& time : times) values[time.machine].push_back(time.value);
+  ByMachine levels;
+  for (auto& [machine, some] : values) levels[machine] = median(std::move(some));
+  return levels;
+}
+
 }  // namespace
 
 TimeSteps find_time_steps(const std::vector<LogTime>& times,
@@ -149,10 +171,11 @@ TimeSteps find_time_steps(const std::vector<LogTime>& times,
   std::map<std::size_t, Jump> jumps = jumps_of(ratios);
   TimeSteps found{take_paired_steps(jumps)};
   std::vector<LogTime> rest = without_steps(one_for_each_commit_and_machine(times), found.steps);
-  estimate_noise(rest);
+  LevelShifts levels = find_level_shifts(with_levels_freed(rest, found.steps));
+  found.is_restless = levels.is_restless;
 
   std::vector<TimeStep> shifts;
-  for (LevelShift& shift : find_level_shifts(with_levels_freed(rest, found.steps))) {
+  for (LevelShift& shift : levels.shifts) {
     const double odds = weigh_by_pairs(shift, jumps);
     if (odds < kLeastOdds || std::abs(shift.size) < kLeastStep) continue;
     shifts.push_back({place_at(shift, 0.5 * odds).commit, place_at(shift, 0.025 * odds).from + 1,

@@ -1,341 +1,351 @@
-// Fitting constant levels to noisy figures from several machines. A figure's loss is half its
-// squared distance from the level, in deviations, but at most kOutlierLoss: however far out an
-// outlier lies, it counts little.
-#include <algorithm>
-#include <boost/math/special_functions/erf.hpp>
-#include <cmath>
-#include <cstdint>
-#include <numbers>
-#include <unordered_map>
+// Splits a series where its level shifts, and finds each shift's size and place.
+#include "history/levels.hpp"
 
-#include "history/change_points.hpp"
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <utility>
 
 namespace flopgate {
 namespace {
 
-constexpr double kOutlierDeviations = 3;
-constexpr double kOutlierLoss = kOutlierDeviations * kOutlierDeviations / 2;
+// Fewer figures on a side than give this say nothing of their machine's noise.
+constexpr double kLeastWeight = 1.5;
 
-// Manual times may have no noise at all.
-constexpr double kLeastDeviation = 0.001;
+// One machine's figures before a split and after it, each sorted.
+using Halves = std::array<std::vector<double>, 2>;
 
-// Unlike the mean of the middle two, it never falls between two clusters.
-double middle_value(std::vector<double> values) {
-  const auto middle = values.begin() + std::ssize(values) / 2;
-  std::ranges::nth_element(values, middle);
-  return *middle;
-}
-
-double deviation_from(const std::vector<double>& distances) {
-  // Of a normal variable: the median of its size, and its deviation within the cut.
-  constexpr double kMedianSize = 0.6745;
-  constexpr double kCut = 2.5;
-  constexpr double kDeviationWithinCut = 0.9546;
-  const double cut = kCut * middle_value(distances) / kMedianSize;
-  double squares = 0;
-  double count = 0;
-  for (const double distance : distances) {
-    if (distance > cut) continue;
-    squares += distance * distance;
-    ++count;
-  }
-  // An estimate from few figures may be far too low.
-  constexpr double kDoubt = 8;
-  return std::sqrt(squares / count / 2) / kDeviationWithinCut * (1 + kDoubt / count);
-}
-
-struct MachineFigures {
-  std::vector<double> values;
-  double deviation = 0;
-
-  double level() const {
-    double centre = middle_value(values);
-    for (int round = 0; round < 3; ++round) {
-      double sum = 0;
-      double count = 0;
-      for (const double value : values) {
-        if (std::abs(value - centre) > kOutlierDeviations * deviation) continue;
-        sum += value;
-        ++count;
-      }
-      centre = sum / count;
-    }
-    return centre;
-  }
-  double weight() const { return static_cast<double>(values.size()) / (deviation * deviation); }
-};
-
-std::map<std::size_t, MachineFigures> by_machine(std::span<const LogTime> times,
-                                                 std::size_t split = 0, double step = 0) {
-  std::map<std::size_t, MachineFigures> machines;
+// Of the machines that have figures on both sides.
+std::map<std::size_t, Halves> halves_at(LogTimes times, std::size_t split) {
+  std::map<std::size_t, Halves> machines;
   for (std::size_t i = 0; i < times.size(); ++i) {
-    MachineFigures& figures = machines[times[i].machine];
-    figures.values.push_back(times[i].value - (i >= split ? step : 0));
-    figures.deviation = times[i].deviation;
+    machines[times[i].machine][i < split ? 0 : 1].push_back(times[i].value);
+  }
+  std::erase_if(machines, [](auto& one) { return one.second[0].empty() || one.second[1].empty(); });
+  for (auto& [machine, halves] : machines) {
+    for (std::vector<double>& half : halves) std::sort(half.begin(), half.end());
   }
   return machines;
 }
 
-double step_size(std::span<const LogTime> times, std::size_t split) {
-  const auto later = by_machine(times.subspan(split));
-  double sum = 0;
-  double weights = 0;
-  for (const auto& [machine, before] : by_machine(times.first(split))) {
-    const auto after = later.find(machine);
-    if (after == later.end()) continue;
-    const double weight = 1 / (1 / before.weight() + 1 / after->second.weight());
-    sum += weight * (after->second.level() - before.level());
-    weights += weight;
-  }
-  return weights > 0 ? sum / weights : 0;
+double quantile_of(const std::vector<double>& sorted, double share) {
+  return sorted[static_cast<std::size_t>(share * static_cast<double>(sorted.size()))];
 }
 
-// Each machine's level over the first one's, from neighbouring figures alone, so that steps in the
-// series hardly matter.
-ByMachine rough_offsets(std::span<const LogTime> times) {
-  // By a machine's first figure: the neighbouring pairs that tie it to one that came earlier.
-  std::map<std::size_t, std::vector<std::pair<const LogTime*, const LogTime*>>> ties;
-  std::map<std::size_t, std::size_t> first;
-  for (std::size_t i = 0; i < times.size(); ++i) {
-    const std::size_t own = first.try_emplace(times[i].machine, i).first->second;
-    const std::size_t other = first.at(times[i == 0 ? 0 : i - 1].machine);
-    if (own > other) ties[own].emplace_back(&times[i], &times[i - 1]);
-    if (own < other) ties[other].emplace_back(&times[i - 1], &times[i]);
-  }
-  ByMachine offsets = {{times.front().machine, 0}};
-  for (const auto& [start, pairs] : ties) {
-    std::vector<double> guesses;
-    for (const auto& [own, other] : pairs) {
-      guesses.push_back(own->value - other->value + offsets.at(other->machine));
+// As many figures of one mean would be as precise as the difference of the two.
+double weight_of(const Halves& halves) {
+  const auto before = static_cast<double>(halves[0].size());
+  const auto after = static_cast<double>(halves[1].size());
+  return before * after / (before + after);
+}
+
+// The median of the differences across the split, as Hodges and Lehmann take it. A difference of
+// medians would jump between bands.
+double size_of(const std::map<std::size_t, Halves>& machines) {
+  constexpr int kQuantiles = 21;
+  std::vector<std::pair<double, double>> differences;
+  double half = 0;
+  for (const auto& [machine, halves] : machines) {
+    const double weight = weight_of(halves);
+    for (int i = 0; i < kQuantiles; ++i) {
+      const double before = quantile_of(halves[0], (i + 0.5) / kQuantiles);
+      for (int j = 0; j < kQuantiles; ++j) {
+        differences.emplace_back(quantile_of(halves[1], (j + 0.5) / kQuantiles) - before, weight);
+        half += weight / 2;
+      }
     }
-    offsets[times[start].machine] = middle_value(std::move(guesses));
   }
-  return offsets;
+  std::sort(differences.begin(), differences.end());
+  for (const auto& [difference, weight] : differences) {
+    if ((half -= weight) <= 0) return difference;
+  }
+  return 0;
 }
 
-struct StepFit {
-  double size = 0;
-  double gain = 0;  ///< The loss that it saves: the logarithm of its likelihood ratio.
-  ByMachine before;
+// Each machine's deviation, on the side where it is larger.
+ByMachine deviations_of(const std::map<std::size_t, Halves>& machines) {
+  constexpr double kDeviationsInMiddleTwoThirds = 1.93;
+  ByMachine deviations;
+  for (const auto& [machine, halves] : machines) {
+    if (weight_of(halves) < kLeastWeight) continue;
+    double& deviation = deviations[machine] = kLeastNoise;
+    for (const std::vector<double>& half : halves) {
+      const double spread = quantile_of(half, 5.0 / 6) - quantile_of(half, 1.0 / 6);
+      deviation = std::max(deviation, spread / kDeviationsInMiddleTwoThirds);
+    }
+  }
+  return deviations;
+}
+
+// The square of the standard errors by which so many figures on each side of a split differ.
+double contrast_across(LogTimes times, std::size_t split, std::size_t window,
+                       const ByMachine& deviations) {
+  const auto machines = halves_at(times.subspan(split - window, 2 * window), window);
+  double precision = 0;
+  for (const auto& [machine, halves] : machines) {
+    if (deviations.contains(machine)) {
+      precision += weight_of(halves) / std::pow(deviations.at(machine), 2);
+    }
+  }
+  return std::pow(size_of(machines), 2) * precision;
+}
+
+// How far from `value` one must go to meet an eighth of the figures, itself apart. The further, the
+// thinner they lie there, whatever their bands and tails.
+double reach_in(const std::vector<double>& sorted, double value, bool is_among) {
+  const std::size_t count = std::min(sorted.size() / 8 + (is_among ? 2 : 1), sorted.size());
+  std::size_t low = 0;
+  for (std::size_t high = sorted.size() - count; low < high;) {
+    const std::size_t middle = (low + high) / 2;
+    if (value - sorted[middle] > sorted[middle + count] - value) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  return std::max(value - sorted[low], sorted[low + count - 1] - value) + kLeastNoise / 4;
+}
+
+struct Likelihood {
+  std::size_t split;
+  double log;
 };
 
-// One step for all machines, each at a level of its own. So a machine is evidence only if it has
-// figures on both sides of `split`.
-StepFit fit_step(std::span<const LogTime> times, std::size_t split) {
-  StepFit fit{.size = step_size(times, split)};
-  fit.before = machine_levels(times, split, fit.size);
-  const ByMachine flat = machine_levels(times);
-  for (std::size_t i = 0; i < times.size(); ++i) {
-    const LogTime& time = times[i];
-    fit.gain += loss_of(time, flat.at(time.machine)) -
-                loss_of(time, fit.before.at(time.machine) + (i >= split ? fit.size : 0));
+// Of each split near this one, by which side each figure looks like.
+std::vector<Likelihood> likelihoods_near(LogTimes times, std::size_t split) {
+  constexpr std::size_t kNear = 300;
+  constexpr double kMostFromOneFigure = 6;
+  constexpr double kSharpness = 1.25;  // a reach grows more slowly than a density falls
+  const std::size_t start = split - std::min(split, kNear);
+  const std::size_t end = std::min(split + kNear, times.size());
+  const auto machines = halves_at(times.subspan(start, end - start), split - start);
+  std::vector<Likelihood> all;
+  double log = 0;
+  for (std::size_t i = start; i < end; ++i) {
+    if (i > start && times[i].commit != times[i - 1].commit) all.push_back({i, log});
+    const auto own = machines.find(times[i].machine);
+    if (own == machines.end() || weight_of(own->second) < kLeastWeight) continue;
+    const double odds = reach_in(own->second[1], times[i].value, i >= split) /
+                        reach_in(own->second[0], times[i].value, i < split);
+    log += std::clamp(kSharpness * std::log(odds), -kMostFromOneFigure, kMostFromOneFigure);
   }
-  return fit;
+  return all;
 }
 
-// Where the stretches begin, but for the first, that make the sum of the losses and of `penalty`
-// for each stretch least. It takes linear time.
-// Viterbi's algorithm over a grid of levels. Scores are the loss saved against all figures being
-// outliers, so a figure changes only those of the few levels near it.
-std::vector<std::size_t> cheapest_splits(std::span<const LogTime> times, const ByMachine& offsets,
-                                         double penalty) {
-  struct Stretch {
-    double score = 0;
-    std::size_t start = 0;
-  };
-  constexpr double kLevelsPerDeviation = 2;
-  const double spacing =
-      std::ranges::min(times, {}, &LogTime::deviation).deviation / kLevelsPerDeviation;
-  std::unordered_map<std::int64_t, Stretch> by_level;
-  std::vector<std::size_t> last_start;  // of the best splitting that ends with each figure
-  Stretch best;
-  for (std::size_t i = 0; i < times.size(); ++i) {
-    LogTime time = times[i];
-    time.value -= offsets.at(time.machine);
-    const Stretch fresh{best.score - penalty, i};
-    const double reach = kOutlierDeviations * time.deviation;
-    const std::int64_t highest = std::llround((time.value + reach) / spacing);
-    for (std::int64_t level = std::llround((time.value - reach) / spacing); level <= highest;
-         ++level) {
-      Stretch& stretch = by_level[level];
-      if (fresh.score > stretch.score) stretch = fresh;
-      stretch.score += kOutlierLoss - loss_of(time, static_cast<double>(level) * spacing);
-      if (stretch.score > best.score) best = stretch;
-    }
-    last_start.push_back(best.start);
+// Of equally likely ones, the nearest.
+std::size_t likeliest_split(LogTimes times, std::size_t split) {
+  constexpr int kMostRounds = 4;
+  for (int round = 0; round < kMostRounds; ++round) {
+    const std::vector<Likelihood> all = likelihoods_near(times, split);
+    const auto best = std::ranges::max_element(
+        all, {}, [&](const Likelihood& one) { return std::pair(one.log, one.split == split); });
+    if (best == all.end() || best->split == split) break;
+    split = best->split;
   }
-  std::vector<std::size_t> splits;
-  for (std::size_t start = best.start; start > 0; start = last_start[start - 1]) {
-    splits.push_back(start);
-  }
-  std::ranges::reverse(splits);
-  return splits;
+  return split;
 }
 
-double looks_at(std::size_t length) {
-  constexpr std::size_t kLeastLength = 200;
-  return static_cast<double>(std::max(length, kLeastLength));
+std::vector<ShiftPlace> places_near(LogTimes times, std::size_t split) {
+  constexpr double kNegligible = 15;
+  const std::vector<Likelihood> all = likelihoods_near(times, split);
+  if (all.empty()) return {{times[split].commit - 1, times[split].commit, 1}};
+  const double most = std::ranges::max(all, {}, &Likelihood::log).log;
+  std::vector<ShiftPlace> places;
+  double sum = 0;
+  for (const auto& [at, log] : all) {
+    if (log < most - kNegligible) continue;
+    places.push_back({times[at - 1].commit, times[at].commit, std::exp(log - most)});
+    sum += places.back().weight;
+  }
+  for (ShiftPlace& place : places) place.weight /= sum;
+  return places;
 }
 
 class Segmentation {
  public:
-  // `length` is that of the whole series, of which `times` is one era.
-  Segmentation(std::span<const LogTime> times, std::size_t length)
-      : times_(times),
-        length_(length),
-        least_gain_(std::pow(boost::math::erfc_inv(kFalseChangeRisk / looks_at(length)), 2)) {}
+  explicit Segmentation(LogTimes times) : times_(times) {}
 
-  // The offsets only propose splits. Each must then stand with every machine at its own level.
-  void split(const ByMachine& offsets) {
-    edges_ = {0};
-    for (std::size_t at : cheapest_splits(times_, offsets, least_gain_)) {
-      while (at > 0 && !starts_commit(at)) --at;
-      if (at > edges_.back()) edges_.push_back(at);
+  LevelShifts run() {
+    propose();
+    if (edges_.size() == 2) return {};
+    for (std::size_t i = 1; i + 1 < edges_.size(); ++i) weigh(i);
+    const std::vector<Edge> proposed = edges_;
+    while (drop_weak_splits()) continue;
+    const bool is_habit = std::ranges::any_of(edges_, [&](auto& e) { return is_usual(e, proposed); }) && !stands_out();
+    LevelShifts found{.is_restless = is_habit || creeps_};
+    for (std::size_t i = 1; i + 1 < edges_.size(); ++i) {
+      if (is_habit && is_usual(edges_[i], proposed)) continue;
+      found.shifts.push_back({edges_[i].size, std::max(edges_[i].found_by, edges_[i].chance),
+                              places_near(around(i), split_in(i))});
     }
-    edges_.push_back(times_.size());
-    drop_weak_splits();
-  }
-
-  ByMachine offsets() const {
-    std::vector<LogTime> flattened(times_.begin(), times_.end());
-    double level = 0;
-    for (std::size_t edge = 1; edge + 1 < edges_.size(); ++edge) {
-      level += fit_at(edge).size;
-      for (std::size_t i = edges_[edge]; i < edges_[edge + 1]; ++i) flattened[i].value -= level;
-    }
-    return machine_levels(flattened);
-  }
-
-  void add_shifts(std::vector<LevelShift>& found) const {
-    for (std::size_t edge = 1; edge + 1 < edges_.size(); ++edge) {
-      const StepFit fit = fit_at(edge);
-      found.push_back({fit.size, chance_in_series(std::sqrt(2 * fit.gain), length_),
-                       places_of(fit, edges_[edge - 1], edges_[edge + 1])});
-    }
+    return found;
   }
 
  private:
-  bool starts_commit(std::size_t at) const { return times_[at].commit != times_[at - 1].commit; }
+  struct Edge {
+    std::size_t at;
+    double found_by = 0;  ///< The chance of the search that proposed it.
+    bool is_weighed = false;
+    // Between its neighbours:
+    double size = 0;
+    double shuffled = 0;  ///< The chance of it, if the figures are independent.
+    bool is_clean = false;
+    bool is_slope = false;  ///< A straight line fits better.
+    std::map<std::size_t, double> contrasts;  ///< By the figures taken on each side.
+    double chance = 0;  ///< Given the wander too.
 
-  StepFit fit_at(std::size_t edge) const {
-    const std::size_t start = edges_[edge - 1];
-    return fit_step(times_.subspan(start, edges_[edge + 1] - start), edges_[edge] - start);
+    double weakness() const { return is_clean && chance == shuffled ? 0 : chance; }
+  };
+
+  // Whether the series has made many moves of about this size.
+  static bool is_usual(const Edge& edge, const std::vector<Edge>& all) {
+    constexpr std::ptrdiff_t kMany = 12;
+    return edge.size != 0 && std::ranges::count_if(all, [&](const Edge& other) {
+      return 2 * std::abs(other.size) >= std::abs(edge.size);
+    }) >= kMany;
   }
 
-  // Each round drops those that are weaker than their neighbours, which may gain by it.
-  void drop_weak_splits() {
-    for (std::size_t count = 0; count != edges_.size();) {
-      count = edges_.size();
-      std::vector<double> gains(count, least_gain_);
-      for (std::size_t edge = 1; edge + 1 < count; ++edge) gains[edge] = fit_at(edge).gain;
-      std::vector<std::size_t> kept = {0};
-      for (std::size_t edge = 1; edge < count; ++edge) {
-        const bool goes = gains[edge] < least_gain_ && kept.back() == edges_[edge - 1] &&
-                          gains[edge] <= gains[edge + 1];
-        if (!goes) kept.push_back(edges_[edge]);
+  LogTimes between(std::size_t start, std::size_t end) const {
+    return times_.subspan(start, end - start);
+  }
+  LogTimes around(std::size_t edge) const {
+    return between(edges_[edge - 1].at, edges_[edge + 1].at);
+  }
+  std::size_t split_in(std::size_t edge) const { return edges_[edge].at - edges_[edge - 1].at; }
+
+  static CleanRuns splits_in(LogTimes part) {
+    const Cut cut = clearest_cut(part);
+    if (cut.chance > kFalseChangeRisk) return clean_runs(part).value_or(CleanRuns{});
+    if (cut.from == 0) return {{likeliest_split(part, cut.to)}, cut.chance};
+    const std::size_t from = likeliest_split(part.first(cut.to), cut.from);
+    return {{from, from + likeliest_split(part.subspan(from), cut.to - from)}, cut.chance};
+  }
+
+  // Splits the series, and then its parts, for as long as a shuffle would not do as well. In a flat
+  // series only the first search counts.
+  void propose() {
+    std::map<std::size_t, double> chances = {{0, 0}, {times_.size(), 0}};
+    for (std::vector<Cut> parts = {{0, times_.size()}}; !parts.empty();) {
+      const Cut part = parts.back();
+      parts.pop_back();
+      const CleanRuns found = splits_in(between(part.from, part.to));
+      std::size_t start = part.from;
+      for (std::size_t at : found.starts) {
+        for (at += part.from; at > start && times_[at].commit == times_[at - 1].commit;) --at;
+        if (at == start) continue;
+        chances[at] = found.chance;
+        parts.push_back({std::exchange(start, at), at});
       }
-      edges_ = std::move(kept);
+      if (start > part.from) parts.push_back({start, part.to});
     }
+    for (const auto& [at, chance] : chances) edges_.push_back({at, chance});
   }
 
-  std::vector<ShiftPlace> places_of(const StepFit& fit, std::size_t start, std::size_t end) const {
-    constexpr double kNegligible = 15;  // as the logarithm of a likelihood ratio
-    std::vector<ShiftPlace> places;
-    double evidence = 0;
-    for (std::size_t i = start; i < end; ++i) {
-      const LogTime& time = times_[i];
-      if (i > start && starts_commit(i)) {
-        places.push_back({times_[i - 1].commit, time.commit, evidence});
+  void weigh(std::size_t place) {
+    Edge& edge = edges_[place];
+    const LogTimes part = around(place);
+    edge.at = edges_[place - 1].at + likeliest_split(part, split_in(place));
+    const auto machines = halves_at(part, split_in(place));
+    edge.size = size_of(machines);
+    edge.shuffled = chance_of_split(part, split_in(place));
+    const Cut cut{0, split_in(place)};
+    const auto prefers_slope = [&](const Scores& scores) {
+      return contrast_of_slope(scores) > contrast_of(scores, cut);
+    };
+    edge.is_slope = prefers_slope(rank_scores(part)) && prefers_slope(distance_scores(part));
+    edge.contrasts.clear();
+    const auto clean = edge.shuffled > kFalseChangeRisk ? clean_runs(part) : std::nullopt;
+    edge.is_clean = clean && clean->starts.size() == 1 &&
+                    part[clean->starts[0]].commit == times_[edge.at].commit;
+    if (edge.is_clean) edge.shuffled = clean->chance;
+    edge.is_weighed = true;
+  }
+
+  // What is left between the splits is the series' noise.
+  Wander wander_left() const {
+    std::vector<double> scores;
+    for (std::size_t i = 1; i < edges_.size(); ++i) {
+      const Scores part = rank_scores(between(edges_[i - 1].at, edges_[i].at));
+      scores.insert(scores.end(), part.values.begin(), part.values.end());
+    }
+    return Wander(scores);
+  }
+
+  // A step is sudden: over some number of figures, it must stand out from the moves that the
+  // series makes over as many elsewhere.
+  double chance_by_wander(std::size_t place, const Wander& wander) {
+    constexpr double kLooks = 50;
+    constexpr std::size_t kLeastWindow = 3;
+    std::map<std::size_t, double>& contrasts = edges_[place].contrasts;
+    if (contrasts.empty()) {
+      const std::size_t split = split_in(place);
+      const ByMachine deviations = deviations_of(halves_at(around(place), split));
+      for (std::size_t window = std::min({split, split_in(place + 1), wander.widest()});
+           window >= kLeastWindow; window /= 2) {
+        contrasts[window] = contrast_across(around(place), split, window, deviations);
       }
-      const double before = fit.before.at(time.machine);
-      evidence += loss_of(time, before + fit.size) - loss_of(time, before);
     }
-    const double most = std::ranges::max(places, {}, &ShiftPlace::weight).weight;
-    std::erase_if(places, [&](const ShiftPlace& p) { return p.weight < most - kNegligible; });
-    double sum = 0;
-    for (ShiftPlace& place : places) sum += place.weight = std::exp(place.weight - most);
-    for (ShiftPlace& place : places) place.weight /= sum;
-    return places;
+    double least = 1;
+    for (const auto& [window, contrast] : contrasts) {
+      const double looks = kLooks * static_cast<double>(times_.size()) / static_cast<double>(window);
+      least = std::min(least, looks * std::exp(-contrast / wander.at(window) / 2));
+    }
+    return least;
   }
 
-  std::span<const LogTime> times_;
-  std::size_t length_;
-  double least_gain_;
-  std::vector<std::size_t> edges_;  ///< The start, the splits and the end.
+  // Drops those that are weaker than their neighbours, which may gain by it.
+  bool drop_weak_splits() {
+    for (std::size_t i = 1; i + 1 < edges_.size(); ++i) {
+      if (!edges_[i].is_weighed) weigh(i);
+    }
+    const Wander wander = wander_left();
+    creeps_ = wander.is_present();
+    for (std::size_t i = 1; i + 1 < edges_.size(); ++i) {
+      Edge& edge = edges_[i];
+      edge.chance = edge.is_slope ? 1 : edge.shuffled;
+      if (creeps_) edge.chance = std::max(edge.chance, chance_by_wander(i, wander));
+    }
+    std::vector<Edge> kept = {edges_.front()};
+    for (std::size_t i = 1; i < edges_.size(); ++i) {
+      const bool follows_a_gap = kept.back().at != edges_[i - 1].at;
+      const double weakness = edges_[i].weakness();
+      if (!follows_a_gap && weakness > kFalseChangeRisk && weakness >= edges_[i + 1].weakness()) {
+        kept.back().is_weighed = false;
+        continue;
+      }
+      kept.push_back(edges_[i]);
+      if (follows_a_gap) kept.back().is_weighed = false;
+    }
+    return std::exchange(edges_, kept).size() != kept.size();
+  }
+
+  // Whether anything found is more than the series does all the time, its other steps included.
+  bool stands_out() const {
+    for (const Scores& scores : {rank_scores(times_), distance_scores(times_)}) {
+      const Wander wander(scores.values);
+      const auto is_clear = [&](const Cut& cut) {
+        const std::size_t inside = cut.to - cut.from;
+        const double widening = wander.at(std::min(inside, times_.size() - inside));
+        return looks_for(scores, cut) * std::exp(-contrast_of(scores, cut) / widening / 2) <=
+               kFalseChangeRisk;
+      };
+      for (std::size_t i = 1; i + 1 < edges_.size(); ++i) {
+        if (is_clear({0, edges_[i].at}) || is_clear({edges_[i].at, edges_[i + 1].at})) return true;
+      }
+      if (is_clear(clearest_cut(times_))) return true;
+    }
+    return false;
+  }
+
+  LogTimes times_;
+  std::vector<Edge> edges_;  ///< The start, the splits and the end.
+  bool creeps_ = false;
 };
-
-// The stretches that share no machine. Searched together, a step near the end of one would have to
-// pay for a second split, at that end.
-std::vector<std::span<const LogTime>> eras_of(std::span<const LogTime> times) {
-  std::map<std::size_t, std::size_t> last_figure;
-  for (std::size_t i = 0; i < times.size(); ++i) last_figure[times[i].machine] = i;
-  std::vector<std::span<const LogTime>> eras;
-  for (std::size_t i = 0, start = 0, end = 0; i < times.size(); ++i) {
-    end = std::max(end, last_figure.at(times[i].machine));
-    if (i < end) continue;
-    eras.push_back(times.subspan(start, end + 1 - start));
-    start = end + 1;
-  }
-  return eras;
-}
 
 }  // namespace
 
-double loss_of(const LogTime& time, double level) {
-  const double distance = (time.value - level) / time.deviation;
-  return std::min(distance * distance / 2, kOutlierLoss);
-}
-
-void estimate_noise(std::vector<LogTime>& times) {
-  constexpr std::size_t kEnoughForItsOwn = 4;
-  constexpr double kClearlyNoisier = 3;
-  constexpr double kMostOverPooled = 30;  // bounds the work of cheapest_splits()
-  std::map<std::size_t, std::vector<double>> distances;
-  std::vector<double> all;
-  ByMachine latest;
-  for (const LogTime& time : times) {
-    const auto [known, is_new] = latest.try_emplace(time.machine, time.value);
-    if (is_new) continue;
-    all.push_back(std::abs(time.value - known->second));
-    distances[time.machine].push_back(all.back());
-    known->second = time.value;
-  }
-  const double pooled = std::max(all.empty() ? 0 : deviation_from(all), kLeastDeviation);
-  ByMachine own;
-  for (const auto& [machine, some] : distances) {
-    if (some.size() < kEnoughForItsOwn) continue;
-    // By chance alone, half of all machines seem noisier than the rest.
-    const double deviation = deviation_from(some);
-    if (deviation > pooled * (1 + kClearlyNoisier / std::sqrt(some.size())))
-      own[machine] = deviation;
-  }
-  for (LogTime& time : times) {
-    time.deviation = std::clamp(own[time.machine], pooled, kMostOverPooled * pooled);
-  }
-}
-
-ByMachine machine_levels(std::span<const LogTime> times, std::size_t split, double step) {
-  ByMachine levels;
-  for (const auto& [machine, figures] : by_machine(times, split, step)) {
-    levels[machine] = figures.level();
-  }
-  return levels;
-}
-
-double chance_in_series(double deviations, std::size_t length) {
-  return std::min(looks_at(length) * std::erfc(deviations / std::numbers::sqrt2), 1.0);
-}
-
-std::vector<LevelShift> find_level_shifts(std::span<const LogTime> times) {
-  std::vector<LevelShift> found;
-  for (const std::span<const LogTime> era : eras_of(times)) {
-    Segmentation segmentation(era, times.size());
-    const ByMachine offsets = rough_offsets(era);
-    segmentation.split(offsets);
-    if (offsets.size() > 1) segmentation.split(segmentation.offsets());
-    segmentation.add_shifts(found);
-  }
-  return found;
+LevelShifts find_level_shifts(LogTimes times) {
+  return Segmentation(times).run();
 }
 
 }  // namespace flopgate
