@@ -20,6 +20,7 @@ include(cmake/Warnings.cmake)
 
 if(FLOPGATE_BUILD_GATE)
   add_subdirectory(gate)
+  add_subdirectory(bench/history EXCLUDE_FROM_ALL)
   add_subdirectory(bench/timing EXCLUDE_FROM_ALL)
   include(cmake/Package.cmake)
 endif()

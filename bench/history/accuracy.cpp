@@ -32,7 +32,8 @@ std::vector<Series> read_series(const char* path) {
     std::istringstream row(line);
     for (std::string cell; std::getline(row, cell, ',');) cells.push_back(cell);
     if (cells.size() < 3) continue;
-    const std::size_t machine = machines.try_emplace(cells[1] + cells[2], machines.size()).first->second;
+    const std::size_t machine =
+        machines.try_emplace(cells[1] + cells[2], machines.size()).first->second;
     all.resize(std::max(all.size(), cells.size() - 3));
     for (std::size_t i = 3; i < cells.size(); ++i) {
       const double time = std::strtod(cells[i].c_str(), nullptr);
@@ -81,9 +82,10 @@ void measure(const std::vector<Series>& all, std::size_t block, int shuffles) {
       covered += std::ranges::any_of(steps, [&](auto& s) { return s.first <= at && at <= s.last; });
     }
   }
-  std::printf("blocks of %2zu: %.2f%% of %.0f have a change; +30%%: %.1f%% found within ten commits, "
-              "%.1f%% in the range given\n",
-              block, 100 * flagged / trials, trials, 100 * found / trials, 100 * covered / trials);
+  std::printf(
+      "blocks of %2zu: %.2f%% of %.0f have a change; +30%%: %.1f%% found within ten commits, "
+      "%.1f%% in the range given\n",
+      block, 100 * flagged / trials, trials, 100 * found / trials, 100 * covered / trials);
 }
 
 }  // namespace

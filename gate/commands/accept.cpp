@@ -1,3 +1,4 @@
+#include "judge/accept.hpp"
 #include "commands/outputs.hpp"
 #include "render/render.hpp"
 #include "text/quantity.hpp"
@@ -21,8 +22,17 @@ const Subcommand kAccept(
       add_selection_options(command, arguments->options.scope);
       command.add_flag("--timings", arguments->options.timings,
                        "Store this machine's timings too, for check --against stored");
-      add_text_option(command, "--reference", "REV", arguments->options.reference,
-                      "Measure drift from this commit from now on");
+      CLI::Option* reference =
+          add_text_option(command, "--reference", "REV", arguments->options.reference,
+                          "Measure drift from this commit from now on");
+      add_text_option(command, "--for", "GLOB", arguments->options.reference_for,
+                      "Move the reference for these benchmarks alone")
+          ->needs(reference);
+      command
+          .add_option("--drop", arguments->options.drops,
+                      "Drop these benchmarks although they seem renamed; may be repeated")
+          ->type_name("GLOB")
+          ->allow_extra_args(false);
       CLI::Option* slower = add_text_option(command, "--slower", "GLOB", arguments->slower,
                                             "Let these benchmarks be slower, in this change alone");
       CLI::Option* by = add_parsed_option(command, "--by", "PERCENT", arguments->by, parse_percent,
@@ -43,6 +53,12 @@ const Subcommand kAccept(
       return [arguments] {
         if (arguments->slower) {
           if (!arguments->by && !arguments->amount) throw Error("--slower requires --by");
+          if (trim(*arguments->reason) == kReasonToFillIn) {
+            throw Error(
+                "--reason: in place of {}, say why it may be slower; reviewers and history show "
+                "that",
+                kReasonToFillIn);
+          }
           arguments->options.slower = {printable(*arguments->slower),
                                        arguments->counter.value_or(""), arguments->by.value_or(0),
                                        "", arguments->amount.value_or(0)};

@@ -23,6 +23,8 @@ ExitStatus run_comment(const std::string& file, CommentRequest request) {
   Report read = parse_report(read_file(file, kLargestReport), file);
   const Report report = join_reports({{file, std::move(read)}});  // one shard is no whole
   if (is_commit_id(report.head.commit)) request.report_commit = report.head.commit;
+  if (is_commit_id(report.base.commit)) request.base_commit = report.base.commit;
+  request.accepts = std::ranges::count(report.checks, Status::kAccepted, &Check::status) > 0;
   request.markdown = render_markdown(report);
   const auto [line, warning] = current_forge().comment(request);
   if (!warning.empty()) warn(warning);

@@ -1,18 +1,20 @@
 #include "commands/outputs.hpp"
 #include "history/past.hpp"
+#include "judge/judge.hpp"
 
 namespace flopgate {
 namespace {
 
 // A damaged file is for the check to report.
-std::optional<std::string> reference_among(const Sources& sources) {
-  if (!sources.files.contains(kReferenceFile)) return std::nullopt;
-  try {
-    const fs::path root = sources.place_of(kReferenceFile).parent_path().parent_path();
-    return read_baselines(root, nullptr, kReferenceFile).reference;
-  } catch (const Error&) {
-    return std::nullopt;
+Baselines references_among(const Sources& sources) {
+  BaselineTexts texts;
+  for (const auto& [file, source] : sources.files) {
+    if (file == kReferenceFile || is_baseline_of_kind(file, "references")) {
+      texts[file] = try_read_file(sources.place_of(file)).value_or("");
+    }
   }
+  std::map<std::string, std::string> damage;
+  return parse_baselines(texts, &damage);
 }
 
 // Gets all that a check reads. It runs none of the project's code, and leaves the cache alone.
@@ -27,11 +29,11 @@ ExitStatus run_fetch(const RevisionRequest& request) {
   // Writing out a commit's files is what fetches its submodules, and a partial clone's blobs.
   const Sources head = clone.head_sources(revisions.head);
   head.write_out_all();
-  std::optional<std::string> reference = reference_among(head);
+  Baselines references = references_among(head);
   if (revisions.base.exists()) {
     const Sources base = clone.sources_of(revisions.base);
     base.write_out_all();
-    if (auto its_own = reference_among(base)) reference = std::move(its_own);
+    if (Baselines own = references_among(base); own.reference) references = std::move(own);
     for (const std::string& path : base.missing_submodules) {
       if (std::ranges::count(head.missing_submodules, path) > 0) continue;
       warnings.push_back("cannot fetch the base's commit of submodule " + path);
@@ -43,8 +45,8 @@ ExitStatus run_fetch(const RevisionRequest& request) {
     warnings.push_back(fmt::format("the base's ancestors: {}", error.what()));
   }
   try {
-    if (reference) {
-      clone.require(*reference);
+    for (const std::string& reference : references_in(references)) {
+      clone.require(reference);
       clone.sources_of({reference}).write_out_all();
     }
   } catch (const Error& error) {

@@ -12,6 +12,7 @@ namespace {
 struct HookArguments {
   Scope scope;
   Strings remote;
+  Strings bases;
 };
 
 void tell_pusher(const std::string& line) {
@@ -32,7 +33,11 @@ std::vector<PushedRef> refs_being_pushed(const HookArguments& arguments) {
 ExitStatus check_push(const HookArguments& arguments) {
   const std::vector<PushedRef> refs = refs_being_pushed(arguments);
   if (refs.empty()) return kPassed;
-  const PushPlan plan = plan_push(find_repository(fs::current_path()), refs);
+  const fs::path root = find_repository(fs::current_path());
+  for (const std::string& base : unknown_bases(root, arguments.bases)) {
+    tell_pusher("--base " + base + " names no branch or commit here, and is left out");
+  }
+  const PushPlan plan = plan_push(root, refs, arguments.bases);
   for (const std::string& reason : plan.skipped) tell_pusher("not checked: " + reason);
 
   ExitStatus worst = kPassed;
@@ -55,29 +60,41 @@ ExitStatus check_push(const HookArguments& arguments) {
   return worst;
 }
 
-Strings selection_as_options(const Scope& scope) {
+std::string install_with(const fs::path& root, const HookArguments& arguments) {
+  if (const Strings unknown = unknown_bases(root, arguments.bases); !unknown.empty()) {
+    throw Error("--base {} names no branch or commit here; fix the name, or fetch it",
+                unknown.front());
+  }
   Strings options;
-  for (const std::string& suite : scope.suites) options.push_back("--suite=" + suite);
-  for (const std::string& filter : scope.filters) options.push_back("--filter=" + filter);
-  return options;
+  for (const std::string& base : arguments.bases) options.push_back("--base=" + base);
+  for (const std::string& suite : arguments.scope.suites) options.push_back("--suite=" + suite);
+  for (const std::string& filter : arguments.scope.filters) options.push_back("--filter=" + filter);
+  return install_hook(root, fs::read_symlink("/proc/self/exe"), options);
+}
+
+void add_hook_options(CLI::App& command, HookArguments& arguments) {
+  command
+      .add_option("--base", arguments.bases,
+                  "Branches that others fork from, besides the default one; may be repeated")
+      ->type_name("GLOB")
+      ->allow_extra_args(false);
+  add_selection_options(command, arguments.scope);
 }
 
 const Subcommand kHook("hook", "Check commits before they are pushed", [](CLI::App& hook) {
   const auto arguments = std::make_shared<HookArguments>();
   hook.require_subcommand(1);
-  add_selection_options(*hook.add_subcommand("install", "Add a pre-push hook to this repository"),
-                        arguments->scope);
+  add_hook_options(*hook.add_subcommand("install", "Add a pre-push hook to this repository"),
+                   *arguments);
   hook.add_subcommand("uninstall", "Remove that hook");
   CLI::App& check = *hook.add_subcommand("run", "Check the refs that git gives a pre-push hook");
-  add_selection_options(check, arguments->scope);
+  add_hook_options(check, *arguments);
   check.add_option("remote", arguments->remote, "The hook's own arguments")->type_name("REMOTE");
   return [arguments, &hook] {
     if (hook.got_subcommand("run")) return check_push(*arguments);
     const fs::path root = find_repository(fs::current_path());
-    print(printable(hook.got_subcommand("install")
-                        ? install_hook(root, fs::read_symlink("/proc/self/exe"),
-                                       selection_as_options(arguments->scope))
-                        : uninstall_hook(root)) +
+    print(printable(hook.got_subcommand("install") ? install_with(root, *arguments)
+                                                   : uninstall_hook(root)) +
           "\n");
     return kPassed;
   };

@@ -11,6 +11,7 @@ const Subcommand kRecord(
       struct Arguments {
         RecordOptions record;
         ImportOptions import;
+        std::optional<std::string> undo;
       };
       const auto arguments = std::make_shared<Arguments>();
 
@@ -31,12 +32,37 @@ const Subcommand kRecord(
       add_text_option(command, "--machine", "NAME", arguments->import.machine,
                       "The name of the machine that wrote the imported files [from their context]")
           ->needs(import);
+      add_text_option(command, "--commit-key", "KEY", arguments->import.commit_key,
+                      "The key of a file's context that holds its commit [such as git_commit]")
+          ->needs(import)
+          ->excludes("range");
+      command
+          .add_option(
+              "--context", arguments->import.keys,
+              "Keys of the context to count as toolchain, besides *compiler*; may be repeated")
+          ->type_name("GLOB")
+          ->allow_extra_args(false)
+          ->needs(import);
+      command
+          .add_flag("--replace", arguments->import.replaces,
+                    "Drop what was imported for these commits before")
+          ->needs(import);
+      command
+          .add_flag("--skip-bad", arguments->import.skips_bad,
+                    "Leave out files that cannot be read, or whose commit is not here")
+          ->needs(import);
+      add_text_option(command, "--undo-import", "ID", arguments->undo,
+                      "Remove the records of the import that printed this, or of all")
+          ->excludes(import, again)
+          ->excludes("range", "--suite", "--filter");
 
       return [arguments] {
         const auto say = [](const std::string& line) {
           print(inert_in_logs(printable(line)) + "\n");
         };
-        if (arguments->import.paths.empty()) {
+        if (arguments->undo) {
+          undo_import(*arguments->undo, say);
+        } else if (arguments->import.paths.empty()) {
           run_record(arguments->record, say);
         } else {
           const Strings& suites = arguments->record.scope.suites;

@@ -1,4 +1,5 @@
-#include "config/baselines.hpp"
+// Each kind of entry in baselines/: how it is read, and how it is written.
+#include "config/baseline_entries.hpp"
 
 #include <cmath>
 
@@ -21,59 +22,47 @@ std::string text_line(std::string_view key, std::string_view text) {
   return fmt::format("{} = {}\n", key, toml_string(text));
 }
 
-std::map<ModelCase, ModelCounts> read_model_baselines(const TomlTable& top) {
-  std::map<ModelCase, ModelCounts> models;
+void read_model_baselines(const TomlTable& top, const TakeEntry& take) {
+  using Models = std::map<ModelCase, ModelCounts>;
+  take(nullptr, {.models = Models()});
+  std::set<ModelCase> seen;
   for (const TomlTable& table : top.tables("model")) {
     table.allow_only({"name", "seq", "attention", "weights", "total", "claimed"});
-    const auto [entry, is_new] =
-        models.try_emplace({needed_text(table, "name"), read_count(table, "seq").digits()});
-    if (!is_new)
+    const ModelCase id{needed_text(table, "name"), read_count(table, "seq").digits()};
+    if (!seen.insert(id).second)
       table.fail("seq", "this model is listed twice at this length; delete one of the entries");
+    ModelCounts counts;
     for (const Component component : kComponents) {
-      entry->second.flops[component] = read_count(table, name_of(component));
+      counts.flops[component] = read_count(table, name_of(component));
     }
     for (const std::string& name : table.texts("claimed")) {
       const auto* component = std::ranges::find_if(
           kComponents, [&](Component c) { return name_of(c) == lower_case(trim(name)); });
       if (component == kComponents.end())
         table.fail("claimed", "expected attention, weights or total");
-      entry->second.claimed.insert(*component);
+      counts.claimed.insert(*component);
     }
+    take(&table, {.models = Models{{id, counts}}});
   }
-  return models;
 }
 
-std::string model_baselines_text(const std::map<ModelCase, ModelCounts>& models) {
-  std::string text;
-  for (const auto& [id, counts] : models) {
-    text += "\n[[model]]\n" + text_line("name", id.model) + text_line("seq", id.seq);
+using EntryList = std::optional<std::vector<BaselineEntry>>;
+
+EntryList model_entries(const Baselines& baselines) {
+  if (!baselines.models) return std::nullopt;
+  std::vector<BaselineEntry> entries;
+  for (const auto& [id, counts] : *baselines.models) {
+    std::string text;
     for (const auto& [component, count] : counts.flops)
       text += text_line(name_of(component), count.digits());
     Strings claimed;
     for (const Component component : counts.claimed)
       claimed.push_back(toml_string(name_of(component)));
     if (!claimed.empty()) text += "claimed = [" + join(claimed, ", ") + "]\n";
+    entries.push_back(
+        {id.model, "[[model]]\n" + text_line("name", id.model) + text_line("seq", id.seq), text});
   }
-  return text;
-}
-
-constexpr std::int64_t kFormat = 1;
-
-constexpr const char* kBenchmarksFile = "baselines/benchmarks.toml";
-constexpr const char* kModelsFile = "baselines/models.toml";
-
-std::optional<TomlTable> open_versioned(const TextOfFile& text_of, const char* file, Strings keys) {
-  const std::optional<std::string> text = text_of(file);
-  if (!text) return std::nullopt;
-  const TomlTable top = TomlTable::parse(*text, file);
-  const std::int64_t format = top.required(&TomlTable::integer, "format");
-  if (format != kFormat) {
-    top.fail("format", fmt::format("this flopgate reads format {}, not {}{}", kFormat, format,
-                                   format > kFormat ? "; upgrade it" : ""));
-  }
-  keys.emplace_back("format");
-  top.allow_only(keys);
-  return top;
+  return entries;
 }
 
 BenchmarkId read_id(const TomlTable& table, Strings other_keys) {
@@ -85,17 +74,21 @@ BenchmarkId read_id(const TomlTable& table, Strings other_keys) {
           static_cast<int>(occurrence)};
 }
 
-void read_benchmarks(const TomlTable& top, Baselines& baselines) {
+void read_benchmarks(const TomlTable& top, const TakeEntry& take) {
+  using Benchmarks = std::map<BenchmarkId, Counts>;
+  take(nullptr, {.benchmarks = Benchmarks()});
   Strings metrics;
   for (const Metric metric : kExactMetrics) metrics.emplace_back(name_of(metric));
-  auto& benchmarks = baselines.benchmarks.emplace();
+  std::set<BenchmarkId> seen;
   for (const TomlTable& table : top.tables("benchmark")) {
-    const auto [entry, is_new] = benchmarks.try_emplace(read_id(table, metrics));
-    if (!is_new) table.fail("name", "this benchmark is listed twice; delete one of the entries");
+    const BenchmarkId id = read_id(table, metrics);
+    if (!seen.insert(id).second)
+      table.fail("name", "this benchmark is listed twice; delete one of the entries");
+    Counts counts;
     for (const Metric metric : kExactMetrics) {
-      if (table.has(name_of(metric)))
-        entry->second.emplace(metric, read_count(table, name_of(metric)));
+      if (table.has(name_of(metric))) counts.emplace(metric, read_count(table, name_of(metric)));
     }
+    take(&table, {.benchmarks = Benchmarks{{id, counts}}});
   }
 }
 
@@ -107,35 +100,47 @@ Metric read_metric(const TomlTable& table) {
   table.fail("metric", "no metric has this name");
 }
 
-void read_accepted(const TomlTable& top, Baselines& baselines) {
-  for (const TomlTable& table : top.tables("slower")) {
-    table.allow_only({"match", "counter", "by", "amount", "reason", "base"});
-    const std::optional<double> by = table.parsed("by", parse_percent);
-    const std::string reason = printable(table.text("reason").value_or(""));
-    const double amount = table.number("amount").value_or(0);
-    if (!(amount >= 0 && std::isfinite(amount))) table.fail("amount", "it must be zero or more");
-    if (!by && !table.has("amount")) table.fail("by", "say how much slower, such as \"12%\"");
-    if (trim(reason).empty()) table.fail("reason", "permission to be slower needs one");
-    baselines.allowances[{needed_text(table, "match"), table.text("counter").value_or(""),
-                          by.value_or(0), printable(table.text("base").value_or("")), amount}] =
-        reason;
+Baselines read_slower(const TomlTable& table) {
+  table.allow_only({"match", "counter", "by", "amount", "reason", "base", "measured"});
+  const std::optional<double> by = table.parsed("by", parse_percent);
+  const std::string reason = printable(table.text("reason").value_or(""));
+  const double amount = table.number("amount").value_or(0);
+  if (!(amount >= 0 && std::isfinite(amount))) table.fail("amount", "it must be zero or more");
+  if (!by && !table.has("amount")) table.fail("by", "say how much slower, such as \"12%\"");
+  if (trim(reason).empty()) table.fail("reason", "permission to be slower needs one");
+  const Allowance allowance{needed_text(table, "match"), table.text("counter").value_or(""),
+                            by.value_or(0), printable(table.text("base").value_or("")), amount};
+  Baselines one{.allowances = {{allowance, reason}}};
+  const std::optional<TomlTable> measured = table.table("measured");
+  for (const std::string& name : measured ? measured->keys() : Strings()) {
+    one.slowdowns[allowance][printable(name)] = 1 + measured->parsed(name, parse_percent).value();
   }
+  return one;
+}
+
+void read_accepted(const TomlTable& top, const TakeEntry& take) {
+  for (const TomlTable& table : top.tables("slower")) take(&table, read_slower(table));
   for (const TomlTable& table : top.tables("removed")) {
-    baselines.removals.insert({read_id(table, {"metric", "base"}),
-                               table.has("metric") ? read_metric(table) : Metric::kTime,
-                               needed_text(table, "base")});
+    Removal removal{read_id(table, {"metric", "base"})};
+    removal.metric = table.has("metric") ? read_metric(table) : Metric::kTime;
+    removal.base_commit = needed_text(table, "base");
+    take(&table, {.removals = {removal}});
   }
   for (const TomlTable& table : top.tables("risen")) {
-    baselines.rises.insert({read_id(table, {"metric", "from", "to", "base"}), read_metric(table),
-                            needed_text(table, "base"), read_count(table, "from").to_double(),
-                            read_count(table, "to").to_double()});
+    Rise rise{read_id(table, {"metric", "from", "to", "base"})};
+    rise.metric = read_metric(table);
+    rise.base_commit = needed_text(table, "base");
+    rise.from = read_count(table, "from").to_double();
+    rise.to = read_count(table, "to").to_double();
+    take(&table, {.rises = {rise}});
   }
 }
 
-void read_timings(const TomlTable& top, Baselines& baselines) {
+void read_timings(const TomlTable& top, const TakeEntry& take) {
   for (const TomlTable& machine : top.tables("machine")) {
     machine.allow_only({"fingerprint", "timing"});
-    StoredTimings& timings = baselines.timings[needed_text(machine, "fingerprint")];
+    const std::string fingerprint = needed_text(machine, "fingerprint");
+    take(nullptr, {.timings = {{fingerprint, {}}}});
     for (const TomlTable& table : machine.tables("timing")) {
       const BenchmarkId id = read_id(table, {"counter", "median", "low", "high"});
       const auto figure = [&](const char* key) {
@@ -143,114 +148,134 @@ void read_timings(const TomlTable& top, Baselines& baselines) {
         if (!std::isfinite(value)) table.fail(key, "expected a finite number");
         return value;
       };
-      timings[{id, table.text("counter").value_or("")}] = {figure("median"), figure("low"),
-                                                           figure("high")};
+      Baselines one;
+      one.timings[fingerprint][{id, table.text("counter").value_or("")}] = {
+          figure("median"), figure("low"), figure("high")};
+      take(&table, one);
     }
   }
 }
 
-std::string entry(std::string_view table, const BenchmarkId& id) {
-  return fmt::format("\n[[{}]]\n{}{}{}{}", table, text_line("suite", id.suite),
-                     text_line("executable", id.executable), text_line("name", id.name),
-                     id.occurrence == 1 ? "" : fmt::format("occurrence = {}\n", id.occurrence));
+void read_moved_references(const TomlTable& top, const TakeEntry& take) {
+  for (const TomlTable& table : top.tables("moved")) {
+    table.allow_only({"match", "commit", "order"});
+    const MovedReference moved{read_reference(table), table.integer("order").value_or(0)};
+    const std::string match = needed_text(table, "match");
+    take(&table, {.moved_references = {{match, moved}}});
+  }
 }
 
-std::string benchmarks_text(const std::map<BenchmarkId, Counts>& benchmarks) {
-  std::string text;
-  for (const auto& [id, counts] : benchmarks) {
-    text += entry("benchmark", id);
+BaselineEntry entry_for(std::string_view table, const BenchmarkId& id) {
+  return {id.name,
+          fmt::format("[[{}]]\n{}{}{}{}", table, text_line("suite", id.suite),
+                      text_line("executable", id.executable), text_line("name", id.name),
+                      id.occurrence == 1 ? "" : fmt::format("occurrence = {}\n", id.occurrence))};
+}
+
+EntryList benchmark_entries(const Baselines& baselines) {
+  if (!baselines.benchmarks) return std::nullopt;
+  std::vector<BaselineEntry> entries;
+  for (const auto& [id, counts] : *baselines.benchmarks) {
+    std::string& text = entries.emplace_back(entry_for("benchmark", id)).values;
     for (const auto& [metric, count] : counts) text += text_line(name_of(metric), count.digits());
   }
-  return text;
+  return entries;
 }
 
-std::string accepted_text(const Baselines& baselines) {
-  std::string text;
+BaselineEntry slower_entry(const Allowance& allowance, const Baselines& baselines) {
+  BaselineEntry entry{allowance.match, "[[slower]]\n" + text_line("match", allowance.match)};
+  if (!allowance.counter.empty()) entry.key += text_line("counter", allowance.counter);
+  entry.key += allowance.amount > 0 ? fmt::format("amount = {:e}\n", allowance.amount)
+                                    : text_line("by", format_percent(allowance.by));
+  entry.key += text_line("reason", baselines.allowances.at(allowance)) +
+               text_line("base", allowance.base_commit);
+  if (!baselines.slowdowns.contains(allowance)) return entry;
+  for (const auto& [name, ratio] : baselines.slowdowns.at(allowance)) {
+    entry.key += fmt::format("measured.{} = \"{:.1f}%\"\n", toml_string(name), 100 * (ratio - 1));
+  }
+  return entry;
+}
+
+EntryList accepted_entries(const Baselines& baselines) {
+  std::vector<BaselineEntry> entries;
+  entries.reserve(baselines.allowances.size());
   for (const auto& [allowance, reason] : baselines.allowances) {
-    text += "\n[[slower]]\n" + text_line("match", allowance.match);
-    if (!allowance.counter.empty()) text += text_line("counter", allowance.counter);
-    text += allowance.amount > 0 ? fmt::format("amount = {:e}\n", allowance.amount)
-                                 : text_line("by", format_percent(allowance.by));
-    text += text_line("reason", reason) + text_line("base", allowance.base_commit);
+    entries.push_back(slower_entry(allowance, baselines));
   }
   for (const Removal& removal : baselines.removals) {
-    text += entry("removed", removal.id);
+    std::string& text = entries.emplace_back(entry_for("removed", removal.id)).key;
     if (removal.metric != Metric::kTime) text += text_line("metric", name_of(removal.metric));
     text += text_line("base", removal.base_commit);
   }
   for (const Rise& rise : baselines.rises) {
-    text += entry("risen", rise.id) + text_line("metric", name_of(rise.metric)) +
-            text_line("from", fmt::format("{:.0f}", rise.from)) +
-            text_line("to", fmt::format("{:.0f}", rise.to)) + text_line("base", rise.base_commit);
+    entries.emplace_back(entry_for("risen", rise.id)).key +=
+        text_line("metric", name_of(rise.metric)) +
+        text_line("from", fmt::format("{:.0f}", rise.from)) +
+        text_line("to", fmt::format("{:.0f}", rise.to)) + text_line("base", rise.base_commit);
   }
-  return text;
+  return entries;
 }
 
-std::string timings_text(const Baselines& baselines) {
-  std::string text;
+EntryList timing_entries(const Baselines& baselines) {
+  if (baselines.timings.empty()) return std::nullopt;
+  std::vector<BaselineEntry> entries;
   for (const auto& [fingerprint, timings] : baselines.timings) {
-    text += "\n[[machine]]\n" + text_line("fingerprint", fingerprint);
     for (const auto& [key, timing] : timings) {
-      text += entry("machine.timing", key.first);
-      if (!key.second.empty()) text += text_line("counter", key.second);
-      text += fmt::format("median = {:.7g}\nlow = {:.7g}\nhigh = {:.7g}\n", timing.median,
-                          timing.low, timing.high);
+      BaselineEntry& entry = entries.emplace_back(entry_for("machine.timing", key.first));
+      entry.heading = "[[machine]]\n" + text_line("fingerprint", fingerprint);
+      if (!key.second.empty()) entry.key += text_line("counter", key.second);
+      entry.values = fmt::format("median = {:.7g}\nlow = {:.7g}\nhigh = {:.7g}\n", timing.median,
+                                 timing.low, timing.high);
     }
   }
-  return text;
+  return entries;
 }
 
-void read_reference(const TomlTable& top, Baselines& baselines) {
-  baselines.reference = lower_case(trim(top.required(&TomlTable::text, "commit")));
-  if (is_commit_id(*baselines.reference)) return;
-  top.fail("commit",
-           "expected a full commit id; delete the file and run: flopgate accept --reference REV");
+EntryList moved_reference_entries(const Baselines& baselines) {
+  std::vector<BaselineEntry> entries;
+  entries.reserve(baselines.moved_references.size());
+  for (const auto& [match, moved] : baselines.moved_references) {
+    entries.push_back({match, "[[moved]]\n" + text_line("match", match) +
+                                  text_line("commit", moved.commit) +
+                                  fmt::format("order = {}\n", moved.order)});
+  }
+  return entries;
 }
 
 }  // namespace
 
-Baselines parse_baselines(const TextOfFile& text_of, std::map<std::string, std::string>* damage) {
-  Baselines baselines;
-  const auto read = [&](const char* file, const Strings& keys, const auto& add) {
-    try {
-      Baselines more = baselines;
-      if (const auto top = open_versioned(text_of, file, keys)) add(*top, more);
-      baselines = std::move(more);
-    } catch (const Error& error) {
-      if (damage == nullptr) throw;
-      (*damage)[file] = error.what();
-    }
-  };
-  read(kReferenceFile, {"commit"}, read_reference);
-  read(kAcceptedFile, {"slower", "removed", "risen"}, read_accepted);
-  read(kModelsFile, {"model"},
-       [](const TomlTable& top, Baselines& all) { all.models = read_model_baselines(top); });
-  read(kTimingsFile, {"machine"}, read_timings);
-  read(kBenchmarksFile, {"benchmark"}, read_benchmarks);
-  return baselines;
+std::span<const BaselineKind> baseline_kinds() {
+  static const std::vector<BaselineKind> kinds = {
+      {"benchmarks", {"benchmark"}, true, read_benchmarks, benchmark_entries},
+      {"models", {"model"}, true, read_model_baselines, model_entries},
+      {"accepted", {"slower", "removed", "risen"}, false, read_accepted, accepted_entries},
+      {"timings", {"machine"}, true, read_timings, timing_entries},
+      {"references", {"moved"}, false, read_moved_references, moved_reference_entries}};
+  return kinds;
 }
 
-BaselineFiles changed_files(const Baselines& baselines, const Baselines& old) {
-  BaselineFiles written;
-  const auto write = [&](const char* file, const std::string& entries) {
-    written.emplace_back(
-        file, fmt::format("# Written by `flopgate accept`.\nformat = {}\n{}", kFormat, entries));
+void add_baselines(Baselines& all, Baselines more) {
+  const auto add_listed = [](auto& to, auto& from) {
+    if (from) (to ? *to : to.emplace()).merge(*from);
   };
-  if (baselines.benchmarks && baselines.benchmarks != old.benchmarks) {
-    write(kBenchmarksFile, benchmarks_text(*baselines.benchmarks));
+  add_listed(all.benchmarks, more.benchmarks);
+  add_listed(all.models, more.models);
+  all.allowances.merge(more.allowances);
+  all.slowdowns.merge(more.slowdowns);
+  all.removals.merge(more.removals);
+  all.rises.merge(more.rises);
+  for (auto& [fingerprint, timings] : more.timings) all.timings[fingerprint].merge(timings);
+  for (const auto& [match, moved] : more.moved_references) {
+    MovedReference& known = all.moved_references.try_emplace(match, moved).first->second;
+    if (moved.order > known.order) known = moved;
   }
-  if (baselines.models && baselines.models != old.models) {
-    write(kModelsFile, model_baselines_text(*baselines.models));
-  }
-  if (baselines.allowances != old.allowances || baselines.removals != old.removals ||
-      baselines.rises != old.rises) {
-    write(kAcceptedFile, accepted_text(baselines));
-  }
-  if (baselines.timings != old.timings) write(kTimingsFile, timings_text(baselines));
-  if (baselines.reference && baselines.reference != old.reference) {
-    write(kReferenceFile, text_line("commit", *baselines.reference));
-  }
-  return written;
+}
+
+std::string read_reference(const TomlTable& top) {
+  std::string commit = lower_case(trim(top.required(&TomlTable::text, "commit")));
+  if (is_commit_id(commit)) return commit;
+  top.fail("commit",
+           "expected a full commit id; delete the file and run: flopgate accept --reference REV");
 }
 
 }  // namespace flopgate

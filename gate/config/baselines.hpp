@@ -72,6 +72,17 @@ struct Rise {
   auto operator<=>(const Rise&) const = default;
 };
 
+/// The commit that the drift of some benchmarks is measured from, in place of the reference.
+struct MovedReference {
+  std::string commit;
+  std::int64_t order = 0;  ///< Where several match a benchmark, the highest holds.
+
+  bool operator==(const MovedReference&) const = default;
+};
+
+/// Each is a build of its own.
+inline constexpr std::size_t kMostMovedReferences = 9;
+
 struct StoredTiming {
   double median;
   double low;
@@ -89,10 +100,14 @@ struct Baselines {
   std::optional<std::map<ModelCase, ModelCounts>> models;  ///< Absent until one is accepted.
   /// Each with its reason. Spent ones stay: reverting the change that cleared one would revive it.
   std::map<Allowance, std::string> allowances;
+  /// The ratio that `accept` measured for each benchmark, by name, which drift does not charge
+  /// again.
+  std::map<Allowance, std::map<std::string, double>> slowdowns;
   std::set<Removal> removals;
   std::set<Rise> rises;
   std::map<std::string, StoredTimings> timings;  ///< By machine fingerprint.
   std::optional<std::string> reference;          ///< The commit that drift is measured from.
+  std::map<std::string, MovedReference> moved_references;  ///< By a glob on names.
 
   bool timings_are_lost = false;  ///< Their file is damaged.
 
@@ -104,19 +119,26 @@ struct Baselines {
   }
 };
 
-inline constexpr const char* kAcceptedFile = "baselines/accepted.toml";
-inline constexpr const char* kTimingsFile = "baselines/timings.toml";
 inline constexpr const char* kReferenceFile = "baselines/reference.toml";
 
-/// By its path from the repository's root; nothing for a file that is absent.
-using TextOfFile = std::function<std::optional<std::string>(const std::string&)>;
+/// Whether a path from the repository's root is baselines/KIND.toml, or in baselines/KIND/.
+bool is_baseline_of_kind(std::string_view file, std::string_view kind);
+bool is_baseline_file(std::string_view file);
 
-/// Absent files are empty. Throws Error, naming file and line, for a damaged file or one of a newer
-/// format. With `damage`, such a file is left out instead, and that says why.
-Baselines parse_baselines(const TextOfFile& text_of, std::map<std::string, std::string>* damage);
+/// The text of each file, by that path.
+using BaselineTexts = std::map<std::string, std::string>;
 
-/// The path and text of each file whose meaning differs from `old`.
-using BaselineFiles = std::vector<std::pair<std::string, std::string>>;
-BaselineFiles changed_files(const Baselines& baselines, const Baselines& old);
+/// Throws Error, naming file and line, for a damaged file or one of a newer format. With `damage`,
+/// such a file is left out instead, and that says why.
+Baselines parse_baselines(const BaselineTexts& texts, std::map<std::string, std::string>* damage);
+
+/// Paths with their new texts. An empty text deletes the file.
+using BaselineChanges = std::vector<std::pair<std::string, std::string>>;
+
+/// What makes the files mean `baselines`. Two branches that change different entries merge.
+BaselineChanges changed_files(const Baselines& baselines, const BaselineTexts& texts);
+
+/// Each file that holds a merge conflict, with the entries of both sides.
+BaselineChanges resolved_conflicts(const BaselineTexts& texts);
 
 }  // namespace flopgate

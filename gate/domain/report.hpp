@@ -50,6 +50,13 @@ struct FunctionChange {
   Count head;
 };
 
+/// A recorded commit that holds some of a drift.
+struct Cause {
+  std::string commit;
+  std::string subject;
+  double ratio = 1;  ///< To its parent.
+};
+
 struct Check {
   BenchmarkId id;
   Metric metric = Metric::kTime;
@@ -70,6 +77,7 @@ struct Check {
   bool base_broken = false;  ///< Inconclusive only because the base does not build or run.
   std::string detail;
   std::vector<FunctionChange> functions;  ///< Those that moved most, where this check moved.
+  std::vector<Cause> causes;              ///< Of drift: the largest before this change.
   std::vector<NextStep> next;
   std::vector<double> trend;  ///< Its recorded figures up to the base, oldest first, on any scale.
 
@@ -98,6 +106,9 @@ struct SettingChange {
   std::string base;
   std::string head;
 };
+
+/// Starts a note that needs no action. A comment leaves those out, unless there is an error.
+inline const std::string kForInformation = "info: ";
 
 struct Report {
   Source base;

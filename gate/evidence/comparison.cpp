@@ -18,7 +18,7 @@ void grant_allowance(NoisyMetric& metric, const BenchmarkPair& pair, const Sides
     if (printable(allowance.counter) != printable(metric.counter) ||
         (allowance.by <= metric.allowance && allowance.amount <= metric.allowed_amount) ||
         sides.base_of(pair).baselines.allowances.contains(allowance) ||
-        !glob_matches(allowance.match, pair.id().name)) {
+        !pair.is_matched_by(allowance.match)) {
       continue;
     }
     metric.allowance = std::max(metric.allowance, allowance.by);

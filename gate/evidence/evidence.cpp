@@ -31,6 +31,10 @@ std::vector<Run> BenchmarkPair::head_runs(std::size_t most_samples) const {
   return runs;
 }
 
+bool BenchmarkPair::is_matched_by(const std::string& glob) const {
+  return glob_matches(glob, id().name) || (base && glob_matches(glob, base->id.name));
+}
+
 const Counts* BenchmarkPair::stored_in(const Baselines& stored) const {
   const Counts* found = stored.find(id());
   return found == nullptr && base ? stored.find(base->id) : found;

@@ -70,6 +70,9 @@ struct BenchmarkPair {
   /// The repetitions of the head's first launch, and of so many samples.
   std::vector<Run> head_runs(std::size_t most_samples = SIZE_MAX) const;
 
+  /// Whether a glob matches its name on either side.
+  bool is_matched_by(const std::string& glob) const;
+
   /// Its entry in `stored`, under the head's name or else the base's; or null.
   const Counts* stored_in(const Baselines& stored) const;
 };
@@ -122,6 +125,11 @@ struct Sides {
   std::optional<double> budget_seconds() const;
 };
 
+/// The two configs alone, for measuring what a permission would cover up.
+inline Sides without_permissions(const Sides& sides) {
+  return {.base = {sides.base.config}, .head = {sides.head.config}};
+}
+
 /// Which benchmarks a command covers.
 struct Selection {
   Strings suites;   ///< Globs; none means all.
@@ -138,10 +146,19 @@ struct Selection {
   bool has_unsharded_work() const { return !shard || shard->index == shard->count; }
 };
 
+/// What happened to a benchmark between its reference and the base.
+struct DriftPast {
+  std::string reference;
+  double accepted = 1;  ///< The ratio that permissions gave it, which its drift leaves out.
+  Strings reasons;
+  std::vector<Cause> causes;
+};
+
 struct DriftEvidence {
   BenchmarkPairs totals;  ///< The reference stands in `base`.
   BenchmarkPairs shares;  ///< Base and head again, more closely, where the verdict hangs on that.
   std::vector<BaseFailure> failures;  ///< Of the reference.
+  std::map<BenchmarkId, DriftPast> past;
 };
 
 struct Evidence {

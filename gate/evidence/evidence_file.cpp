@@ -44,9 +44,10 @@ FLOPGATE_FIELDS(Allowance) { F(match); F(counter); F(by); F(amount); F(base_comm
 FLOPGATE_FIELDS(Removal) { F(id); F(metric); F(base_commit); }
 FLOPGATE_FIELDS(Rise) { F(id); F(metric); F(base_commit); F(from); F(to); }
 FLOPGATE_FIELDS(StoredTiming) { F(median); F(low); F(high); }
+FLOPGATE_FIELDS(MovedReference) { F(commit); F(order); }
 FLOPGATE_FIELDS(Baselines) {
   F(benchmarks); F(models); F(allowances); F(removals); F(rises); F(timings); F(reference);
-  F(timings_are_lost);
+  F(timings_are_lost); F(slowdowns); F(moved_references);
 }
 FLOPGATE_FIELDS(Config) { F(file); F(text); }
 FLOPGATE_FIELDS(Side) { F(config); F(baselines); F(model_totals); }
@@ -57,7 +58,9 @@ FLOPGATE_FIELDS(Sides) {
 FLOPGATE_FIELDS(Source) { F(description); F(commit); }
 FLOPGATE_FIELDS(Shard) { F(index); F(count); }
 FLOPGATE_FIELDS(Selection) { F(suites); F(filters); F(shard); }
-FLOPGATE_FIELDS(DriftEvidence) { F(totals); F(shares); F(failures); }
+FLOPGATE_FIELDS(Cause) { F(commit); F(subject); F(ratio); }
+FLOPGATE_FIELDS(DriftPast) { F(reference); F(accepted); F(reasons); F(causes); }
+FLOPGATE_FIELDS(DriftEvidence) { F(totals); F(shares); F(failures); F(past); }
 FLOPGATE_FIELDS(Evidence) {
   F(base); F(head); F(reference); F(base_argument); F(head_argument); F(selection);
   F(against_stored); F(strict); F(machine); F(notes); F(errors); F(is_complete); F(sides);

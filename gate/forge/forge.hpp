@@ -48,6 +48,8 @@ struct CommentRequest {
   std::optional<std::string> author;
   std::string report_commit;  ///< The head that the report names, if any.
   std::string markdown;
+  std::string base_commit;  ///< The report's, if any.
+  bool accepts = false;     ///< Whether the change accepts something, in baselines/.
 };
 
 /// What to tell the user of a comment. Either may be empty.

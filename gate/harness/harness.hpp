@@ -67,6 +67,7 @@ struct ResultFile {
   std::string executable;  ///< Its file name, if that is known.
   std::string machine;
   Strings machine_details;  ///< What may differ in every run, such as the host's name.
+  std::map<std::string, std::string> context;  ///< What it says of its run, such as the commit.
 };
 
 /// The functions that bound a timed loop, by which a probe finds it.

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "history/commit_pair.hpp"
+#include "history/permissions.hpp"
 #include "text/glob.hpp"
 #include "text/quantity.hpp"
 
@@ -155,7 +156,6 @@ std::optional<RecordedBenchmark> choose_target(const BisectOptions& options, Bis
 }
 
 // Shares of the whole slowdown, on the scale of logarithms.
-constexpr double kShareOfNearlyAll = 0.7;
 constexpr double kShareOfNoise = 0.1;
 
 // What makes a commit bad, beside an earlier one.
@@ -183,6 +183,23 @@ class Search {
         bisection_(bisection),
         progress_(progress) {
     if (!target.former_id) scope_.filters = {glob_escape(target.id.name)};
+  }
+
+  // How the ends differ, if they do by more than `tolerance`.
+  std::optional<RecordedBenchmark> difference_of_ends(double tolerance) {
+    try {
+      RecordedBenchmark found = measure(0, line_.size() - 1, tolerance);
+      const RecordedCount* count = find_count(found, bisection_.metric);
+      const bool differs =
+          is_time() ? has_slowed(found)
+                    : count != nullptr && count->base && !count->agrees_with(*count->base);
+      if (differs) return found;
+    } catch (const BrokenCommit&) {
+      return std::nullopt;
+    } catch (const NoMatch&) {
+      return std::nullopt;
+    }
+    return std::nullopt;
   }
 
   // Sets the result, the suspects and the confirmation.
@@ -215,11 +232,11 @@ class Search {
     return step.mark;
   }
 
-  RecordedBenchmark measure(std::size_t base, std::size_t head, double share) {
+  RecordedBenchmark measure(std::size_t base, std::size_t head, double tolerance) {
     const std::vector<BenchmarkId> ids = {target_.id, target_.former_id.value_or(target_.id)};
     CommitPair commits(scope_, line_[base].id, line_[head].id);
     commits.keep_only(ids);
-    if (is_time()) commits.time(part_of_slowdown(share) - 1);
+    if (is_time()) commits.time(tolerance);
     if (row_of(bisection_.metric).kind == MetricKind::kObserved) commits.count_executed();
     for (RecordedBenchmark& benchmark : commits.figures()) {
       if (benchmark.nanoseconds || benchmark.id == target_.id) return std::move(benchmark);
@@ -231,7 +248,8 @@ class Search {
   BisectionStep compare(std::size_t base, std::size_t head, const Standard& standard) {
     BisectionStep step{shown(line_[head]), Mark::kSkipped};
     try {
-      RecordedBenchmark found = measure(base, head, standard.share);
+      RecordedBenchmark found =
+          measure(base, head, is_time() ? part_of_slowdown(standard.share) - 1 : 0);
       for (RecordedCount& recorded : found.counts) {
         const RecordedCount* at_ends = find_count(target_, recorded.metric);
         if (!recorded.base && at_ends != nullptr) recorded.base = at_ends->base;
@@ -300,26 +318,122 @@ void look_into_merges(const Git& git, const Scope& scope, const RecordedBenchmar
     Bisection inner = bisection;
     Search(scope, target, std::move(line), inner, progress).run();
     if (inner.result != Bisection::Result::kFound) {
-      bisection.notes.emplace_back("it is a merge, and no one commit of its branch was confirmed");
+      bisection.notes.push_back(
+          fmt::format("{:.10} is a merge, and no one commit of its branch was confirmed", merge));
       return;
     }
     bisection = std::move(inner);
-    bisection.notes.push_back("it was merged by " + merge);
+    bisection.notes.push_back(
+        fmt::format("{:.10} was merged by {}", bisection.suspects.front().id, merge));
   }
 }
 
-void note_remainder(Bisection& bisection) {
-  if (!bisection.confirmation) return;
-  const Difference& part = *bisection.confirmation;
-  const Difference& whole = *bisection.overall;
-  if (bisection.metric == Metric::kTime) {
-    if (*part.ratio >= std::pow(*whole.ratio, kShareOfNearlyAll)) return;
-    bisection.notes.push_back(fmt::format("other commits account for the remaining {}",
-                                          format_change(*whole.ratio / *part.ratio)));
-  } else if (row_of(bisection.metric).kind == MetricKind::kExact && part.after != whole.after) {
-    bisection.notes.emplace_back("a later commit changed the count again");
+// Finds a culprit, and goes on before and after it for as long as some of the change is left.
+class Hunt {
+ public:
+  Hunt(const Git& git, const BisectOptions& options, std::vector<LoggedCommit> line,
+       Bisection& bisection, Progress& progress)
+      : git_(git),
+        options_(options),
+        line_(std::move(line)),
+        bisection_(bisection),
+        progress_(progress) {}
+
+  void run(const RecordedBenchmark& target) {
+    constexpr std::size_t kMostCulprits = 5;
+    search(target, {0, line_.size() - 1});
+    if (found_.empty()) return;
+    while (!parts_.empty() && found_.size() < kMostCulprits && is_any_left()) {
+      const Boundary part = parts_.back();
+      parts_.pop_back();
+      progress_.stage("looking for another cause");
+      const auto rest = Search(options_.scope, target, stretch(part), bisection_, progress_)
+                            .difference_of_ends(tolerance_for_rest());
+      if (rest) search(*rest, part);
+    }
+    conclude(target);
   }
-}
+
+ private:
+  std::vector<LoggedCommit> stretch(const Boundary& part) const {
+    return {&line_[part.good], &line_[part.bad] + 1};
+  }
+
+  void search(const RecordedBenchmark& target, const Boundary& part) {
+    Search(options_.scope, target, stretch(part), bisection_, progress_).run();
+    if (bisection_.result != Bisection::Result::kFound) {
+      if (found_.empty()) return;
+      bisection_.notes.push_back(fmt::format("more of it lies within {:.10}^..{:.10}",
+                                             bisection_.suspects.front().id,
+                                             bisection_.suspects.back().id));
+      return;
+    }
+    const auto place = static_cast<std::size_t>(
+        std::ranges::find(line_, bisection_.suspects.front().id, &LoggedCommit::id) -
+        line_.begin());
+    look_into_merges(git_, options_.scope, target, bisection_, progress_);
+    found_[place] = {bisection_.suspects.front(), *bisection_.confirmation};
+    if (place < part.bad) parts_.push_back({place, part.bad});
+    if (place - 1 > part.good) parts_.push_back({part.good, place - 1});
+  }
+
+  // The slowdown that the culprits so far do not explain.
+  double rest() const {
+    double ratio = bisection_.overall->ratio.value_or(1);
+    for (const auto& [place, culprit] : found_) ratio /= culprit.difference.ratio.value_or(1);
+    return ratio;
+  }
+
+  bool is_any_left() const {
+    if (bisection_.metric == Metric::kTime) return rest() > 1 + kLeastRest;
+    return row_of(bisection_.metric).kind == MetricKind::kExact &&
+           (found_.rbegin()->second.difference.after != bisection_.overall->after ||
+            found_.begin()->second.difference.before != bisection_.overall->before);
+  }
+
+  // The rest may lie half before the culprit and half after it.
+  double tolerance_for_rest() const { return std::max(std::cbrt(rest()) - 1, kLeastRest); }
+
+  void conclude(const RecordedBenchmark& target) {
+    Strings ids;
+    for (const LoggedCommit& commit : line_) ids.push_back(commit.id);
+    std::vector<Permissions::Suspects> places;
+    for (const auto& [place, culprit] : found_) {
+      if (bisection_.metric == Metric::kTime) places.push_back({place, place});
+    }
+    const Permissions permissions(git_, ids, places);
+    for (auto at = found_.begin(); at != found_.end(); ++at) {
+      at->second.accepted = permissions.reason_for(
+          {target.id.name, target.former_id.value_or(target.id).name}, {at->first, at->first},
+          std::next(at) == found_.end() ? SIZE_MAX : std::next(at)->first);
+      bisection_.culprits.push_back(at->second);
+    }
+    // Of those that nobody accepted, a count's first or a time's largest.
+    const Culprit& main =
+        *std::ranges::max_element(bisection_.culprits, {}, [&](const Culprit& one) {
+          return std::pair(one.accepted.empty(),
+                           bisection_.metric == Metric::kTime ? *one.difference.ratio : 0);
+        });
+    bisection_.result = Bisection::Result::kFound;
+    bisection_.suspects = {main.commit};
+    bisection_.confirmation = main.difference;
+    if (!is_any_left()) return;
+    bisection_.notes.push_back(bisection_.metric == Metric::kTime
+                                   ? "other commits account for the remaining " +
+                                         format_change(rest())
+                                   : "another commit changed the count too");
+  }
+
+  static constexpr double kLeastRest = 0.02;
+
+  const Git& git_;
+  const BisectOptions& options_;
+  std::vector<LoggedCommit> line_;
+  Bisection& bisection_;
+  Progress& progress_;
+  std::map<std::size_t, Culprit> found_;  ///< By the place of the commit, or of its merge.
+  std::vector<Boundary> parts_;           ///< Still to look at.
+};
 
 }  // namespace
 
@@ -357,9 +471,7 @@ void run_bisect(const BisectOptions& options, Bisection& bisection) {
   Progress progress;
   const std::optional<RecordedBenchmark> target = choose_target(spared, bisection);
   if (!target) return;
-  Search(spared.scope, *target, std::move(line), bisection, progress).run();
-  look_into_merges(git, spared.scope, *target, bisection, progress);
-  note_remainder(bisection);
+  Hunt(git, spared, std::move(line), bisection, progress).run(*target);
 }
 
 }  // namespace flopgate

@@ -23,6 +23,13 @@ struct BisectionStep {
   Difference difference;  ///< From the good commit.
 };
 
+/// A commit that was confirmed beside its parent.
+struct Culprit {
+  HistoryCommit commit;
+  Difference difference;
+  std::string accepted;  ///< The permission for it, with its reason.
+};
+
 struct Bisection {
   enum class Result {
     kFound,
@@ -40,6 +47,8 @@ struct Bisection {
   std::optional<Difference> overall;
   std::vector<HistoryCommit> suspects;     ///< Oldest first. Only the culprit, if it was found.
   std::optional<Difference> confirmation;  ///< Across the suspects, from fresh launches.
+  /// All that were found, oldest first. The result is of one that nobody accepted, if there is any.
+  std::vector<Culprit> culprits;
   std::vector<BisectionStep> steps;
   Strings notes;
   Strings errors;

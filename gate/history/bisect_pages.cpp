@@ -70,6 +70,12 @@ std::string bisection_terminal(const Bisection& bisection) {
     text += fmt::format("  {:21}{}\n", is_found ? "against its parent:" : "across the range:",
                         difference_text(*bisection.confirmation));
   }
+  if (bisection.culprits.size() > 1) text += "\nCauses\n";
+  for (const auto& [commit, difference, accepted] : bisection.culprits) {
+    if (bisection.culprits.size() > 1)
+      text += fmt::format("  {}\n    {}\n", title_of(commit), difference_text(difference));
+    if (!accepted.empty()) text += "    accepted, " + accepted + "\n";
+  }
   if (bisection.result == Bisection::Result::kRange) {
     text += "\nSuspects\n";
     for (const HistoryCommit& commit : bisection.suspects) text += "  " + title_of(commit) + "\n";
@@ -102,6 +108,10 @@ std::string bisection_json(const Bisection& bisection) {
     if (bisection.confirmation) {
       json.field("confirmation", [&] { add_difference(json, *bisection.confirmation); });
     }
+    json.objects("causes", bisection.culprits, [&](const Culprit& culprit) {
+      json.field("commit", culprit.commit.id).optional_field("accepted", culprit.accepted);
+      add_difference(json, culprit.difference);
+    });
     json.objects("steps", bisection.steps, [&](const BisectionStep& step) {
       json.field("commit", step.commit.id).field("mark", word_for(step.mark));
       add_difference(json, step.difference);

@@ -35,6 +35,9 @@ class CommitPair {
   /// All that has been found so far.
   std::vector<RecordedBenchmark> figures() const;
 
+  /// The compilers that made the commit's programs.
+  Strings toolchain() const;
+
   /// One line for each benchmark that crashed or reported an error at the commit.
   Strings failures() const;
 

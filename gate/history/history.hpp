@@ -26,6 +26,14 @@ struct HistoryPoint {
   double flops = 0;  ///< Of one iteration, by its formula or else its claim; zero if unknown.
 };
 
+/// What became of a change. Commits are places in History::commits.
+struct ChangeFate {
+  std::optional<std::size_t> undone_at;  ///< Where it was soon reversed.
+  std::optional<std::size_t> undoes;     ///< Where the change that it reverses was.
+  std::string accepted;                  ///< The permission for it, with its reason.
+  bool is_listed = true;                 ///< Whether it passed the filter.
+};
+
 /// A lasting change of time.
 struct ChangePoint {
   std::size_t commit = 0;  ///< The likeliest first commit with the new time.
@@ -35,6 +43,7 @@ struct ChangePoint {
   double after = 0;
   double confidence = 0;   ///< One minus the chance that noise puts such a step into a flat series.
   bool is_paired = false;  ///< Whether measuring the commit beside its parent showed it.
+  ChangeFate fate;
 
   double ratio() const { return after / before; }
 };
@@ -45,6 +54,19 @@ struct CountChange {
   Metric metric = Metric::kFlops;
   Count before;
   Count after;
+  ChangeFate fate;
+};
+
+/// A commit's time over its parent's.
+struct Move {
+  std::size_t commit;
+  double ratio;
+};
+
+/// The usual time from a commit on, on the scale of HistoryPoint::adjusted.
+struct Level {
+  std::size_t commit;
+  double time;
 };
 
 /// Each list is in the order of the commits.
@@ -53,6 +75,34 @@ struct HistorySeries {
   std::vector<HistoryPoint> points;  ///< A commit may have none or several. A model has none.
   std::vector<ChangePoint> changes;
   std::vector<CountChange> count_changes;
+  std::vector<Level> levels;
+  std::vector<Move> moves;  ///< The changes, and smaller paired ratios that are proven.
+  double latest = 0;        ///< The time now, by many points.
+  std::string toolchain;    ///< Where commits are built with several, each has a series.
+  Strings former_names;
+  bool is_paired = false;
+  bool is_restless = false;  ///< Its level also moves in ways that no commit can be blamed for.
+};
+
+/// A change of either kind.
+struct ListedChange {
+  std::size_t series;
+  std::size_t index;  ///< In its changes, or for any metric but time its count_changes.
+  Metric metric;
+  std::size_t commit;
+  std::size_t first;
+  std::size_t last;
+  double ratio;
+};
+
+/// All that one commit changed.
+struct CommitFinding {
+  std::size_t commit = 0;
+  std::size_t first = 0;  ///< With `last`, the commits that all its changes suspect.
+  std::size_t last = 0;
+  std::vector<ListedChange> changes;  ///< The largest first.
+  double weight = 0;
+  bool is_undone = false;  ///< All of it, and soon.
 };
 
 struct History {
@@ -63,7 +113,31 @@ struct History {
   std::string commit_url;  ///< Followed by a commit's id, an http(s) link to it; or empty.
   Strings notes;           ///< Each damaged note that was skipped, among other things.
   Strings errors;          ///< Why there is no history to show.
+  std::vector<CommitFinding> findings;  ///< The weightiest first.
+  std::size_t unlisted = 0;             ///< Changes that the filter left out.
 };
+
+struct HistoryFilter {
+  double least_size = 0;
+  bool worse_only = false;
+  std::optional<std::size_t> top;
+  std::optional<std::int64_t> since;  ///< With `until`, in seconds since 1970.
+  std::optional<std::int64_t> until;
+};
+
+/// Sets the findings, and each change's fate but for `accepted`. Call it once.
+void list_findings(History& history, const HistoryFilter& filter);
+
+const ChangeFate& fate_of(const History& history, const ListedChange& change);
+
+inline constexpr std::int64_t kSecondsPerDay = 86'400;
+
+/// The start in UTC of a day such as "2025-03-31". Throws Error for anything else.
+std::int64_t parse_day(std::string_view text);
+std::string format_day(std::int64_t date);
+
+/// One figure for each recorded commit, by the paired ratios where there are any.
+std::vector<double> trend_of(const HistorySeries& series);
 
 /// The start of its id, and its subject.
 std::string title_of(const HistoryCommit& commit);
@@ -71,8 +145,8 @@ std::string title_of(const HistoryCommit& commit);
 /// A count's change as a share, however small; empty from zero.
 std::string count_change_of(const Count& before, const Count& after);
 
-/// Each commit that changed something, the latest first. It leaves the errors to the caller.
-std::string history_terminal(const History& history);
+/// Each finding, with all its changes or the largest. It leaves the errors to the caller.
+std::string history_terminal(const History& history, bool verbose);
 
 /// A table that fits a comment.
 std::string history_markdown(const History& history);

@@ -1,6 +1,6 @@
 #include "history/history_builder.hpp"
 
-#include <cmath>
+#include "history/toolchain.hpp"
 
 namespace flopgate {
 namespace {
@@ -12,36 +12,14 @@ double flops_of(const RecordedBenchmark& benchmark) {
   return 0;
 }
 
-// The median time from this step to the next.
-double time_after(const std::vector<TimeStep>& steps, std::size_t step,
-                  const std::vector<HistoryPoint>& points) {
-  std::vector<double> times;
-  const std::size_t commit = steps[step].commit;
-  const std::size_t end = step + 1 < steps.size() ? steps[step + 1].commit : SIZE_MAX;
-  for (auto point = std::ranges::lower_bound(points, commit, {}, &HistoryPoint::commit);
-       point != points.end() && (point->commit < end || point->commit == commit); ++point) {
-    times.push_back(point->adjusted);
-  }
-  return median(std::move(times));
-}
+// So many commits show that something is no accident.
+constexpr std::size_t kCommitsToRecur = 3;
 
-void find_changes(HistorySeries& series, const std::vector<PairedRatio>& ratios) {
-  std::vector<LogTime> times;
-  times.reserve(series.points.size());
-  for (const HistoryPoint& point : series.points) {
-    times.push_back({point.commit, point.machine, std::log(point.nanoseconds)});
+bool never_meet(const std::vector<bool>& one, const std::vector<bool>& other) {
+  for (std::size_t i = 0; i < std::min(one.size(), other.size()); ++i) {
+    if (one[i] && other[i]) return false;
   }
-  const auto [steps, levels] = find_time_steps(times, ratios);
-  for (HistoryPoint& point : series.points) {
-    point.adjusted = point.nanoseconds *
-                     std::exp(levels.at(series.points.back().machine) - levels.at(point.machine));
-  }
-  for (std::size_t i = 0; i < steps.size(); ++i) {
-    const TimeStep& step = steps[i];
-    const double after = time_after(steps, i, series.points);
-    series.changes.push_back({step.commit, step.first, step.last, after / std::exp(step.size),
-                              after, 1 - step.chance, step.is_paired});
-  }
+  return true;
 }
 
 }  // namespace
@@ -49,6 +27,8 @@ void find_changes(HistorySeries& series, const std::vector<PairedRatio>& ratios)
 void CountTrack::add(const RecordedCount& recorded, const Place& place,
                      std::vector<CountChange>& changes) {
   const auto& [metric, count, base, slack] = recorded;
+  if (!latest_ && !base) first_ = {place.commit, place.machine, count};
+  slack_ = slack;
   // The compiler decides what is executed, so there only one job's two counts compare.
   if (row_of(metric).kind == MetricKind::kExact) {
     if (!base) sight(recorded, place.commit, place.machine, changes);
@@ -62,6 +42,15 @@ void CountTrack::add(const RecordedCount& recorded, const Place& place,
     report({place.commit, place.first, metric, *base, count}, changes);
   }
   latest_ = by_machine_[place.machine] = {place.commit, place.machine, recorded.count};
+}
+
+void CountTrack::go_on_with(const CountTrack& later, Metric metric,
+                            std::vector<CountChange>& changes) {
+  if (later.first_ && row_of(metric).kind == MetricKind::kExact) {
+    sight({metric, later.first_->count, {}, later.slack_}, later.first_->commit,
+          later.first_->machine, changes);
+  }
+  *this = later;
 }
 
 void CountTrack::sight(const RecordedCount& recorded, std::size_t commit, std::size_t machine,
@@ -96,14 +85,19 @@ void HistoryBuilder::add(std::size_t commit, const Record& record) {
   if (record.benchmarks.empty()) return;
 
   Strings name = record.machine_details;
-  name.insert(name.begin(), record.machine);
-  Host& host = hosts_.try_emplace(name, Host{hosts_.size()}).first->second;
+  // A new compiler is as a new machine: times compare only within one.
+  const std::string machine =
+      record.machine + (record.toolchain.empty() ? "" : "; " + join(record.toolchain, ", "));
+  name.insert(name.begin(), machine);
+  Host& host = hosts_.try_emplace(name, Host{hosts_.size(), {}, record.toolchain}).first->second;
   host.commits.push_back(commit);
-  const std::size_t kind = kinds_.try_emplace(record.machine, kinds_.size()).first->second;
+  const std::size_t kind = kinds_.try_emplace(machine, kinds_.size()).first->second;
   const std::size_t first = first_after(record.base, commit);
 
   for (const RecordedBenchmark& benchmark : record.benchmarks) {
     Track& track = track_of(benchmark);
+    track.is_at.resize(history_.commits.size());
+    track.is_at[commit] = true;
     for (const RecordedCount& count : benchmark.counts) {
       track.counts[count.metric].add(count, {commit, first, kind}, track.series.count_changes);
     }
@@ -113,6 +107,7 @@ void HistoryBuilder::add(std::size_t commit, const Record& record) {
     if (const std::optional<Estimate>& paired = benchmark.paired) {
       track.ratios.push_back(
           {first, commit, paired->ratio, *paired->interval, paired->finding == Finding::kWorse});
+      track.ratio_hosts.push_back(host.index);
     }
   }
 }
@@ -134,6 +129,7 @@ std::size_t HistoryBuilder::first_after(const std::string& base, std::size_t com
 HistoryBuilder::Track& HistoryBuilder::track_of(const RecordedBenchmark& benchmark) {
   if (benchmark.former_id && !tracks_.contains(benchmark.id)) {
     if (auto renamed = tracks_.extract(*benchmark.former_id)) {
+      renamed.mapped().series.former_names.push_back(benchmark.former_id->name);
       renamed.key() = benchmark.id;
       tracks_.insert(std::move(renamed));
     }
@@ -143,7 +139,6 @@ HistoryBuilder::Track& HistoryBuilder::track_of(const RecordedBenchmark& benchma
 
 // A detail tells machines apart only if it recurs: a hosted runner has a new name in every job.
 std::vector<std::size_t> HistoryBuilder::name_machines() {
-  constexpr std::size_t kCommitsToRecur = 3;
   std::vector<Strings> hosts(hosts_.size());
   std::vector<std::string> names(hosts_.size());
   std::size_t most_parts = 0;
@@ -174,15 +169,110 @@ std::vector<std::size_t> HistoryBuilder::name_machines() {
   return machines;
 }
 
+void HistoryBuilder::join_tracks(Track& earlier, Track later) {
+  HistorySeries& series = earlier.series;
+  append(series.points, std::move(later.series.points));
+  std::ranges::stable_sort(series.points, {}, &HistoryPoint::commit);
+  append(series.former_names, std::move(later.series.former_names));
+  append(earlier.ratios, std::move(later.ratios));
+  append(earlier.ratio_hosts, std::move(later.ratio_hosts));
+  for (const auto& [metric, counts] : later.counts) {
+    earlier.counts[metric].go_on_with(counts, metric, series.count_changes);
+  }
+  append(series.count_changes, std::move(later.series.count_changes));
+  for (std::size_t i = 0; i < later.is_at.size(); ++i) {
+    if (later.is_at[i]) earlier.is_at[i] = true;
+  }
+}
+
+// A name that left one executable for another is one benchmark, as in a check. Two that were ever
+// at one commit are two.
+void HistoryBuilder::follow_executables() {
+  std::map<std::pair<std::string, int>, std::multimap<std::ptrdiff_t, BenchmarkId>> namesakes;
+  for (const auto& [id, track] : tracks_) {
+    namesakes[{id.name, id.occurrence}].emplace(
+        std::ranges::find(track.is_at, true) - track.is_at.begin(), id);
+  }
+  for (const auto& [name, by_start] : namesakes) {
+    std::vector<BenchmarkId> older;
+    for (const auto& [start, id] : by_start) {
+      Track& track = tracks_.at(id);
+      std::vector<BenchmarkId> fitting;
+      std::ranges::copy_if(older, std::back_inserter(fitting), [&](const BenchmarkId& old) {
+        return never_meet(tracks_.at(old).is_at, track.is_at);
+      });
+      if (fitting.size() == 1) {
+        Track whole = std::move(tracks_.extract(fitting[0]).mapped());
+        join_tracks(whole, std::move(track));
+        track = std::move(whole);
+        std::erase(older, fitting[0]);
+      }
+      older.push_back(id);
+    }
+  }
+}
+
+// All are empty unless commits are built with several, such as gcc and clang.
+Strings HistoryBuilder::families_of_hosts() const {
+  Strings families(hosts_.size());
+  std::map<std::size_t, std::set<std::string>> by_commit;
+  for (const auto& [name, host] : hosts_) {
+    if (host.toolchain.empty()) continue;
+    const std::string& family = families[host.index] = family_of_toolchain(host.toolchain);
+    for (const std::size_t commit : host.commits) by_commit[commit].insert(family);
+  }
+  const auto shared =
+      std::ranges::count_if(by_commit, [](auto& one) { return one.second.size() > 1; });
+  return static_cast<std::size_t>(shared) >= std::min(kCommitsToRecur, by_commit.size())
+             ? families
+             : Strings(hosts_.size());
+}
+
+void HistoryBuilder::note_toolchains(const Strings& families) {
+  std::set<std::tuple<std::string, std::size_t, std::string>> uses;
+  for (const auto& [name, host] : hosts_) {
+    if (!host.toolchain.empty())
+      uses.emplace(families[host.index], host.commits.front(), join(host.toolchain, ", "));
+  }
+  std::set<std::string> seen;
+  std::map<std::string, std::string> latest;
+  for (const auto& [family, commit, toolchain] : uses) {
+    if (!seen.insert(toolchain).second) continue;
+    const std::string before = std::exchange(latest[family], toolchain);
+    if (before.empty()) continue;
+    history_.notes.push_back(fmt::format(
+        "on {}, by {:.10}, the toolchain went from {} to {}; no commit is blamed for that",
+        format_day(history_.commits[commit].date), history_.commits[commit].id, before, toolchain));
+  }
+}
+
 History HistoryBuilder::finish() {
   const std::vector<std::size_t> machines = name_machines();
+  const Strings families = families_of_hosts();
+  note_toolchains(families);
+  follow_executables();
   for (; !tracks_.empty(); tracks_.erase(tracks_.begin())) {
     auto& [id, track] = *tracks_.begin();
-    HistorySeries& series = history_.series.emplace_back(std::move(track.series));
-    series.id = id;
-    for (HistoryPoint& point : series.points) point.machine = machines[point.machine];
-    find_changes(series, track.ratios);
-    std::ranges::stable_sort(series.count_changes, {}, &CountChange::commit);
+    std::map<std::string, Track> parts;
+    for (HistoryPoint point : std::exchange(track.series.points, {})) {
+      std::vector<HistoryPoint>& points = parts[families[point.machine]].series.points;
+      point.machine = machines[point.machine];
+      points.push_back(point);
+    }
+    for (std::size_t i = 0; i < track.ratios.size(); ++i) {
+      parts[families[track.ratio_hosts[i]]].ratios.push_back(track.ratios[i]);
+    }
+    std::ranges::stable_sort(track.series.count_changes, {}, &CountChange::commit);
+    (parts.empty() ? parts[""] : parts.begin()->second).series.count_changes =
+        track.series.count_changes;
+    for (auto& [family, part] : parts) {
+      HistorySeries& series = history_.series.emplace_back(std::move(part.series));
+      series.id = id;
+      series.toolchain = family;
+      series.former_names = track.series.former_names;
+      series.points.shrink_to_fit();
+      find_changes(series, part.ratios);
+    }
   }
   return std::move(history_);
 }

@@ -6,6 +6,9 @@
 
 namespace flopgate {
 
+/// Fills in all of a series that follows from its points and its paired ratios.
+void find_changes(HistorySeries& series, const std::vector<PairedRatio>& ratios);
+
 /// Follows one count of one benchmark through the commits, oldest first. A count may depend on the
 /// machine, as padding to a vector's width does, and that is no change.
 class CountTrack {
@@ -18,6 +21,9 @@ class CountTrack {
 
   void add(const RecordedCount& recorded, const Place& place, std::vector<CountChange>& changes);
 
+  /// Goes on with the counts that the benchmark had later, in another executable.
+  void go_on_with(const CountTrack& later, Metric metric, std::vector<CountChange>& changes);
+
  private:
   struct Sighting {
     std::size_t commit;
@@ -29,6 +35,8 @@ class CountTrack {
              std::vector<CountChange>& changes);
   void report(const CountChange& change, std::vector<CountChange>& changes);
 
+  std::optional<Sighting> first_;  ///< Unless it came with its base's count.
+  double slack_ = 0;
   std::optional<Sighting> latest_;
   std::map<std::size_t, Sighting> by_machine_;
   std::optional<std::size_t> last_change_;
@@ -51,17 +59,24 @@ class HistoryBuilder {
     HistorySeries series;
     std::vector<PairedRatio> ratios;
     std::map<Metric, CountTrack> counts;
+    std::vector<std::size_t> ratio_hosts;  ///< For each ratio.
+    std::vector<bool> is_at;               ///< By commit.
   };
 
   /// A machine's name with all its details.
   struct Host {
     std::size_t index;
     std::vector<std::size_t> commits;
+    Strings toolchain;
   };
 
   std::size_t first_after(const std::string& base, std::size_t commit);
   Track& track_of(const RecordedBenchmark& benchmark);
   std::vector<std::size_t> name_machines();
+  void follow_executables();
+  Strings families_of_hosts() const;
+  void note_toolchains(const Strings& families);
+  static void join_tracks(Track& earlier, Track later);
 
   History history_;
   std::map<std::string, std::size_t> next_;   ///< By a commit's id, the place after it.

@@ -42,18 +42,23 @@ double weight_of(const Halves& halves) {
 // The median of the differences across the split, as Hodges and Lehmann take it. A difference of
 // medians would jump between bands.
 double size_of(const std::map<std::size_t, Halves>& machines) {
-  constexpr int kQuantiles = 21;
+  const auto quantiles_of = [](const std::vector<double>& sorted) {
+    constexpr std::size_t kMostQuantiles = 13;
+    std::vector<double> some(std::min(sorted.size(), kMostQuantiles));
+    for (std::size_t i = 0; i < some.size(); ++i)
+      some[i] = sorted[(2 * i + 1) * sorted.size() / (2 * some.size())];
+    return some;
+  };
   std::vector<std::pair<double, double>> differences;
   double half = 0;
   for (const auto& [machine, halves] : machines) {
-    const double weight = weight_of(halves);
-    for (int i = 0; i < kQuantiles; ++i) {
-      const double before = quantile_of(halves[0], (i + 0.5) / kQuantiles);
-      for (int j = 0; j < kQuantiles; ++j) {
-        differences.emplace_back(quantile_of(halves[1], (j + 0.5) / kQuantiles) - before, weight);
-        half += weight / 2;
-      }
+    const std::vector<double> earlier = quantiles_of(halves[0]);
+    const std::vector<double> later = quantiles_of(halves[1]);
+    const double weight = weight_of(halves) / static_cast<double>(earlier.size() * later.size());
+    for (const double before : earlier) {
+      for (const double after : later) differences.emplace_back(after - before, weight);
     }
+    half += weight_of(halves) / 2;
   }
   std::sort(differences.begin(), differences.end());
   for (const auto& [difference, weight] : differences) {
@@ -171,7 +176,9 @@ class Segmentation {
     for (std::size_t i = 1; i + 1 < edges_.size(); ++i) weigh(i);
     const std::vector<Edge> proposed = edges_;
     while (drop_weak_splits()) continue;
-    const bool is_habit = std::ranges::any_of(edges_, [&](auto& e) { return is_usual(e, proposed); }) && !stands_out();
+    const bool is_habit =
+        std::ranges::any_of(edges_, [&](auto& e) { return is_usual(e, proposed); }) &&
+        !stands_out();
     LevelShifts found{.is_restless = is_habit || creeps_};
     for (std::size_t i = 1; i + 1 < edges_.size(); ++i) {
       if (is_habit && is_usual(edges_[i], proposed)) continue;
@@ -190,9 +197,9 @@ class Segmentation {
     double size = 0;
     double shuffled = 0;  ///< The chance of it, if the figures are independent.
     bool is_clean = false;
-    bool is_slope = false;  ///< A straight line fits better.
+    bool is_slope = false;                    ///< A straight line fits better.
     std::map<std::size_t, double> contrasts;  ///< By the figures taken on each side.
-    double chance = 0;  ///< Given the wander too.
+    double chance = 0;                        ///< Given the wander too.
 
     double weakness() const { return is_clean && chance == shuffled ? 0 : chance; }
   };
@@ -201,8 +208,8 @@ class Segmentation {
   static bool is_usual(const Edge& edge, const std::vector<Edge>& all) {
     constexpr std::ptrdiff_t kMany = 12;
     return edge.size != 0 && std::ranges::count_if(all, [&](const Edge& other) {
-      return 2 * std::abs(other.size) >= std::abs(edge.size);
-    }) >= kMany;
+                               return 2 * std::abs(other.size) >= std::abs(edge.size);
+                             }) >= kMany;
   }
 
   LogTimes between(std::size_t start, std::size_t end) const {
@@ -287,7 +294,8 @@ class Segmentation {
     }
     double least = 1;
     for (const auto& [window, contrast] : contrasts) {
-      const double looks = kLooks * static_cast<double>(times_.size()) / static_cast<double>(window);
+      const double looks =
+          kLooks * static_cast<double>(times_.size()) / static_cast<double>(window);
       least = std::min(least, looks * std::exp(-contrast / wander.at(window) / 2));
     }
     return least;

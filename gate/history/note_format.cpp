@@ -10,6 +10,8 @@ namespace {
 
 using NoteValue = rapidjson::Value;
 
+constexpr std::string_view kLineStart = R"({"format":1,)";
+
 // A field may be absent, but not of another type.
 const NoteValue* note_field(const NoteValue& object, std::string_view key,
                             bool (NoteValue::*has_type)() const) {
@@ -89,20 +91,24 @@ RecordedBenchmark note_benchmark(const NoteValue& object) {
   return benchmark;
 }
 
+Strings note_texts(const NoteValue& object, std::string_view key, std::size_t most) {
+  const NoteValue* list = note_field(object, key, &NoteValue::IsArray);
+  if (list == nullptr) return {};
+  if (list->Size() > most) throw Error("it has too many {}", key);
+  Strings texts;
+  for (const NoteValue& one : list->GetArray()) texts.push_back(note_text(&one));
+  return texts;
+}
+
 Record note_record(const NoteValue& object) {
-  constexpr std::size_t kMostDetails = 16;
   Record record{.id = note_text(object, "id"),
                 .date = std::llround(note_number(object, "date").value_or(0)),
                 .machine = note_text(object, "machine"),
                 .base = note_text(object, "base"),
                 .selection = note_text(object, "selection"),
                 .failure = note_text(object, "failure")};
-  if (const NoteValue* details = note_field(object, "machine_details", &NoteValue::IsArray)) {
-    if (details->Size() > kMostDetails) throw Error("it has too many machine_details");
-    for (const NoteValue& one : details->GetArray()) {
-      record.machine_details.push_back(note_text(&one));
-    }
-  }
+  record.machine_details = note_texts(object, "machine_details", 16);
+  record.toolchain = note_texts(object, "toolchain", 256);
   const NoteValue* benchmarks = note_field(object, "benchmarks", &NoteValue::IsArray);
   if (benchmarks == nullptr || record.machine.empty())
     throw Error("it lacks machine or benchmarks");
@@ -193,13 +199,32 @@ std::string render_record(const Record& record) {
     json.field("format", kNoteFormat);  // first, where a reader of any version looks for it
     json.optional_field("id", record.id).optional_field("date", record.date);
     json.optional_field("machine", printable(record.machine))
-        .optional_field("machine_details", record.machine_details);
+        .optional_field("machine_details", record.machine_details)
+        .optional_field("toolchain", record.toolchain);
     json.optional_field("base", record.base)
         .optional_field("selection", printable(record.selection));
     json.optional_field("failure", printable(record.failure));
     json.objects("benchmarks", record.benchmarks,
                  [&](const auto& one) { add_note_benchmark(json, one); });
   });
+}
+
+std::string with_import(std::string_view line, const std::string& import) {
+  return fmt::format(R"({}"import":"{}",{})", kLineStart, import, line.substr(kLineStart.size()));
+}
+
+std::optional<std::string> import_of(std::string_view line) {
+  if (!line.starts_with(kLineStart)) return std::nullopt;
+  line.remove_prefix(kLineStart.size());
+  if (line.starts_with(R"("machine":)")) return "";  // a measured record has its id here
+  constexpr std::string_view kKey = R"("import":")";
+  if (!line.starts_with(kKey)) return std::nullopt;
+  return std::string(line.substr(kKey.size(), line.find('"', kKey.size()) - kKey.size()));
+}
+
+std::string without_import(std::string_view line) {
+  if (import_of(line).value_or("").empty()) return std::string(line);
+  return fmt::format("{}{}", kLineStart, line.substr(line.find(',', kLineStart.size()) + 1));
 }
 
 std::string with_lines(std::string_view note, std::string_view more) {

@@ -9,6 +9,7 @@ namespace flopgate {
 namespace {
 
 constexpr const char* kNotesRef = "refs/notes/flopgate";
+constexpr const char* kStagedNotesRef = "refs/flopgate/staged-notes";
 constexpr const char* kFetchedNotesRef = "refs/flopgate/fetched-notes";
 
 // Bounds the memory that reading takes.
@@ -19,6 +20,11 @@ std::optional<std::uint64_t> readable_size(const std::string& line) {
   const Strings words = split(line, ' ');
   if (words.size() != 3 || words[1] != "blob" || std::stoull(words[2]) > kLargestNote) return {};
   return std::stoull(words[2]);
+}
+
+[[noreturn]] void refuse_unreadable(const std::string& commit) {
+  throw Error("the note on {} is missing, or larger than the limit of {} MiB", commit,
+              kLargestNote >> 20);
 }
 
 // What a ref points to, if it exists.
@@ -35,7 +41,7 @@ class NotesLock {
       : folder_(git.path("--git-common-dir")), lock_(folder_ / "flopgate-notes", [] {}) {
     // A killed git leaves its own lock behind. A living one holds it for milliseconds.
     constexpr double kPatience = 2;
-    for (const std::string ref : {kNotesRef, kFetchedNotesRef}) {
+    for (const std::string ref : {kNotesRef, kFetchedNotesRef, kStagedNotesRef}) {
       const fs::path left = folder_ / (ref + ".lock");
       for (const Stopwatch waited; fs::exists(left);) {
         std::this_thread::sleep_for(std::chrono::milliseconds(50));
@@ -71,6 +77,25 @@ std::optional<std::string> fetch_their_notes(const Git& git, const std::string& 
   return ref_target(git, kFetchedNotesRef);
 }
 
+// So that an import that one side undid stays undone.
+std::string without_imports_dropped(const std::string& note, const std::string& base,
+                                    const std::string& other) {
+  const Strings before = split(base, '\n');
+  const Strings kept = split(other, '\n');
+  std::string text = note;
+  for (const std::string& line : before) {
+    if (import_of(line) && std::ranges::count(kept, line) == 0)
+      text = replace_all(text, line + "\n", "");
+  }
+  return text;
+}
+
+std::string commit_header(const char* ref, const std::string& message,
+                          const std::optional<std::string>& parent) {
+  return fmt::format("commit {}\ncommitter flopgate <flopgate@localhost> now\ndata {}\n{}\n{}", ref,
+                     message.size() + 1, message, parent ? "from " + *parent + "\n" : "");
+}
+
 // A commit's note, where both the remote and we have changed it.
 std::string merged_note(const std::string& commit, const std::string& theirs,
                         const std::string& ours, const Say& warn) {
@@ -103,8 +128,11 @@ void merge_their_notes(const Git& git, const std::string& version, const Say& wa
   std::map<std::string, std::string> base_texts = base.read(changed);
   for (const std::string& commit : changed) {
     std::string& text = texts[commit];
-    if (their_texts[commit] != base_texts[commit])
-      text = merged_note(commit, their_texts[commit], text, warn);
+    const std::string& other = their_texts[commit];
+    const std::string& before = base_texts[commit];
+    if (other == before) continue;
+    text = merged_note(commit, without_imports_dropped(other, before, text),
+                       without_imports_dropped(text, before, other), warn);
   }
   theirs.store_with(texts, "Merge notes", own);
 }
@@ -132,6 +160,12 @@ Notes::Notes(Git git, std::optional<std::string> version)
     const std::string commit = replace_all(path, "/", "");
     if (is_commit_id(commit)) entries_[commit] = {path, line.substr(id, tab - id)};
   }
+}
+
+Strings Notes::commits() const {
+  Strings ids;
+  for (const auto& [commit, entry] : entries_) ids.push_back(commit);
+  return ids;
 }
 
 void Notes::read(
@@ -171,10 +205,7 @@ void Notes::read(
 std::map<std::string, std::string> Notes::read(const Strings& commits) const {
   std::map<std::string, std::string> texts;
   read(commits, [&](std::size_t place, std::optional<std::string_view> text) {
-    if (!text) {
-      throw Error("the note on {} is missing, or larger than the limit of {} MiB", commits[place],
-                  kLargestNote >> 20);
-    }
+    if (!text) refuse_unreadable(commits[place]);
     texts[commits[place]] = *text;
   });
   return texts;
@@ -193,13 +224,8 @@ Strings Notes::differences(const Notes& other) const {
   return commits;
 }
 
-void Notes::store_with(const std::map<std::string, std::string>& texts, const std::string& message,
-                       const std::optional<std::string>& merged) const {
-  std::string stream =
-      fmt::format("commit {}\ncommitter flopgate <flopgate@localhost> now\ndata {}\n{}\n",
-                  kNotesRef, message.size() + 1, message);
-  if (version_) stream += "from " + *version_ + "\n";
-  if (merged) stream += "merge " + *merged + "\n";
+std::string Notes::changes_for(const std::map<std::string, std::string>& texts) const {
+  std::string stream;
   for (const auto& [commit, text] : texts) {
     if (text.size() > kLargestNote) {
       throw Error("the note on {} would pass the limit of {} MiB", commit, kLargestNote >> 20);
@@ -209,8 +235,23 @@ void Notes::store_with(const std::map<std::string, std::string>& texts, const st
     stream += fmt::format("M 100644 inline {}/{}\ndata {}\n{}\n", commit.substr(0, 2),
                           commit.substr(2), text.size(), text);
   }
+  return stream + "done\n";
+}
+
+void Notes::store_with(const std::map<std::string, std::string>& texts, const std::string& message,
+                       const std::optional<std::string>& merged) const {
   // Without --force it moves the ref only forward, and atomically.
-  git_.output({"fast-import", "--quiet", "--done", "--date-format=now"}, stream + "done\n");
+  git_.output({"fast-import", "--quiet", "--done", "--date-format=now"},
+              commit_header(kNotesRef, message, version_) +
+                  (merged ? "merge " + *merged + "\n" : "") + changes_for(texts));
+}
+
+std::string Notes::stage(const std::map<std::string, std::string>& texts,
+                         const std::string& message,
+                         const std::optional<std::string>& parent) const {
+  git_.output({"fast-import", "--quiet", "--done", "--force", "--date-format=now"},
+              commit_header(kStagedNotesRef, message, parent) + changes_for(texts));
+  return ref_target(git_, kStagedNotesRef).value();
 }
 
 bool fetch_records(const Git& git, const std::string& remote, const Say& warn) {
@@ -248,25 +289,53 @@ std::string newer_note_message(const std::string& commit) {
                      commit);
 }
 
-std::size_t add_records(const Git& git, const std::map<std::string, std::vector<Record>>& records) {
+std::size_t edit_notes(
+    const Git& git, const Strings& commits, const std::string& message,
+    const std::function<std::string(const std::string&, const std::string&)>& edit) {
   const NotesLock lock(git);
   const Notes notes(git);
+  std::optional<std::string> staged;
+  std::map<std::string, std::string> texts;
+  std::size_t bytes = 0;
+  std::size_t changed = 0;
+  const auto change = [&](const std::string& commit, const std::string& old) {
+    std::string text = edit(commit, old);
+    if (text == old) return;
+    if (parse_note(old).is_newer) throw Error("{}", newer_note_message(commit));
+    if (std::exchange(bytes, bytes + text.size()) >= kNoteBytesAtOnce) {
+      staged = notes.stage(std::exchange(texts, {}), message, staged ? staged : notes.version());
+      bytes = text.size();
+    }
+    texts[commit] = std::move(text);
+    ++changed;
+  };
+  notes.read(commits, [&](std::size_t place, std::optional<std::string_view> text) {
+    if (!text) refuse_unreadable(commits[place]);
+    change(commits[place], std::string(*text));
+  });
+  for (const std::string& commit : commits) {
+    if (!notes.has(commit)) change(commit, "");
+  }
+  if (staged) {
+    git.output({"update-ref", kNotesRef, notes.stage(texts, message, staged),
+                notes.version().value_or("")});
+    git.output({"update-ref", "-d", kStagedNotesRef});
+  } else if (changed > 0) {
+    notes.store_with(texts, message);
+  }
+  return changed;
+}
+
+std::size_t add_records(const Git& git, const std::map<std::string, std::vector<Record>>& records) {
   Strings commits;
   for (const auto& [commit, some] : records) commits.push_back(commit);
-  std::map<std::string, std::string> texts = notes.read(commits);
-  for (const auto& [commit, some] : records) {
-    if (parse_note(texts[commit]).is_newer) throw Error("{}", newer_note_message(commit));
-    std::string lines;
-    for (const Record& record : some) lines += render_record(record);
-    std::string text = with_lines(texts[commit], lines);
-    if (text == texts[commit]) {
-      texts.erase(commit);
-    } else {
-      texts[commit] = std::move(text);
-    }
-  }
-  if (!texts.empty()) notes.store_with(texts, "Record " + counted(texts.size(), "commit"));
-  return texts.size();
+  return edit_notes(git, commits, "Record " + counted(commits.size(), "commit"),
+                    [&](const std::string& commit, const std::string& text) {
+                      std::string lines;
+                      for (const Record& record : records.at(commit))
+                        lines += render_record(record);
+                      return with_lines(text, lines);
+                    });
 }
 
 }  // namespace flopgate

@@ -19,6 +19,7 @@ class Notes {
   Notes(Git git, std::optional<std::string> version);
 
   const std::optional<std::string>& version() const { return version_; }
+  Strings commits() const;
   std::size_t size() const { return entries_.size(); }
   bool has(const std::string& commit) const { return entries_.contains(commit); }
 
@@ -38,7 +39,13 @@ class Notes {
   void store_with(const std::map<std::string, std::string>& texts, const std::string& message,
                   const std::optional<std::string>& merged = {}) const;
 
+  /// The same as a commit after `parent`, which is not yet the repository's. Returns its id.
+  std::string stage(const std::map<std::string, std::string>& texts, const std::string& message,
+                    const std::optional<std::string>& parent) const;
+
  private:
+  std::string changes_for(const std::map<std::string, std::string>& texts) const;
+
   struct Entry {
     std::string path;
     std::string blob;
@@ -53,6 +60,13 @@ class Notes {
 
 /// Takes a line for the user, as soon as there is one.
 using Say = std::function<void(const std::string&)>;
+
+/// Replaces the note of each commit, empty if it has none, with what `edit` makes of it: all of
+/// them or none, in bounded memory. Throws Error rather than change a note of a newer format.
+/// Returns the number that changed.
+std::size_t edit_notes(
+    const Git& git, const Strings& commits, const std::string& message,
+    const std::function<std::string(const std::string& commit, const std::string& text)>& edit);
 
 /// Adds all of them, by commit, or none. Throws Error if a note is of a newer format. Returns the
 /// number of notes that changed: a record that is there already is not added again.

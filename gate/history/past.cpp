@@ -1,6 +1,8 @@
 #include "history/past.hpp"
 
+#include "evidence/comparison.hpp"
 #include "history/history_builder.hpp"
+#include "history/permissions.hpp"
 
 namespace flopgate {
 namespace {
@@ -45,7 +47,7 @@ History read_history(const Notes& notes, std::vector<HistoryCommit> commits,
     }
   });
   History history = builder.finish();
-  history.notes = std::move(remarks);
+  append(history.notes, std::move(remarks));
   return history;
 }
 
@@ -55,19 +57,104 @@ std::string commit_url_for(const Git& git) {
                              : git.answer({"config", "remote.origin.url"}).value_or(""));
 }
 
-// One figure for each commit.
-std::vector<double> trend_of(const HistorySeries& series) {
-  std::map<std::size_t, std::vector<double>> by_commit;
-  for (const HistoryPoint& point : series.points) by_commit[point.commit].push_back(point.adjusted);
-  std::vector<double> trend;
-  trend.reserve(by_commit.size());
-  for (auto& [commit, times] : by_commit) trend.push_back(median(std::move(times)));
-  return trend;
+void add_reasons(const Git& git, History& history) {
+  Strings line;
+  for (const HistoryCommit& commit : history.commits) line.push_back(commit.id);
+  std::vector<Permissions::Suspects> slowdowns;
+  for (const HistorySeries& series : history.series) {
+    for (const ChangePoint& change : series.changes) {
+      if (change.ratio() > 1) slowdowns.push_back({change.first, change.last});
+    }
+  }
+  const Permissions permissions(git, line, slowdowns);
+  for (HistorySeries& series : history.series) {
+    Strings names = series.former_names;
+    names.push_back(series.id.name);
+    std::size_t next = SIZE_MAX;
+    for (auto change = series.changes.rbegin(); change != series.changes.rend(); ++change) {
+      if (change->ratio() <= 1) continue;
+      change->fate.accepted = permissions.reason_for(names, {change->first, change->last}, next);
+      next = change->commit;
+    }
+  }
+}
+
+void note_restless(History& history) {
+  Strings names;
+  for (const HistorySeries& series : history.series) {
+    if (series.is_restless) names.push_back(series.id.name);
+  }
+  if (names.empty()) return;
+  history.notes.push_back(fmt::format(
+      "for {}, such as {}, the time also wanders or flips between levels; the charts show that, "
+      "and no commit is blamed for it",
+      counted(names.size(), "benchmark"), names.front()));
+}
+
+// By the head's ids. Where toolchains have a series each, the one that was recorded last.
+std::map<BenchmarkId, const HistorySeries*> series_of(const History& history,
+                                                      const BenchmarkPairs& pairs) {
+  std::map<BenchmarkId, const HistorySeries*> by_id;
+  for (const HistorySeries& series : history.series) {
+    if (series.points.empty()) continue;
+    const HistorySeries*& known = by_id[series.id];
+    if (known == nullptr || known->points.back().commit < series.points.back().commit)
+      known = &series;
+  }
+  for (const BenchmarkPair& pair : pairs) {
+    if (pair.base && by_id.contains(pair.base->id))
+      by_id.emplace(pair.id(), by_id.at(pair.base->id));
+  }
+  return by_id;
+}
+
+// The largest slowdowns that nobody accepted.
+std::vector<Cause> causes_in(const HistorySeries& series, const History& history) {
+  constexpr std::size_t kMostCauses = 5;
+  std::vector<Cause> causes;
+  for (const Move& move : series.moves) {
+    const auto change = std::ranges::find(series.changes, move.commit, &ChangePoint::commit);
+    if (move.ratio <= 1 || (change != series.changes.end() && !change->fate.accepted.empty()))
+      continue;
+    const HistoryCommit& commit = history.commits[move.commit];
+    causes.push_back({commit.id, commit.subject, move.ratio});
+  }
+  std::ranges::stable_sort(causes, std::greater(), &Cause::ratio);
+  causes.resize(std::min(causes.size(), kMostCauses));
+  return causes;
+}
+
+void add_causes(Evidence& evidence, const Git& git, const Notes& notes) {
+  constexpr std::size_t kMostCommits = 2000;
+  std::map<std::string, BenchmarkPairs> by_reference;
+  for (const BenchmarkPair& total : evidence.drift.totals) {
+    const auto found =
+        total.both_ran() ? compare(total, noisy_metrics_of(total, {}).front(), {}) : std::nullopt;
+    if (found && found->estimate.finding == Finding::kWorse) {
+      by_reference[evidence.drift.past.at(total.id()).reference].push_back(total);
+    }
+  }
+  for (const auto& [reference, totals] : by_reference) {
+    std::set<std::string> names;
+    for (const BenchmarkPair& total : totals) names.insert({total.id().name, total.base->id.name});
+    History history = read_history(
+        notes,
+        recorded_stretch(first_parents(git, {reference, evidence.base.commit}, kMostCommits),
+                         notes),
+        [&](const BenchmarkId& id) { return names.contains(id.name); });
+    add_reasons(git, history);
+    const auto recorded = series_of(history, totals);
+    for (const BenchmarkPair& total : totals) {
+      if (!recorded.contains(total.id())) continue;
+      evidence.drift.past.at(total.id()).causes = causes_in(*recorded.at(total.id()), history);
+    }
+  }
 }
 
 }  // namespace
 
-void run_history(History& history, const std::optional<std::string>& range, const Scope& scope) {
+void run_history(History& history, const std::optional<std::string>& range, const Scope& scope,
+                 const HistoryFilter& filter) {
   const Git git{find_repository(fs::current_path())};
   const Notes notes(git);
   const std::vector<LoggedCommit> line = first_parents(git, parse_range(git, range.value_or("")));
@@ -81,6 +168,9 @@ void run_history(History& history, const std::optional<std::string>& range, cons
     return scope.has_suite(id.suite) && scope.has_name(id.name);
   });
   history.commit_url = commit_url_for(git);
+  add_reasons(git, history);
+  list_findings(history, filter);
+  note_restless(history);
   if (!range && on_line < notes.size()) {
     const bool is_shallow = git.answer({"rev-parse", "--is-shallow-repository"}) == "true";
     history.notes.push_back(
@@ -98,7 +188,9 @@ void run_history(History& history, const std::optional<std::string>& range, cons
 
 Evidence with_trends(Evidence evidence) {
   std::set<BenchmarkId> timed;
-  for (const BenchmarkPair& pair : evidence.benchmarks) timed.insert(pair.id());
+  for (const BenchmarkPair& pair : evidence.benchmarks) {
+    timed.insert({pair.id(), pair.base ? pair.base->id : pair.id()});
+  }
   if (timed.empty() || evidence.base.commit.empty()) return evidence;
   try {
     const Git git{find_repository(fs::current_path())};
@@ -108,8 +200,10 @@ Evidence with_trends(Evidence evidence) {
         first_parents(git, {.tip = evidence.base.commit}, kTrendCommits);
     const History history = read_history(notes, recorded_stretch(line, notes),
                                          [&](const BenchmarkId& id) { return timed.contains(id); });
-    for (const HistorySeries& series : history.series)
-      evidence.trends[series.id] = trend_of(series);
+    for (const auto& [id, series] : series_of(history, evidence.benchmarks)) {
+      evidence.trends[id] = trend_of(*series);
+    }
+    add_causes(evidence, git, notes);
   } catch (const std::exception&) {
     evidence.trends.clear();  // flopgate history says what is wrong
   }

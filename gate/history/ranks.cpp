@@ -183,7 +183,8 @@ std::optional<CleanRuns> clean_runs_at(LogTimes times, const Places& places) {
     BandRun& run = runs.back();
     run = {std::min(run.least, value), std::max(run.most, value), run.figures + 1};
   }
-  if (runs.size() < 2 || std::ranges::min(runs, {}, &BandRun::figures).figures < kLeastRun) return {};
+  if (runs.size() < 2 || std::ranges::min(runs, {}, &BandRun::figures).figures < kLeastRun)
+    return {};
   found.chance = chance_of_runs(std::move(runs));
   return found;
 }

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "history/commit_pair.hpp"
+#include "history/toolchain.hpp"
 #include "judge/checks.hpp"
 #include "probes/probe.hpp"
 
@@ -157,6 +158,16 @@ std::vector<RecordedBenchmark> CommitPair::figures() const {
     for (RecordedCount& count : benchmark.counts) count.base.reset();
   }
   return all;
+}
+
+Strings CommitPair::toolchain() const {
+  std::vector<const Program*> programs;
+  for (const BenchmarkPair& pair : evidence_.benchmarks) {
+    const Program* program = pair.head ? pair.head->program.get() : nullptr;
+    if (program != nullptr && std::ranges::count(programs, program) == 0)
+      programs.push_back(program);
+  }
+  return compilers_of(programs);
 }
 
 Strings CommitPair::failures() const {

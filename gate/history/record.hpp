@@ -32,6 +32,7 @@ struct Record {
   std::string selection;  ///< The options that narrowed it, if any.
   std::string failure;    ///< Why the commit could not be measured.
   std::vector<RecordedBenchmark> benchmarks;
+  Strings toolchain;  ///< The compilers, and an imported file's chosen keys.
 };
 
 /// The figures of each benchmark that the head ran, and of each component of its models.
@@ -52,6 +53,15 @@ Note parse_note(std::string_view text);
 
 /// One line, with its line feed.
 std::string render_record(const Record& record);
+
+/// The line of an imported record, marked with the import that brought it.
+std::string with_import(std::string_view line, const std::string& import);
+
+/// For an imported record's line, its import, which is empty if it names none; else nothing.
+std::optional<std::string> import_of(std::string_view line);
+
+/// Such a line as render_record() gives it.
+std::string without_import(std::string_view line);
 
 /// All of `note`, followed by those lines of `more` that it lacks.
 std::string with_lines(std::string_view note, std::string_view more);

@@ -114,6 +114,7 @@ class Recorder {
       commits.time();
       commits.count_executed();
       record.benchmarks = commits.figures();
+      record.toolchain = commits.toolchain();
       Strings failures = commits.failures();
       if (record.benchmarks.empty()) record.failure = "no benchmark ran";
       return failures;

@@ -1,11 +1,13 @@
 #include "judge/accept.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "judge/checks.hpp"
 #include "judge/judge.hpp"
 #include "stats/intervals.hpp"
 #include "text/error.hpp"
+#include "text/glob.hpp"
 #include "text/quantity.hpp"
 
 namespace flopgate {
@@ -113,8 +115,47 @@ Baselines accept_models(const std::vector<ModelPair>& pairs, const Sides& sides)
   return baselines;
 }
 
+void refuse_renames(const Evidence& evidence, const Acceptance& acceptance) {
+  BenchmarkPairs pairs = acceptance.unselected;
+  for (const BenchmarkPair& pair : evidence.benchmarks) {
+    const bool is_settled = !pair.head && (any_glob_matches(acceptance.drops, pair.id().name) ||
+                                           accepts_removal(pair, Metric::kTime, evidence.sides));
+    if ((!pair.head || !pair.base) && !is_settled) pairs.push_back(pair);
+  }
+  std::map<std::string, std::string> advice;
+  for (const Rename& rename : likely_renames(pairs)) {
+    advice.emplace(rename.match + rename.alias,
+                   fmt::format("{} is gone, and {}\n  to keep comparing them, run: {}\n  if it is "
+                               "gone for good, add: --drop {}",
+                               rename.from->id.name, describe(rename), alias_command(rename),
+                               shell_word(rename.alias)));
+  }
+  if (advice.empty()) return;
+  std::string text;
+  for (const auto& [rule, lines] : advice) text += "\n" + lines;
+  throw Error("nothing was accepted, because a rename would lose its comparison:{}", text);
+}
+
+// Nothing where no slowdown shows, as when the permission comes before the change.
+std::map<std::string, double> slowdowns_in(const BenchmarkPairs& timed,
+                                           const Allowance& allowance) {
+  std::map<std::string, double> ratios;
+  bool shows = false;
+  for (const BenchmarkPair& pair : timed) {
+    if (!pair.both_ran()) continue;
+    const auto found = compare(pair, noisy_metrics_of(pair, {}).front(), {});
+    if (!found || !std::isfinite(found->estimate.ratio)) continue;
+    const double ratio = std::clamp(found->estimate.ratio, 1.0, 1 + allowance.by);
+    ratios[pair.id().name] = std::max(ratios[pair.id().name], ratio);
+    shows = shows || ratio > 1 + share_policy(pair.policy).tolerance;
+  }
+  if (!shows) ratios.clear();
+  return ratios;
+}
+
 void accept_slower(Baselines& head, const Baselines& base, Allowance allowance,
-                   const std::string& reason) {
+                   const Acceptance& acceptance) {
+  constexpr double kSameSlowdown = 0.02;
   // As it will read back, so that adding it twice changes nothing.
   allowance.by = parse_percent(format_percent(allowance.by));
   std::erase_if(head.allowances, [&](const auto& entry) {
@@ -122,7 +163,30 @@ void accept_slower(Baselines& head, const Baselines& base, Allowance allowance,
     return !base.allowances.contains(old) && old.match == allowance.match &&
            old.counter == allowance.counter;
   });
-  head.allowances[allowance] = reason;
+  head.allowances[allowance] = acceptance.reason;
+  for (const auto& [name, ratio] : slowdowns_in(acceptance.timed, allowance)) {
+    double& stored = head.slowdowns[allowance][name];
+    if (std::abs(ratio - stored) > kSameSlowdown * ratio) stored = ratio;
+  }
+}
+
+void accept_reference(Baselines& head, const std::string& commit,
+                      const std::optional<std::string>& glob) {
+  if (!glob) {
+    if (head.reference != commit) head.moved_references.clear();
+    head.reference = commit;
+    return;
+  }
+  if (!head.reference) throw Error("--for: there is no reference yet; set one for all first");
+  std::int64_t order = 1;
+  for (const auto& [match, moved] : head.moved_references) {
+    if (match != *glob || moved.commit != commit) order = std::max(order, moved.order + 1);
+  }
+  head.moved_references[*glob] = {commit, order};
+  if (references_in(head).size() > 1 + kMostMovedReferences) {
+    throw Error("--for: at most {} commits may stand beside the reference; move it for all instead",
+                kMostMovedReferences);
+  }
 }
 
 // The timing that is stored already stays, unless the figures prove it out of date.
@@ -156,6 +220,7 @@ void accept_timings(Baselines& head, const std::string& machine, const Evidence&
 }  // namespace
 
 Baselines accept(const Evidence& evidence, const Acceptance& acceptance) {
+  refuse_renames(evidence, acceptance);
   Sides sides = evidence.sides;
   Baselines& baselines = sides.head.baselines;
   if (!evidence.models.empty()) baselines = accept_models(evidence.models, sides);
@@ -163,16 +228,17 @@ Baselines accept(const Evidence& evidence, const Acceptance& acceptance) {
     baselines = accept_counts(evidence.benchmarks, sides, acceptance.keeps);
   if (std::optional<Allowance> allowance = acceptance.slower) {
     allowance->base_commit = sides.base_commit;
-    accept_slower(baselines, sides.base.baselines, *allowance, acceptance.reason);
+    accept_slower(baselines, sides.base.baselines, *allowance, acceptance);
   }
   if (acceptance.machine) accept_timings(baselines, *acceptance.machine, evidence);
-  if (acceptance.reference) baselines.reference = acceptance.reference;
+  if (acceptance.reference)
+    accept_reference(baselines, *acceptance.reference, acceptance.reference_for);
   return baselines;
 }
 
 Report judge_acceptance(const Evidence& evidence) {
   Report report{.checks = judge_models(evidence.models, evidence.sides)};
-  if (const auto moved = judge_reference(evidence.sides)) report.checks.push_back(*moved);
+  append(report.checks, judge_references(evidence.sides));
   for (const BenchmarkPair& pair : evidence.benchmarks) {
     for (Check& check : judge_pair(pair, evidence.sides)) {
       if (!is_noisy(check) || !pair.head) report.checks.push_back(std::move(check));

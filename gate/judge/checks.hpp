@@ -91,10 +91,27 @@ std::vector<Check> judge_models(const std::vector<ModelPair>& pairs, const Sides
 
 // drift.cpp
 
-/// The accepted check that shows a reference being set, moved or dropped.
-std::optional<Check> judge_reference(const Sides& sides);
+/// An accepted check for each reference that is set, moved or dropped.
+std::vector<Check> judge_references(const Sides& sides);
 
 std::vector<Check> judge_drift(const Evidence& evidence);
+
+// renames.cpp
+
+struct Rename {
+  const Benchmark* from;
+  const Benchmark* to;
+  std::string match;  ///< With `alias`, the rule that pairs them.
+  std::string alias;
+};
+
+/// Each vanished benchmark that a new one resembles. It points into `pairs`.
+std::vector<Rename> likely_renames(const BenchmarkPairs& pairs);
+
+std::string describe(const Rename& rename);
+
+/// A shell command that adds its rule.
+std::string alias_command(const Rename& rename);
 
 // next_steps.cpp
 

@@ -27,10 +27,11 @@ bool is_proven_worse(const std::optional<Estimate>& estimate) {
 
 // Why the change's baselines accept its drift; empty if they do not.
 std::string excuse_for(const BenchmarkPair& change, const Sides& sides) {
-  if (moves_reference(sides)) {
-    return sides.head.baselines.reference ? "the reference moves" : "the reference is dropped";
+  const std::optional<std::string> next = reference_for(change, sides.head.baselines);
+  if (next != reference_for(change, references_of(sides))) {
+    return next ? "the reference moves" : "the reference is dropped";
   }
-  // Where every change answers for the drift, this one has to move the reference for the next.
+  // Where every change answers for the drift, a permission covers just what it gave.
   if (sides.base.config.drift.fail == DriftFailure::kAlways) return "";
   const NoisyMetric time = noisy_metrics_of(change, sides).front();
   return time.allowance > 0
@@ -66,6 +67,42 @@ Check judge_total(const BenchmarkPair& total, const std::vector<BaseFailure>& fa
   return judge_noisy(total, Sides()).front();
 }
 
+void add_past(Check& check, const DriftPast& past) {
+  if (check.status == Status::kWorse) check.causes = past.causes;
+  if (past.accepted == 1 || !check.ratio) return;
+  // It may have used less than it was allowed.
+  if (check.status == Status::kBetter && *check.ratio * past.accepted >= 1) {
+    check.status = Status::kSame;
+  }
+  check.add_detail(fmt::format("besides {} that was accepted: {}", format_change(past.accepted),
+                               join(past.reasons, "; ")));
+}
+
+// What `accept` measured, or else all that it allowed.
+double slowdown_under(const Allowance& allowance, const Baselines& baselines,
+                      const std::array<const Benchmark*, 3>& versions) {
+  const auto measured = baselines.slowdowns.find(allowance);
+  for (const Benchmark* version : versions) {
+    if (version == nullptr || measured == baselines.slowdowns.end()) continue;
+    const auto own = measured->second.find(version->id.name);
+    if (own != measured->second.end()) return std::min(own->second, 1 + allowance.by);
+  }
+  return 1 + allowance.by;
+}
+
+std::optional<Check> judge_move(const std::string& name, const std::optional<std::string>& before,
+                                const std::optional<std::string>& after) {
+  if (before == after) return std::nullopt;
+  Check check{.id = {.name = name}, .metric = Metric::kDrift, .status = Status::kAccepted};
+  if (before && after) {
+    check.detail = fmt::format("moved from {:.12} to {:.12}", *before, *after);
+  } else {
+    check.detail = before ? fmt::format("dropped; it was {:.12}", *before)
+                          : fmt::format("set to {:.12}", *after);
+  }
+  return check;
+}
+
 Check judge_one_drift(const Drift& drift, const Evidence& evidence) {
   const Sides& sides = evidence.sides;
   const std::string excuse = excuse_for(drift.change, sides);
@@ -85,6 +122,10 @@ Check judge_one_drift(const Drift& drift, const Evidence& evidence) {
   if (!own) own = time_estimate(&drift.change, sides);
   if (own && check.ratio) check.ratio_before = *check.ratio / own->ratio;
 
+  if (const auto past = evidence.drift.past.find(check.id); past != evidence.drift.past.end()) {
+    add_past(check, past->second);
+  }
+
   if (!fails_gate(check, true)) return check;
   if (!excuse.empty() && check.status != Status::kInconclusive) {
     check.status = Status::kAccepted;
@@ -97,26 +138,79 @@ Check judge_one_drift(const Drift& drift, const Evidence& evidence) {
 
 }  // namespace
 
-std::optional<std::string> reference_of(const Sides& sides) {
-  return (sides.base.baselines.reference ? sides.base : sides.head).baselines.reference;
+const Baselines& references_of(const Sides& sides) {
+  return (sides.base.baselines.reference ? sides.base : sides.head).baselines;
 }
 
-bool moves_reference(const Sides& sides) {
-  return reference_of(sides) != sides.head.baselines.reference;
-}
-
-std::optional<Check> judge_reference(const Sides& sides) {
-  const std::optional<std::string>& before = sides.base.baselines.reference;
-  const std::optional<std::string>& after = sides.head.baselines.reference;
-  if (before == after) return std::nullopt;
-  Check check{.id = {.name = "reference"}, .metric = Metric::kDrift, .status = Status::kAccepted};
-  if (before && after) {
-    check.detail = fmt::format("moved from {:.12} to {:.12}", *before, *after);
-  } else {
-    check.detail = before ? fmt::format("dropped; it was {:.12}", *before)
-                          : fmt::format("set to {:.12}", *after);
+Strings references_in(const Baselines& baselines) {
+  if (!baselines.reference) return {};
+  Strings commits = {*baselines.reference};
+  for (const auto& [match, moved] : baselines.moved_references) {
+    if (std::ranges::count(commits, moved.commit) == 0) commits.push_back(moved.commit);
   }
-  return check;
+  return commits;
+}
+
+std::optional<std::string> reference_for(const BenchmarkPair& pair, const Baselines& baselines) {
+  const MovedReference* latest = nullptr;
+  for (const auto& [match, moved] : baselines.moved_references) {
+    if (pair.is_matched_by(match) && (latest == nullptr || moved.order > latest->order)) {
+      latest = &moved;
+    }
+  }
+  return baselines.reference && latest != nullptr ? latest->commit : baselines.reference;
+}
+
+DriftPast accepted_since(const Baselines& then, const BenchmarkPair& change,
+                         const BenchmarkPair& total, const Sides& sides) {
+  Baselines since = {.allowances = sides.base.baselines.allowances,
+                     .slowdowns = sides.base.baselines.slowdowns};
+  if (sides.base.config.drift.fail == DriftFailure::kAlways) {
+    const Baselines& head = sides.head.baselines;
+    since.allowances.insert(head.allowances.begin(), head.allowances.end());
+    since.slowdowns.insert(head.slowdowns.begin(), head.slowdowns.end());
+  }
+  // Permissions made on one base may be of one change, where only the widest counted.
+  std::map<std::string, std::pair<double, std::string>> by_change;
+  for (const auto& [allowance, reason] : since.allowances) {
+    if (!allowance.counter.empty() || then.allowances.contains(allowance) ||
+        (!change.is_matched_by(allowance.match) && !total.is_matched_by(allowance.match))) {
+      continue;
+    }
+    const double ratio = slowdown_under(allowance, since,
+                                        {&*change.head, change.base ? &*change.base : nullptr,
+                                         total.base ? &*total.base : nullptr});
+    auto& widest = by_change[allowance.base_commit];
+    widest = std::max(widest, std::pair(ratio, reason));
+  }
+  DriftPast past;
+  for (const auto& [base, widest] : by_change) {
+    past.accepted *= widest.first;
+    if (widest.first > 1) past.reasons.push_back(widest.second);
+  }
+  return past;
+}
+
+std::vector<Check> judge_references(const Sides& sides) {
+  const Baselines& base = sides.base.baselines;
+  const Baselines& head = sides.head.baselines;
+  std::vector<Check> checks;
+  if (const auto moved = judge_move("reference", base.reference, head.reference)) {
+    checks.push_back(*moved);
+  }
+  std::map<std::string, MovedReference> all = base.moved_references;
+  all.insert(head.moved_references.begin(), head.moved_references.end());
+  for (const auto& entry : all) {
+    const auto commit_in = [&](const Baselines& side) {
+      const auto own = side.moved_references.find(entry.first);
+      return own == side.moved_references.end() ? side.reference : own->second.commit;
+    };
+    if (const auto moved =
+            judge_move("reference for " + entry.first, commit_in(base), commit_in(head))) {
+      checks.push_back(*moved);
+    }
+  }
+  return checks;
 }
 
 bool needs_share(const BenchmarkPair& change, const BenchmarkPair& total, const Sides& sides) {

@@ -4,6 +4,7 @@
 
 #include "config/changes.hpp"
 #include "judge/checks.hpp"
+#include "text/glob.hpp"
 
 namespace flopgate {
 namespace {
@@ -99,6 +100,29 @@ Strings idle_settings(const Evidence& evidence) {
   return notes;
 }
 
+// A permission that matches nothing was mistyped, or its benchmark was renamed without an alias.
+Strings idle_permissions(const Evidence& evidence) {
+  const Baselines& head = evidence.sides.head.baselines;
+  // A part of a check knows the other benchmarks only from the baselines.
+  const bool is_part = evidence.selection.shard || !evidence.selection.options().empty();
+  if (is_part && !head.benchmarks) return {};
+  Strings notes;
+  for (const auto& [allowance, reason] : head.allowances) {
+    const std::string& glob = allowance.match;
+    const auto is_run = [&](const BenchmarkPair& p) { return p.head && p.is_matched_by(glob); };
+    const auto is_stored = [&](const auto& entry) { return glob_matches(glob, entry.first.name); };
+    if (evidence.sides.base.baselines.allowances.contains(allowance) ||
+        std::ranges::any_of(evidence.benchmarks, is_run) ||
+        (is_part && std::ranges::any_of(*head.benchmarks, is_stored))) {
+      continue;
+    }
+    notes.push_back(fmt::format(
+        "the permission for {} ({}) matches no benchmark; if that was renamed, give it an alias",
+        glob, reason));
+  }
+  return notes;
+}
+
 // All that a report says even if nothing could be measured.
 Report report_without_checks(const Evidence& evidence) {
   const Sides& sides = evidence.sides;
@@ -168,8 +192,9 @@ Report judge(const Evidence& evidence) {
   append(report.notes, layout_notes(evidence.benchmarks, sides));
   // With no baselines to fall back on, a base that did not run excuses nothing.
   require_a_comparison(report, !sides.are_files);
-  if (const auto moved = judge_reference(sides); moved && selection.has_unsharded_work()) {
-    report.checks.push_back(*moved);
+  if (selection.has_unsharded_work()) {
+    append(report.checks, judge_references(sides));
+    append(report.notes, idle_permissions(evidence));
   }
   append(report.checks, judge_drift(evidence));
   for (Check& check : report.checks) {

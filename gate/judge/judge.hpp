@@ -13,12 +13,19 @@ std::vector<Check> judge_pair(const BenchmarkPair& pair, const Sides& sides);
 /// Whether what the probes have observed so far would fail even a strict check.
 bool observations_fail(const BenchmarkPair& pair, const Sides& sides);
 
-/// The commit to measure drift against: the base's reference, or the head's where the base has
-/// none.
-std::optional<std::string> reference_of(const Sides& sides);
+/// The baselines whose references hold: the base's, or the head's where the base has none.
+const Baselines& references_of(const Sides& sides);
 
-/// Whether the change moves or drops the base's reference, and so accepts the drift from it.
-bool moves_reference(const Sides& sides);
+/// Every commit that they measure drift from, the reference first.
+Strings references_in(const Baselines& baselines);
+
+/// The one for a benchmark.
+std::optional<std::string> reference_for(const BenchmarkPair& pair, const Baselines& baselines);
+
+/// What the permissions since the reference, whose own are in `then`, gave a benchmark. `total`
+/// pairs it with the reference.
+DriftPast accepted_since(const Baselines& then, const BenchmarkPair& change,
+                         const BenchmarkPair& total, const Sides& sides);
 
 /// Whether the verdict on a `total` drift hangs on a closer look at the `change`'s own share.
 bool needs_share(const BenchmarkPair& change, const BenchmarkPair& total, const Sides& sides);

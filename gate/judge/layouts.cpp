@@ -37,6 +37,7 @@ Strings layout_notes(const BenchmarkPairs& pairs, const Sides& sides) {
   }
   if (traced > 0) {
     notes.push_back(
+        kForInformation +
         fmt::format("the change touches {} of {}. Each pair ran in a new layout; making those took "
                     "{:.0f}% of the sampling",
                     touched, counted(pairs.size(), "benchmark"),

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "judge/accept.hpp"
 #include "judge/checks.hpp"
 #include "text/glob.hpp"
 #include "text/shell.hpp"
@@ -76,29 +77,98 @@ std::string next_reference(const Report& report) {
   return base.empty() || base == report.reference.commit ? "HEAD" : base.substr(0, 12);
 }
 
+std::string permission_command(const std::string& accept, const std::string& glob,
+                               const Check& worst) {
+  const std::string counter =
+      worst.counter.empty() ? "" : " --counter " + shell_word(printable(worst.counter));
+  return fmt::format("{} --slower {}{} {} --reason '{}'", accept, shell_word(glob), counter,
+                     room_for(worst), kReasonToFillIn);
+}
+
 NextStep permission_for(const Check& check, const std::string& accept) {
   if (check.method == "stored" && check.status != Status::kInconclusive) {
     return {kIfIntended, accept + " --timings"};
   }
-  const std::string counter =
-      check.counter.empty() ? "" : " --counter " + shell_word(printable(check.counter));
-  return {kIfIntended, fmt::format("{} --slower {}{} {} --reason 'WHY'", accept, only(check),
-                                   counter, room_for(check))};
+  return {kIfIntended, permission_command(accept, glob_escape(check.id.name), check)};
+}
+
+// "gemm/*" for "gemm/m:64", and "Sort<*" for "Sort<int>/8".
+std::string family_glob(const Check& check) {
+  const std::size_t end = check.id.name.find_first_of("/<");
+  if (end == std::string::npos) return glob_escape(check.id.name);
+  return glob_escape(check.id.name.substr(0, end + 1)) + "*";
+}
+
+// Where several of a family are worse in one way, one command accepts them all.
+void add_family_steps(Report& report, const Commands& commands) {
+  std::map<std::tuple<std::string, Metric, std::string>, std::vector<Check*>> families;
+  for (Check& check : report.checks) {
+    if (check.status == Status::kWorse && is_noisy(check) && check.ratio > 0 &&
+        check.method != "stored") {
+      families[{family_glob(check), check.metric, check.counter}].push_back(&check);
+    }
+  }
+  for (const auto& [key, checks] : families) {
+    if (checks.size() < 2) continue;
+    const std::string& glob = std::get<0>(key);
+    const Check& worst = **std::ranges::max_element(
+        checks, {}, [](const Check* check) { return std::abs(std::log(*check->ratio)); });
+    const NextStep step{
+        fmt::format("to accept all {} of its family, commit the result of", checks.size()),
+        worst.metric == Metric::kDrift ? fmt::format("{} --reference {} --for {}", commands.accept,
+                                                     next_reference(report), shell_word(glob))
+                                       : permission_command(commands.accept, glob, worst)};
+    for (Check* check : checks) check->next.insert(check->next.end() - 1, step);
+  }
+}
+
+std::vector<NextStep> steps_for_drift(const Check& check, const Commands& commands,
+                                      const Report& report, const DriftEvidence& drift) {
+  const std::string move = commands.accept + " --reference " + next_reference(report);
+  if (!check.ratio) return {{"to measure from a later commit, commit the result of", move}};
+  const std::string filter = " --filter " + only(check);
+  std::vector<NextStep> steps = {{"to reproduce it", commands.check + filter}};
+  const auto past = drift.past.find(check.id);
+  if (check.causes.empty() && past != drift.past.end() &&
+      past->second.reference != report.base.commit) {
+    steps.insert(steps.begin(), {"to have the commits that hold the rest listed here, run",
+                                 fmt::format("flopgate record {:.12}..{:.12}{}",
+                                             past->second.reference, report.base.commit, filter)});
+  }
+  steps.push_back(
+      {"to accept its drift so far, commit the result of", move + " --for " + only(check)});
+  return steps;
+}
+
+// A benchmark that seems renamed is offered its alias first, and no plain `accept`.
+void add_rename_steps(Report& report, const Evidence& evidence, const Commands& commands) {
+  std::map<BenchmarkId, Rename> renames;
+  for (const Rename& rename : likely_renames(evidence.benchmarks))
+    renames.emplace(rename.from->id, rename);
+  const bool may_drop = !evidence.sides.are_files && !replaces_everything(report);
+  for (Check& check : report.checks) {
+    const auto found = renames.find(check.id);
+    if (check.status != Status::kRemoved || found == renames.end()) continue;
+    check.add_detail(describe(found->second));
+    const NextStep alias{"if so, keep its comparison with an alias", alias_command(found->second)};
+    if (!evidence.sides.are_files) check.next.clear();
+    check.next.insert(check.next.begin(), alias);
+    if (may_drop) {
+      check.next.push_back({"if it is gone for good, commit the result of",
+                            commands.accept + " --drop " + shell_word(found->second.alias)});
+    }
+  }
 }
 
 std::vector<NextStep> steps_for(const Check& check, const Commands& commands, const Report& report,
-                                bool needs_alias) {
+                                const DriftEvidence& drift, bool needs_alias) {
   const std::string again = fmt::format("{} --filter {}", commands.check, only(check));
   const std::string& accept = commands.accept;
   if (check.status == Status::kError && check.samples > 0 && check.metric != Metric::kDrift) {
     return {{"with a larger budget, run", again}, permission_for(check, accept)};
   }
   if (check.status == Status::kError) return {{"fix it, then run", again}};
-  if (check.metric == Metric::kDrift) {
-    const std::string move = accept + " --reference " + next_reference(report);
-    if (!check.ratio) return {{"to measure from a later commit, commit the result of", move}};
-    return {{"to reproduce it", again}, {"to accept all drift so far, commit the result of", move}};
-  }
+  if (check.metric == Metric::kDrift) return steps_for_drift(check, commands, report, drift);
   if (check.expected && check.metric == Metric::kExecutedFlops) {
     return {{"correct the kernel or the formula, then run", again}};
   }
@@ -140,9 +210,12 @@ void add_next_steps(Report& report, const Evidence& evidence) {
   const bool needs_alias = evidence.selection.options().empty() && replaces_everything(report);
   for (Check& check : report.checks) {
     if (!needs_advice(check)) continue;
-    check.next = evidence.sides.are_files ? std::vector{step_for_files(check, report)}
-                                          : steps_for(check, commands, report, needs_alias);
+    check.next = evidence.sides.are_files
+                     ? std::vector{step_for_files(check, report)}
+                     : steps_for(check, commands, report, evidence.drift, needs_alias);
   }
+  add_rename_steps(report, evidence, commands);
+  if (!evidence.sides.are_files) add_family_steps(report, commands);
 }
 
 }  // namespace flopgate

@@ -48,6 +48,12 @@ void add_check(JsonWriter& json, const Check& check) {
           .field("head", change.head);
     });
   }
+  if (!check.causes.empty()) {
+    json.objects("causes", check.causes, [&](const Cause& cause) {
+      json.field("commit", cause.commit).field("subject", printable(cause.subject));
+      json.field("ratio", cause.ratio);
+    });
+  }
   json.optional_field("next", check.next).optional_field("trend", check.trend);
 }
 
@@ -121,6 +127,11 @@ Check read_check(const JsonField& field) {
   if (field["expected"].is_present()) check.expected = read_count(field["expected"]);
   check.functions = field["functions"].list([](const JsonField& item) {
     return FunctionChange{item["name"].line(), read_count(item["base"]), read_count(item["head"])};
+  });
+  check.causes = field["causes"].list([](const JsonField& item) {
+    const double ratio = item["ratio"].number();
+    const std::string subject = item["subject"].line();
+    return Cause{read_source(item).commit, subject, ratio};
   });
   check.next = field["next"].list([](const JsonField& item) {
     return NextStep{item["purpose"].line(), item["command"].line()};

@@ -5,6 +5,7 @@
 #include "render/render.hpp"
 #include "render/report_view.hpp"
 #include "text/markup.hpp"
+#include "text/quantity.hpp"
 
 namespace flopgate {
 namespace {
@@ -96,15 +97,23 @@ std::string figure_text(const std::string& text) {
 std::string check_item(const Row& row) {
   Strings facts = {replace_all(row.values, " -> ", " → "),
                    row.interval.empty() ? "" : "interval " + row.interval,
-                   row.tolerance.empty() ? "" : "tolerance " + row.tolerance, row.share,
+                   row.tolerance.empty() ? "" : "tolerance " + row.tolerance,
                    row.trend.empty() ? "" : "history " + row.trend};
   std::erase(facts, "");
   for (std::string& fact : facts) fact = figure_text(fact);
+  const std::string change = row.share.empty() ? row.ratio : row.share + ", in all " + row.ratio;
   Strings lines = {fmt::format("{}: **{} {}{}**", markdown_code(row.name),
                                row.check->counter.empty() ? row.metric : markdown_code(row.metric),
-                               row.status, row.ratio.empty() ? "" : ", " + figure_text(row.ratio)),
+                               row.status, change.empty() ? "" : ", " + figure_text(change)),
                    join(facts, " · "), markdown_code(row.detail)};
   std::erase(lines, "");
+  constexpr std::size_t kMostCauses = 5;
+  // A forge makes a link of a bare id.
+  for (const Cause& cause :
+       std::span(row.check->causes).first(std::min(row.causes.size(), kMostCauses))) {
+    lines.push_back(fmt::format("{} in {} {}", figure_text(format_change(cause.ratio)),
+                                cause.commit, markdown_code(shortened(cause.subject, 100))));
+  }
   return fmt::format("- {}\n{}{}{}", join(lines, "\\\n  "), log_block(row.log),
                      log_block(row.functions, 1500), commands_block(row.next));
 }
@@ -202,6 +211,10 @@ std::string fit_markdown(const std::vector<MarkdownPart>& parts, std::size_t byt
 std::string render_markdown(const Report& report) {
   const ReportView view = view_of(report);
   const std::string headline = headline_of(report, view);
+  Strings notes = report.notes;
+  if (verdict_of(report) != Verdict::kError) {
+    std::erase_if(notes, [](const std::string& note) { return note.starts_with(kForInformation); });
+  }
   return headline +
          fit_markdown(
              {part_of("Could not judge", report.errors, kUnfoldedItems, message_item),
@@ -211,7 +224,7 @@ std::string render_markdown(const Report& report) {
                       policy_item),
               part_of(kPolicyTitle, report.policy_changes, kUnfoldedShortItems, policy_item),
               part_of(view, Section::kAdvisory),
-              part_of("Notes", report.notes, kUnfoldedItems, message_item),
+              part_of("Notes", notes, kUnfoldedItems, message_item),
               part_of(view, Section::kInconclusive), part_of(view, Section::kBetter),
               part_of(view, Section::kRest)},
              kLargestMarkdown - headline.size());

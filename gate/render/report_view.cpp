@@ -115,6 +115,10 @@ Row words_for(const Check& check, const Homes& homes) {
     row.method = fmt::format("{}, {}", printable(check.method), counted(check.samples, "sample"));
   }
   std::tie(row.detail, row.log) = split_message(check.detail);
+  for (const Cause& cause : check.causes) {
+    row.causes.push_back(fmt::format("{} in {:.10} {}", format_change(cause.ratio), cause.commit,
+                                     shortened(cause.subject, 100)));
+  }
   for (const NextStep& step : check.next) {
     row.next.push_back({printable(step.purpose), printable(step.command)});
   }
@@ -236,9 +240,8 @@ std::string_view title_of(Section section) {
 }
 
 Strings facts_of(const Row& row) {
-  Strings facts = {row.values, row.change,
-                   row.tolerance.empty() ? "" : "tolerance " + row.tolerance, row.share,
-                   row.method};
+  Strings facts = {row.share, row.values, row.share.empty() ? row.change : "in all " + row.change,
+                   row.tolerance.empty() ? "" : "tolerance " + row.tolerance, row.method};
   std::erase(facts, "");
   return facts;
 }

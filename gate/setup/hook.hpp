@@ -45,7 +45,11 @@ struct PushPlan {
 };
 
 /// The checks that CI would make of these refs: the default branch against what the remote had, and
-/// any other against its fork point.
-PushPlan plan_push(const fs::path& root, const std::vector<PushedRef>& refs);
+/// any other against its fork point. `bases` are globs on more branches that count as the default
+/// one does, or other revisions to fork from.
+PushPlan plan_push(const fs::path& root, const std::vector<PushedRef>& refs, const Strings& bases);
+
+/// Those of `bases` that name nothing in this clone.
+Strings unknown_bases(const fs::path& root, const Strings& bases);
 
 }  // namespace flopgate

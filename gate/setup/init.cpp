@@ -127,8 +127,8 @@ void write_config_and_workflows(const fs::path& root, const InitOptions& options
 
 void write_first_baselines(const fs::path& root, Initialised& done) {
   const std::size_t kept_before = done.kept.size();
-  for (const char* path :
-       {"baselines/benchmarks.toml", "baselines/models.toml", "baselines/accepted.toml"}) {
+  for (const char* path : {"baselines/benchmarks.toml", "baselines/models.toml",
+                           "baselines/accepted.toml", "baselines/accepted"}) {
     if (is_taken(root / path)) done.kept.emplace_back(path);
   }
   if (done.kept.size() > kept_before) return;

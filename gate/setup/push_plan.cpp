@@ -2,6 +2,7 @@
 
 #include "config/config.hpp"
 #include "setup/hook.hpp"
+#include "text/glob.hpp"
 #include "workspace/commits.hpp"
 
 namespace flopgate {
@@ -19,10 +20,36 @@ struct PushBase {
   bool leaves_nothing = false;  ///< The head is on the default branch already.
 };
 
+// A branch that others fork from, or with no `branch` any other revision.
+struct Trunk {
+  std::string name;
+  std::string branch;
+  std::string revision;
+};
+
+// A remote's copies come before a local branch, whose unpushed commits are part of the change.
+std::vector<Trunk> trunks_named(const Git& git, const std::string& glob) {
+  for (const std::string prefix : {"refs/remotes/", "refs/heads/"}) {
+    std::vector<Trunk> trunks;
+    for (const std::string& ref :
+         split(git.output({"for-each-ref", "--format=%(refname)", prefix}), '\n')) {
+      const std::string name = ref.substr(prefix.size());
+      const std::string branch = prefix == "refs/heads/" ? name : name.substr(name.find('/') + 1);
+      if (glob_matches(glob, name) || glob_matches(glob, branch))
+        trunks.push_back({branch, "refs/heads/" + branch, ref});
+    }
+    if (!trunks.empty()) return trunks;
+  }
+  if (Commits(git.folder).resolve(glob)) return {{glob, "", glob}};
+  return {};
+}
+
 class PushPlanner {
  public:
-  explicit PushPlanner(const fs::path& root)
-      : git_{root}, commits_(root), default_(find_default_branch(git_)) {}
+  PushPlanner(const fs::path& root, const Strings& bases)
+      : git_{root}, commits_(root), default_(find_default_branch(git_)) {
+    for (const std::string& base : bases) append(trunks_, trunks_named(git_, base));
+  }
 
   PushPlan plan(const std::vector<PushedRef>& refs) {
     std::vector<PushedRef> tags;
@@ -87,6 +114,22 @@ class PushPlanner {
     return PushBase{*fork_point, "where it forks from " + default_->name, fork_point == head};
   }
 
+  // The latest fork point blames the least.
+  std::optional<PushBase> against_the_nearest_trunk(const PushedRef& ref) const {
+    std::optional<PushBase> nearest = against_the_fork_point(ref.after);
+    for (const Trunk& trunk : trunks_) {
+      // A branch that is pushed for the first time does not fork from itself.
+      if (trunk.branch == ref.name) continue;
+      const auto fork_point = latest_merge_base(commits_, ref.after, {trunk.revision});
+      if (!fork_point || (fork_point == ref.after && !trunk.revision.starts_with("refs/remotes/")))
+        continue;
+      if (!nearest || commits_.merge_base(*fork_point, nearest->commit) != fork_point) {
+        nearest = {*fork_point, "where it forks from " + trunk.name, fork_point == ref.after};
+      }
+    }
+    return nearest;
+  }
+
   // A fork that catches up with its upstream is not to blame for what that did.
   PushBase past_upstream(PushBase base, const std::string& head) const {
     const std::string upstream = "upstream/" + default_->name;
@@ -102,7 +145,10 @@ class PushPlanner {
     if (default_ && ref.name == "refs/heads/" + default_->name) {
       if (const auto base = against_the_remote(ref)) return past_upstream(*base, ref.after);
     }
-    if (const auto base = against_the_fork_point(ref.after)) return *base;
+    if (std::ranges::count(trunks_, ref.name, &Trunk::branch) > 0) {
+      if (const auto base = against_the_remote(ref)) return *base;
+    }
+    if (const auto base = against_the_nearest_trunk(ref)) return *base;
     if (const auto base = against_the_remote(ref)) return *base;
     const auto parent = commits_.first_parent(ref.after);
     if (parent && commits_.resolve(*parent)) {
@@ -122,8 +168,8 @@ class PushPlanner {
   void add(const PushedRef& ref) {
     const PushBase base = base_of(ref);
     if (base.leaves_nothing) {
-      plan_.skipped.push_back(ref.name + " holds nothing that a remote's " + default_->name +
-                              " lacks");
+      plan_.skipped.push_back(ref.name + " holds nothing that a remote's " +
+                              (trunks_.empty() ? default_->name : "base branch") + " lacks");
     } else if (!has_config(ref.after) && !has_config(base.commit)) {
       plan_.skipped.push_back(ref.name + " has no " + kConfigFile);
     } else if (planned_.emplace(base.commit, ref.after).second) {
@@ -134,6 +180,7 @@ class PushPlanner {
   Git git_;
   Commits commits_;
   std::optional<DefaultBranch> default_;
+  std::vector<Trunk> trunks_;
   std::set<std::pair<std::string, std::string>> planned_;
   PushPlan plan_;
 };
@@ -171,8 +218,15 @@ PushedRef pre_commit_ref(const Environment& variables) {
           variable("FROM_REF", "")};
 }
 
-PushPlan plan_push(const fs::path& root, const std::vector<PushedRef>& refs) {
-  return PushPlanner(root).plan(refs);
+PushPlan plan_push(const fs::path& root, const std::vector<PushedRef>& refs, const Strings& bases) {
+  return PushPlanner(root, bases).plan(refs);
+}
+
+Strings unknown_bases(const fs::path& root, const Strings& bases) {
+  Strings unknown = bases;
+  std::erase_if(unknown,
+                [&](const std::string& base) { return !trunks_named({root}, base).empty(); });
+  return unknown;
 }
 
 }  // namespace flopgate

@@ -1,5 +1,6 @@
 // The stages of `accept`, in their order.
 #include "judge/accept.hpp"
+#include "evidence/pairing.hpp"
 #include "judge/judge.hpp"
 #include "os/machine.hpp"
 #include "probes/probe.hpp"
@@ -14,13 +15,17 @@ void require_something(const Plan& plan, const AcceptOptions& options) {
     throw Error("nothing was accepted: no benchmark is selected");
   if (plan.benchmarks.empty() && options.timings)
     throw Error("--timings: no benchmark is selected");
-  if (!options.slower) return;
   Strings names;
+  Strings gone;
   Strings counters;
   for (const BenchmarkPair& pair : plan.benchmarks) {
-    if (pair.head) names.push_back(pair.id().name);
+    (pair.head ? names : gone).push_back(pair.id().name);
+    if (pair.head && pair.base) names.push_back(pair.base->id.name);
     for (const auto& counter : pair.policy.counters) counters.push_back(printable(counter.first));
   }
+  require_matches("--drop", options.drops, gone);
+  if (options.reference_for) require_matches("--for", {*options.reference_for}, names);
+  if (!options.slower) return;
   require_matches("--slower", {options.slower->match}, names);
   if (const std::string& counter = options.slower->counter; !counter.empty()) {
     require_matches("--counter", {glob_escape(printable(counter))}, counters);
@@ -43,13 +48,56 @@ std::function<bool(const BenchmarkId&)> entries_to_keep(const BuiltRevisions& bu
   };
 }
 
+// A filter on an old name must not hide the new one.
+BenchmarkPairs new_and_unselected(const BuiltRevisions& built, const Selection& selection) {
+  BenchmarkPairs pairs = pair_up(built.base.benchmarks, built.head.benchmarks, built.sides);
+  std::erase_if(pairs, [&](const BenchmarkPair& pair) {
+    return pair.base || selection.has_name(pair.id().name);
+  });
+  return pairs;
+}
+
+// Drift leaves out what a permission really gave, not all that it allows.
+BenchmarkPairs time_slower(const Allowance& slower, const Plan& plan, const Sides& sides,
+                           Repository& repository) {
+  if (!slower.counter.empty() || slower.by == 0) return {};
+  BenchmarkPairs pairs;
+  for (const BenchmarkPair& pair : plan.benchmarks) {
+    if (!pair.both_ran() || !pair.is_matched_by(slower.match)) continue;
+    pairs.push_back(pair);
+    pairs.back().policy.counters.clear();
+  }
+  return repository.sampler().sample(std::move(pairs), without_permissions(sides));
+}
+
+Strings notes_on_reference(const Acceptance& acceptance, const AcceptOptions& options,
+                           const Commits& commits, const std::optional<std::string>& base) {
+  if (!acceptance.reference) return {};
+  Strings notes;
+  if (!options.reference_for && !options.scope.options().empty()) {
+    notes.emplace_back("the reference is that of every benchmark; to move it for some, use --for");
+  }
+  if (base && commits.merge_base(*acceptance.reference, *base) != acceptance.reference) {
+    notes.push_back(fmt::format(
+        "the reference is not in the base's history; if a squash or a rebase leaves it behind, "
+        "clones will lack it. A commit of the default branch is safer, such as {:.12}",
+        *base));
+  }
+  return notes;
+}
+
 }  // namespace
 
 Accepted run_accept(const AcceptOptions& options) {
   const Supervision supervision;
+  const fs::path root = find_repository(fs::current_path());
+  Strings written = write_baselines(root, resolved_conflicts(baseline_texts(root)));
   Repository repository({});
   const Commits commits(repository.root());
-  Acceptance acceptance{.slower = options.slower, .reason = options.reason};
+  Acceptance acceptance{.slower = options.slower,
+                        .reason = options.reason,
+                        .reference_for = options.reference_for,
+                        .drops = options.drops};
   if (options.reference)
     acceptance.reference = commit_of_option(commits, "--reference", *options.reference);
   if (options.timings) acceptance.machine = machine_fingerprint();
@@ -64,7 +112,12 @@ Accepted run_accept(const AcceptOptions& options) {
   Evidence evidence{.sides = built.sides};
   evidence.models = run_claims(plan.models, checkouts, repository.progress());
   // From the user's tree, as the checkout lacks whatever git ignores.
-  const Baselines old = evidence.sides.head.baselines = read_baselines(repository.root());
+  const BaselineTexts texts = baseline_texts(root);
+  evidence.sides.head.baselines = parse_baselines(texts, nullptr);
+  acceptance.unselected = new_and_unselected(built, options.scope);
+  if (options.slower && (options.reference || evidence.sides.head.baselines.reference)) {
+    acceptance.timed = time_slower(*options.slower, plan, built.sides, repository);
+  }
   const Observed observed = observe(
       options.timings ? repository.sampler().sample_for_storing(plan.benchmarks) : plan.benchmarks,
       evidence.sides, observations_fail, repository.progress());
@@ -73,18 +126,13 @@ Accepted run_accept(const AcceptOptions& options) {
   throw_if_interrupted();
 
   Accepted accepted{.report = judge_acceptance(evidence)};
-  accepted.files = write_baselines(repository.root(), evidence.sides.head.baselines, old);
+  accepted.files = write_baselines(root, changed_files(evidence.sides.head.baselines, texts));
+  std::erase_if(written, [&](auto& file) { return std::ranges::count(accepted.files, file) > 0; });
+  append(accepted.files, written);
   for (const Strings& notes : {checkouts.notes, built.notes, plan.notes, observed.notes})
     append(accepted.report.notes, notes);
-  const std::optional<std::string>& base = revisions.base.commit;
-  if (acceptance.reference && base &&
-      commits.merge_base(*acceptance.reference, *base) != acceptance.reference) {
-    accepted.report.notes.push_back(
-        fmt::format("the reference is not in the base's history; if a squash or a rebase leaves it "
-                    "behind, clones "
-                    "will lack it. A commit of the default branch is safer, such as {:.12}",
-                    *base));
-  }
+  append(accepted.report.notes,
+         notes_on_reference(acceptance, options, commits, revisions.base.commit));
   return accepted;
 }
 

@@ -241,7 +241,8 @@ Strings require_own_executables(const Listing& head, const Listing& other, const
       throw Error("{} and head would both run {}, which compares nothing; build it into {{build}}",
                   name, file.string());
     }
-    notes.push_back(fmt::format("{} and head run the same file, {}", name, file.string()));
+    notes.push_back(kForInformation +
+                    fmt::format("{} and head run the same file, {}", name, file.string()));
   }
   return notes;
 }

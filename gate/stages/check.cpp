@@ -43,7 +43,8 @@ void run_stages(const Scope& scope, Evidence& evidence) {
   evidence.sides = checkouts.sides;
   evidence.errors = checkouts.errors;
   evidence.notes = checkouts.notes;
-  if (checkouts.reference) evidence.reference = {"reference", *reference_of(checkouts.sides)};
+  if (!checkouts.references.empty())
+    evidence.reference = {"reference", *references_of(checkouts.sides).reference};
 
   const BuiltRevisions built = build_revisions(repository, checkouts, scope);
   const Plan plan = make_plan(checkouts, built, scope);
@@ -87,7 +88,7 @@ Plan make_plan(const Checkouts& checkouts, const BuiltRevisions& built,
   plan.notes = short_length_notes(plan.models);
   plan.benchmarks = with_risk(
       select(built.base.benchmarks, built.head.benchmarks, built.sides, selection, model_names),
-      false_alarm_rate(built.sides, selection, checkouts.reference.has_value()));
+      false_alarm_rate(built.sides, selection, !checkouts.references.empty()));
   return plan;
 }
 

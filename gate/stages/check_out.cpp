@@ -39,6 +39,7 @@ Checkouts fill_both(Repository& repository, const Revisions& revisions) {
   const Workspace head_folders = repository.fill("head", head, revisions.head.commit);
   for (const std::string& path : head.missing_submodules) {
     notes.push_back(
+        kForInformation +
         fmt::format("submodule {} is not in this clone and was left empty; if the build needs "
                     "it, run: git submodule update --init --recursive",
                     path));
@@ -98,16 +99,21 @@ std::optional<Config> ancestors_config(const Repository& repository,
   return std::nullopt;
 }
 
-void add_reference(Checkouts& checkouts, Repository& repository, const std::string& commit) {
+void add_reference(Checkouts& checkouts, Repository& repository, const std::string& commit,
+                   std::size_t number) {
   try {
+    if (number > kMostMovedReferences) {
+      throw Error("baselines/references/ names more than {} commits", kMostMovedReferences);
+    }
     repository.clone().require(commit);
-    checkouts.reference =
-        repository.fill("reference", repository.clone().sources_of({commit}), commit);
+    checkouts.references.emplace(
+        commit, repository.fill(number == 0 ? "reference" : fmt::format("ref{}", number),
+                                repository.clone().sources_of({commit}), commit));
   } catch (const Error& error) {
     // Passing in silence would switch drift off for good.
     const Sides& sides = checkouts.sides;
-    const bool matters =
-        !moves_reference(sides) && sides.base.config.drift.fail != DriftFailure::kNever;
+    const bool matters = std::ranges::count(references_in(sides.head.baselines), commit) > 0 &&
+                         sides.base.config.drift.fail != DriftFailure::kNever;
     (matters ? checkouts.errors : checkouts.notes)
         .push_back(fmt::format("drift is not measured without its reference (if that is gone for "
                                "good, run: flopgate accept --reference REV): {}",
@@ -163,8 +169,9 @@ Strings Repository::hide_credentials() {
                     current_forge().words().token_variable));
   }
   if (const Strings secrets = withheld_secrets(); !secrets.empty()) {
-    advice.push_back("withheld from builds and benchmarks, as their names mark secrets: " +
-                     join(secrets, ", "));
+    advice.push_back(
+        kForInformation +
+        "withheld from builds and benchmarks, as their names mark secrets: " + join(secrets, ", "));
   }
   return advice;
 }
@@ -193,10 +200,15 @@ Side read_base(const fs::path& checkout, const std::string& commit, const Side& 
   Baselines& baselines = base.baselines = read_baselines(checkout, &damage);
   for (const auto& [file, why] : damage)
     notes.push_back(fmt::format("the base's {} is left out: {}", file, why));
-  baselines.timings_are_lost = damage.contains(kTimingsFile);
-  if (damage.contains(kAcceptedFile)) {
+  const auto is_damaged = [&](const char* kind) {
+    return std::ranges::any_of(damage,
+                               [&](auto& one) { return is_baseline_of_kind(one.first, kind); });
+  };
+  baselines.timings_are_lost = is_damaged("timings");
+  if (is_damaged("accepted")) {
     // Any of the head's permissions may be spent, but for those made on this very base.
     baselines.allowances = otherwise.baselines.allowances;
+    baselines.slowdowns = otherwise.baselines.slowdowns;
     baselines.removals = otherwise.baselines.removals;
     baselines.rises = otherwise.baselines.rises;
     std::erase_if(baselines.allowances,
@@ -215,9 +227,10 @@ Checkouts check_out(Repository& repository, const Revisions& revisions, const Sc
   sides.base = read_base(
       checkouts.base.checkout(), sides.base_commit, sides.head,
       [&] { return ancestors_config(repository, revisions.base.commit); }, checkouts.notes);
-  if (const auto reference = reference_of(sides);
-      reference && scope.drift && !sides.head.config.suites.empty()) {
-    add_reference(checkouts, repository, *reference);
+  if (scope.drift && !sides.head.config.suites.empty()) {
+    const Strings commits = references_in(references_of(sides));
+    for (std::size_t i = 0; i < commits.size(); ++i)
+      add_reference(checkouts, repository, commits[i], i);
   }
   append(checkouts.notes, repository.hide_credentials());
 

@@ -35,21 +35,60 @@ std::vector<Benchmark> list_reference(const Workspace& workspace, const BuiltRev
   return std::move(listing.benchmarks);
 }
 
-// All of the head's take part, so that cases which share a name keep their numbers.
+// Cases that share a name with a wanted one take part, so that they keep their numbers.
 BenchmarkPairs pair_with_reference(std::vector<Benchmark> reference, const BenchmarkPairs& sampled,
-                                   const Sides& sides, const Sampler& sampler) {
+                                   const std::set<BenchmarkId>& wanted, const Sides& sides,
+                                   const Sampler& sampler) {
   std::vector<Benchmark> head;
   for (const BenchmarkPair& pair : sampled) {
     if (pair.head) head.push_back(*pair.head);
   }
   const bool has_labels = std::ranges::any_of(
       head, [&](const Benchmark& b) { return is_identified_by_label(b, sides); });
+  std::set<std::string> names;
+  for (const BenchmarkId& id : wanted) names.insert(id.name);
   BenchmarkPairs totals = pair_up(std::move(reference), std::move(head), sides);
   std::erase_if(totals, [&](const BenchmarkPair& total) {
-    return !total.head &&
-           !(has_labels && total.policy.selected && is_identified_by_label(*total.base, sides));
+    if (total.head) {
+      return !names.contains(total.id().name) && !is_identified_by_label(*total.head, sides);
+    }
+    return !(has_labels && total.policy.selected && is_identified_by_label(*total.base, sides));
   });
   return pair_by_label(sampler.smoke_test(std::move(totals)), sides);
+}
+
+using Changed = std::map<BenchmarkId, const BenchmarkPair*>;
+
+// Pairs with one reference the benchmarks whose drift is measured from it.
+void add_totals(const std::string& commit, const Workspace& workspace, const Changed& changes,
+                Repository& repository, const BuiltRevisions& built, const BenchmarkPairs& sampled,
+                const Selection& selection, MeasuredDrift& drift) {
+  std::set<BenchmarkId> own;
+  for (const auto& [id, change] : changes) {
+    if (reference_for(*change, references_of(built.sides)) == commit) own.insert(id);
+  }
+  if (own.empty()) return;
+  MeasuredDrift listed;
+  std::vector<Benchmark> reference =
+      list_reference(workspace, built, selection, repository.progress(), listed);
+  std::map<std::string, std::string> damage;
+  const Baselines then = read_baselines(workspace.checkout(), &damage);
+  for (BenchmarkPair& total :
+       pair_with_reference(std::move(reference), sampled, own, without_permissions(built.sides),
+                           repository.sampler())) {
+    if (!total.head || !own.contains(total.id())) continue;
+    const BenchmarkPair& change = *changes.at(total.id());
+    total.policy = drift_policy(change.policy);
+    const BaseFailure* failure = failure_of(total.id(), listed.evidence.failures);
+    if (total.base ? is_skipped(total.base->result, total.policy) : failure == nullptr) continue;
+    DriftPast& past = drift.evidence.past[total.id()] =
+        accepted_since(then, change, total, built.sides);
+    past.reference = commit;
+    if (total.base) total.base->result.time_scale *= past.accepted;
+    drift.evidence.totals.push_back(std::move(total));
+  }
+  append(drift.notes, listed.notes);
+  append(drift.evidence.failures, listed.evidence.failures);
 }
 
 }  // namespace
@@ -58,32 +97,27 @@ MeasuredDrift measure_drift(Repository& repository, const Checkouts& checkouts,
                             const BuiltRevisions& built, const BenchmarkPairs& sampled,
                             const Selection& selection) {
   // What the head runs, but for what this change adds.
-  std::map<BenchmarkId, const BenchmarkPair*> changes;
+  Changed changes;
   for (const BenchmarkPair& pair : sampled) {
     if (pair.head_ran() && (pair.base || built.sides.failure_of(pair.id()) != nullptr))
       changes[pair.id()] = &pair;
   }
-  if (!checkouts.reference || changes.empty()) return {};
+  if (checkouts.references.empty() || changes.empty()) return {};
 
   repository.progress().stage("measuring drift");
   const Sampler sampler = repository.sampler();
-  const Sides sides{.base = {built.sides.base.config},
-                    .head = {built.sides.head.config}};  // with no permissions
+  const Sides sides = without_permissions(built.sides);
   // Half of what base against head has for the total, and half for the change's share.
   const double rate = false_alarm_rate(built.sides, selection, true) / 2;
   MeasuredDrift drift;
-  auto& [totals, shares, failures] = drift.evidence;
-  for (BenchmarkPair& total : pair_with_reference(
-           list_reference(*checkouts.reference, built, selection, repository.progress(), drift),
-           sampled, sides, sampler)) {
-    if (!total.head || !changes.contains(total.id())) continue;
-    total.policy = drift_policy(changes.at(total.id())->policy);
-    const bool is_known = total.base ? !is_skipped(total.base->result, total.policy)
-                                     : failure_of(total.id(), failures) != nullptr;
-    if (is_known) totals.push_back(std::move(total));
+  for (const auto& [commit, workspace] : checkouts.references) {
+    add_totals(commit, workspace, changes, repository, built, sampled, selection, drift);
   }
+  BenchmarkPairs& totals = drift.evidence.totals;
+  BenchmarkPairs& shares = drift.evidence.shares;
   if (totals.size() < changes.size()) {
-    drift.notes.push_back(fmt::format("no drift is known of {} that the reference lacks or skips",
+    drift.notes.push_back(kForInformation +
+                          fmt::format("no drift is known of {} that the reference lacks or skips",
                                       counted(changes.size() - totals.size(), "benchmark")));
   }
   totals = sampler.sample(with_risk(std::move(totals), rate), sides);

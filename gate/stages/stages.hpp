@@ -70,8 +70,8 @@ class Repository {
 struct Checkouts {
   Revisions revisions;
   Workspace head;
-  Workspace base;  ///< Empty if there is no base.
-  std::optional<Workspace> reference;
+  Workspace base;                               ///< Empty if there is no base.
+  std::map<std::string, Workspace> references;  ///< By commit.
   Sides sides;
   std::vector<ModelPair> models;  ///< Every case that either side has or has stored.
   Strings submodules_base_lacks;  ///< And the head has dropped.
@@ -142,7 +142,9 @@ struct AcceptOptions {
   bool timings = false;
   std::optional<Allowance> slower;
   std::string reason;
-  std::optional<std::string> reference;  ///< A revision.
+  std::optional<std::string> reference;      ///< A revision.
+  std::optional<std::string> reference_for;  ///< With `drops`, as in an Acceptance.
+  Strings drops;
 };
 
 struct Accepted {

@@ -128,6 +128,12 @@ std::string printable_lines(std::string_view text) {
   return join(lines, "\n");
 }
 
+std::uint32_t stable_hash(std::string_view text) {
+  std::uint32_t hash = 2166136261;
+  for (const char c : text) hash = (hash ^ static_cast<unsigned char>(c)) * 16777619;
+  return hash;
+}
+
 bool is_utf8(std::string_view text) {
   return boost::locale::conv::utf_to_utf<char>(text.begin(), text.end()) == text;
 }

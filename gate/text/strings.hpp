@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <iterator>
 #include <string>
 #include <string_view>
@@ -54,6 +55,9 @@ inline bool is_commit_id(std::string_view text) {
   return (text.size() == 40 || text.size() == 64) &&
          text.find_first_not_of("0123456789abcdef") == std::string_view::npos;
 }
+
+/// FNV-1a, for names that must be the same on every machine.
+std::uint32_t stable_hash(std::string_view text);
 
 bool is_utf8(std::string_view text);
 

@@ -57,6 +57,12 @@ TomlTable TomlTable::parse(std::string_view text, const std::string& file) {
   } catch (const toml::parse_error& error) {
     const std::size_t line = error.source().begin.line;
     const Strings lines = split(text, '\n');
+    if (line - 1 < lines.size() && lines[line - 1].starts_with("<<<<<<<")) {
+      throw Error(
+          "{}:{}: this is a merge conflict; keep what belongs of each side, and delete the lines "
+          "that start with <<<<<<<, ======= and >>>>>>>",
+          file, line);
+    }
     throw Error("{}:{}: {}\n{}", file, line, error.description(),
                 line - 1 < lines.size() ? last_lines(lines[line - 1], 1) : "");
   }
@@ -178,6 +184,10 @@ std::string TomlTable::where(std::string_view key) const {
   const toml::source_region& source =
       found == node_->table->end() ? node_->table->source() : found->first.source();
   return fmt::format("{}:{}", *node_->document->source().path, source.begin.line);
+}
+
+std::size_t TomlTable::line() const {
+  return node_->table->source().begin.line;
 }
 
 void TomlTable::fail(std::string_view key, std::string_view message) const {

@@ -73,6 +73,9 @@ class TomlTable {
   /// "file:line" of a key, or of this table if it lacks the key.
   std::string where(std::string_view key) const;
 
+  /// The line of its header, from 1.
+  std::size_t line() const;
+
   [[noreturn]] void fail(std::string_view key, std::string_view message) const;
 
   struct Node;

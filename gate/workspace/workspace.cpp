@@ -99,22 +99,35 @@ Paths Workspace::present() const {
   return {std::make_move_iterator(files.begin()), std::make_move_iterator(files.end())};
 }
 
-Baselines read_baselines(const fs::path& root, std::map<std::string, std::string>* damage,
-                         std::string_view only) {
+BaselineTexts baseline_texts(const fs::path& root) {
   constexpr std::uint64_t kLargestFile = 256 << 20;
-  const auto text_of = [&](const std::string& file) -> std::optional<std::string> {
-    if ((!only.empty() && file != only) || !fs::exists(root / file)) return std::nullopt;
-    name_step("reading " + file);
-    return read_file(root / file, kLargestFile);
-  };
-  return parse_baselines(text_of, damage);
+  BaselineTexts texts;
+  if (!fs::is_directory(root / "baselines")) return texts;
+  walk(root / "baselines", [&](const std::string& path, bool is_folder) {
+    const std::string file = "baselines/" + path;
+    const bool is_hidden = fs::path(path).filename().string().starts_with('.');
+    if (!is_folder && !is_hidden && is_baseline_file(file)) {
+      name_step("reading " + file);
+      texts[file] = read_file(root / file, kLargestFile);
+    }
+    return is_folder;
+  });
+  return texts;
 }
 
-Strings write_baselines(const fs::path& root, const Baselines& baselines, const Baselines& old) {
+Baselines read_baselines(const fs::path& root, std::map<std::string, std::string>* damage) {
+  return parse_baselines(baseline_texts(root), damage);
+}
+
+Strings write_baselines(const fs::path& root, const BaselineChanges& changes) {
   Strings written;
-  for (const auto& [file, text] : changed_files(baselines, old)) {
-    replace_file(root / file, text);
-    written.push_back(file);
+  for (const auto& [file, text] : changes) {
+    if (text.empty()) {
+      fs::remove(root / file);
+    } else {
+      replace_file(root / file, text);
+    }
+    written.push_back(text.empty() ? file + " (deleted)" : file);
   }
   return written;
 }

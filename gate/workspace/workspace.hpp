@@ -60,11 +60,14 @@ class Workspace {
   Environment environment_;
 };
 
-/// parse_baselines() for the tree at `root`; with `only`, for that one file.
-Baselines read_baselines(const fs::path& root, std::map<std::string, std::string>* damage = nullptr,
-                         std::string_view only = "");
+/// The files of baselines/ in the tree at `root`.
+BaselineTexts baseline_texts(const fs::path& root);
 
-/// Replaces each file whose meaning differs from `old`, atomically, and returns their paths.
-Strings write_baselines(const fs::path& root, const Baselines& baselines, const Baselines& old);
+/// parse_baselines() for those.
+Baselines read_baselines(const fs::path& root,
+                         std::map<std::string, std::string>* damage = nullptr);
+
+/// Replaces or deletes each file, atomically, and returns their paths.
+Strings write_baselines(const fs::path& root, const BaselineChanges& changes);
 
 }  // namespace flopgate

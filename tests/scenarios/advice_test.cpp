@@ -10,7 +10,8 @@ void paste_offers(const Project& project, const Answer& answer) {
   for (const std::string& line : flopgate::split(answer.out, '\n')) {
     const std::size_t at = line.find(offer);
     if (at != std::string::npos)
-      script += "'" FLOPGATE "' " + line.substr(at + offer.size()) + "\n";
+      script += "'" FLOPGATE "' " +
+                flopgate::replace_all(line.substr(at + offer.size()), "WHY", "meant") + "\n";
   }
   INFO(answer.out);
   REQUIRE(!script.empty());

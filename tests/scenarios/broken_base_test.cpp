@@ -94,7 +94,7 @@ TEST_CASE("damaged baselines on the base revive no spent permission") {
   project.start("op;ms=1");
   project.accept(slower).exits(0);
   project.merge();
-  project.shell("echo '<<<<<<< HEAD' >> baselines/" + file + ".toml");
+  project.shell("echo '<<<<<<< HEAD' >> $(find baselines -type f -path '*" + file + "*')");
   project.merge();
   project.shell("git checkout -q HEAD~1 -- baselines");
   project.cases("op;ms=3");

@@ -75,6 +75,11 @@ TEST_CASE_METHOD(Commenter, "one comment is created, then updated, and a key has
   CHECK_THAT(comment().exits(0).out, has("up to date"));
   CHECK(github.requests("PATCH") == 0);
 
+  CHECK_THAT(github.only_body(), !has("what it accepts"));
+  report("accepted");
+  comment().exits(0);
+  CHECK_THAT(github.only_body(), has("[what it accepts](") && has("/acme/demo/pull/7/files"));
+
   report("changed", "gemm \xc3\x97 \xf0\x9f\x9a\x80");
   CHECK_THAT(comment().exits(0).out, has("updated"));
   CHECK_THAT(github.only_body(), has("flopgate: fail") && has("gemm \xc3\x97 \xf0\x9f\x9a\x80"));

@@ -44,7 +44,7 @@ TEST_CASE("ten commits of 2% each are reported as 22%, with the last one's share
   follow_advice(project, drift);
   const Answer moved = project.check().exits(0);
   CHECK(moved.status_of("op", "drift") == "accepted");
-  CHECK(moved.status_of("reference", "drift") == "accepted");
+  CHECK(moved.status_of("reference for op", "drift") == "accepted");
   CHECK_THAT(moved.markdown, has("moved from"));
 
   project.merge();

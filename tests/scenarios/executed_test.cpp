@@ -127,7 +127,7 @@ TEST_CASE("a rise within the range fails until it is accepted, in that change al
   CHECK_THAT(risen.out, has("427500 -> 438600") && has("commit the result of: flopgate accept"));
 
   project.accept().exits(0);
-  CHECK_THAT(project.read("baselines/accepted.toml"), has("from = \"427500\"\nto = \"438600\""));
+  CHECK_THAT(project.shell("cat baselines/accepted/*"), has("from = \"427500\"\nto = \"438600\""));
   CHECK(project.check().exits(0).status_of("op", "executed_flops") == "accepted");
   project.merge();
   project.cases("op;past_diagonal=2");

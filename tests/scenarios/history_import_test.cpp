@@ -79,3 +79,66 @@ TEST_CASE("import: one bad file is named, and nothing is stored") {
   CHECK_THAT(project.flopgate({"record", "--import", "psat/"}).exits(2).err, has("no such file"));
   CHECK(project.shell("git for-each-ref refs/notes").empty());
 }
+
+TEST_CASE("import: files name their commit and compiler, and an import can be replaced or undone") {
+  const Project project;
+  const Strings ids = empty_commits(project, 20);
+  const fs::path past = project.outside("past");
+  const auto write = [&](std::size_t i, const std::string& commit) {
+    const std::string context = fmt::format(
+        R"("GIT_COMMIT_HASH": "{:.7}", "APP_COMPILER_CLANG": {}, "Threads": 4, "host_name")",
+        commit, i < 10 ? 14 : 18);
+    flopgate::write_file(
+        past / "clang" / fmt::format("run{}.json", i),
+        flopgate::replace_all(result_file(i < 10 ? 100 : 150), R"("host_name")", context));
+  };
+  for (std::size_t i = 0; i < ids.size(); ++i) write(i, ids[i]);
+  write(20, "0000000");
+  const auto import = [&](Strings more) {
+    more.insert(more.begin(), {"record", "--import", past});
+    return project.flopgate(more);
+  };
+  CHECK_THAT(import({}).exits(2).err, has("no commit '0000000'") && has("--skip-bad"));
+  CHECK_THAT(import({"--skip-bad", "--context", "thread"}).exits(2).err,
+             has("no file's context has"));
+  const std::string said = import({"--skip-bad"}).exits(0).out;
+  CHECK_THAT(said, has("imported 20 files") && has("run20.json"));
+  CHECK_THAT(project.flopgate({"history"}).exits(0).out,
+             has("No change") && has("CLANG=14 to APP_COMPILER_CLANG=18"));
+
+  put_note(project, "HEAD",
+           note_on(project) + R"({"format":1,"id":"1","machine":"m","benchmarks":[]})");
+  const std::string again =
+      import({"--skip-bad", "--replace", "--context", "threads"}).exits(0).out;
+  CHECK_THAT(again, has("in place of 20 records"));
+  CHECK(records_on(project).at(1)["toolchain"][1] == "Threads=4");
+
+  const auto undo = [&](const std::string& out) {
+    return project.flopgate({"record", "--undo-import", out.substr(out.rfind(' ') + 1, 8)});
+  };
+  CHECK_THAT(undo(said).exits(2).err, has("the imports are"));
+  CHECK_THAT(undo(again).exits(0).out, has("removed 20 imported records"));
+  CHECK(records_on(project).size() == 1);
+  CHECK(note_on(project, "HEAD^").empty());
+}
+
+TEST_CASE("import: what was undone stays so when notes are merged") {
+  Project project;
+  project.commit();
+  project.write("a.json", result_file(1));
+  project.write("b.json", result_file(2));
+  project.shell(
+      "git clone -q --bare . ../remote; git remote add origin ../remote; git clone -q ../remote "
+      "../other");
+  project.flopgate({"record", "HEAD", "--import", "a.json"}).exits(0);
+  project.flopgate({"notes", "push"}).exits(0);
+  project.flopgate({"record", "--undo-import", "all"}).exits(0);
+  const fs::path own = std::exchange(project.root, project.outside("other"));
+  project.flopgate({"notes", "fetch"}).exits(0);
+  project.flopgate({"record", "HEAD", "--import", own / "b.json"}).exits(0);
+  project.flopgate({"notes", "push"}).exits(0);
+  project.root = own;
+  project.flopgate({"notes", "push"}).exits(0);
+  REQUIRE(records_on(project).size() == 1);
+  CHECK(records_on(project)[0]["benchmarks"][0]["ns"] == 2000);
+}

@@ -206,3 +206,17 @@ TEST_CASE("the real pre-commit runs the shipped hook") {
   project.commit_cases("a;ms=20");
   CHECK_THAT(project.push("change", false), has("FAIL"));
 }
+
+TEST_CASE("with a base, a fix for a release is not charged with what the release holds") {
+  const PushingProject project;
+  project.commit_cases("a;ms=20");
+  project.push("--no-verify HEAD:refs/heads/release/1", true);
+  project.commit();
+  project.push("change", false);
+  CHECK_THAT(project.flopgate({"hook", "install", "--base", "relase/*"}).exits(2).err,
+             has("names no branch"));
+  project.flopgate({"hook", "install", "--base", "release/*"}).exits(0);
+  CHECK_THAT(project.push("change", true), has("forks from release/1"));
+  project.commit_cases("a;ms=30");
+  CHECK_THAT(project.push("HEAD:release/1", false), has("what the remote had") && has("+50.0%"));
+}

@@ -42,7 +42,7 @@ TEST_CASE("permission to be slower counts up to its amount and only in the chang
   project.merge();
   project.cases("op;ms=1.69\nother;ms=1");
   CHECK(project.check().exits(1).status_of("op") == "worse");
-  project.shell("sed -i 's/checks/validates/' baselines/accepted.toml");
+  project.shell("sed -i 's/checks/validates/' baselines/accepted/*.toml");
   project.check().exits(1);
   project.accept(slower).exits(0);  // the same words, for a new change
   CHECK(project.check().exits(0).status_of("op") == "accepted");

@@ -114,9 +114,15 @@ std::optional<std::string> aim_comment(Comment& comment, const CommentRequest& r
   return std::nullopt;
 }
 
-std::string comment_footer(const Comment& comment, const GitHubEvent& event) {
+std::string comment_footer(const Comment& comment, const CommentRequest& request,
+                           const GitHubEvent& event) {
   std::string footer = fmt::format("For commit {}", comment.commit);
   if (comment.key != Comment().key) footer = fmt::format("`{}` · {}", comment.key, footer);
+  if (!request.base_commit.empty()) footer += " against " + request.base_commit;
+  if (request.accepts && !event.server_url.empty()) {
+    footer += fmt::format(" · [what it accepts]({}/{}/pull/{}/files?file-filters%5B%5D=.toml)",
+                          event.server_url, comment.repository, comment.pull_request);
+  }
   if (comment.run != 0 && !event.repository.empty()) {
     footer += fmt::format(" · [the run and its full report]({}/{}/actions/runs/{})",
                           event.server_url, event.repository, comment.run);
@@ -177,7 +183,7 @@ class GitHub : public Forge {
                     .commit = request.report_commit};
     if (const auto reason = aim_comment(comment, request, event, connection))
       return {"no comment: " + *reason};
-    comment.markdown = request.markdown + comment_footer(comment, event);
+    comment.markdown = request.markdown + comment_footer(comment, request, event);
     return in_words(deliver_comment(connection, comment));
   }
 

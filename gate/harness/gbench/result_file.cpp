@@ -273,6 +273,11 @@ ResultFile read_result_file(std::string& json, const std::string& file, bool is_
   read.machine = printable(join(parts, ", "));
   read.machine_details = {"host " + printable(context.text("host_name")),
                           fmt::format("{} MHz", megahertz)};
+  for (const auto& [key, field] : context.fields) {
+    if (!is_joined) break;
+    read.context[printable(key)] =
+        printable(std::visit([](auto value) { return fmt::format("{}", value); }, field));
+  }
   return read;
 } catch (const Error& error) {
   throw Error("{}: {}", file, error.what());

@@ -3,22 +3,36 @@
 /**
  * Written by history_html.cpp. A commit is its index in `commits`.
  * @typedef {{commit: number, first: number, last: number, size: string, text: string,
- *   ratio?: number}} Change Only a change of time has a ratio.
+ *   ratio?: number, finding?: number, undoneAt?: number, undoes?: number, accepted?: string}} Change
+ *   Only a change of time has a ratio. `finding` is the commit that it is listed under.
  * @typedef {Record<"steps" | "times" | "scales" | "machines" | "flops", string>} Packed
  * @typedef {{name: string, home: string, changes: Change[], points?: Packed, time?: number,
- *   rate?: number}} Series
+ *   rate?: number, end?: number, restless?: boolean,
+ *   levels: {commit: number, time: number}[]}} Series
  * @typedef {{commitUrl: string, commits: {id: string, subject: string, date: number}[],
  *   machines: string[], series: Series[]}} Past
  */
 
 /**
- * @typedef {{commit: number, value: number, measured: number, machine: number}} Point
+ * @typedef {{commit: number, value: number, time: number, measured: number,
+ *   machine: number}} Point
  * @typedef {{from: number, to: number, value: number, values: number[]}} Level
  * @typedef {{start: number, asRate: boolean}} View
  * @typedef {{x: (commit: number) => number, y: (value: number) => number}} Scales
  */
 
 const frame = { width: 760, height: 136, left: 92, right: 752, top: 16, bottom: 116 };
+
+/**
+ * A narrow chart is drawn at its own size, or its text would shrink with it.
+ * @param {View} view
+ */
+function fitFrame({ asRate }) {
+  const page = part("main").clientWidth;
+  frame.width = Math.round(clamp(innerWidth > 900 ? page * 0.58 : page - 16, 240, 760));
+  frame.right = frame.width - 8;
+  frame.left = asRate ? 92 : 56;
+}
 
 /** @param {number} nanoseconds */
 const formatTime = (nanoseconds) => inThousands(nanoseconds, ["ns", "us", "ms", "s"]);
@@ -61,6 +75,7 @@ function unpack(packed, { start, asRate }) {
   const points = numbers(steps).map((step, i) => ({
     commit: (commit += step),
     value: asRate ? (work[i] / time[i]) * 1e9 : time[i],
+    time: time[i],
     measured: time[i] * scale[i],
     machine: machine[i],
   }));
@@ -74,19 +89,20 @@ function medianOf(values) {
 }
 
 /**
- * The median of each stretch between two changes.
- * @type {(points: Point[], changes: Change[]) => Level[]}
+ * The series' levels that have points, in the points' unit.
+ * @type {(points: Point[], series: Series, view: View) => Level[]}
  */
-function levelsOf(points, changes) {
-  const ends = [...changes.map(({ commit }) => commit).sort((a, b) => a - b), Infinity];
+function levelsOf(points, { levels }, { asRate }) {
   let next = 0;
-  return ends.flatMap((end) => {
+  return levels.flatMap(({ time }, i) => {
     const first = next;
-    while (next < points.length && points[next].commit < end) ++next;
+    while (next < points.length && points[next].commit < (levels[i + 1]?.commit ?? Infinity)) ++next;
     if (next === first) return [];
     const values = points.slice(first, next).map(({ value }) => value);
     const to = points[Math.min(next, points.length - 1)].commit;
-    return [{ from: points[first].commit, to, value: medianOf(values), values }];
+    const last = points[next - 1];
+    const value = asRate ? (last.value * last.time) / time : time;
+    return [{ from: points[first].commit, to, value, values }];
   });
 }
 
@@ -101,7 +117,7 @@ function extentOf(levels) {
     const away = values.map((value) => Math.abs(value - level));
     // Six median deviations are four standard ones.
     const reach = isShort ? Infinity : 6 * medianOf(away);
-    for (const value of values.filter((_, i) => away[i] <= reach)) {
+    for (const value of [level, ...values.filter((_, i) => away[i] <= reach)]) {
       [least, most] = [Math.min(least, value), Math.max(most, value)];
     }
   }
@@ -146,34 +162,38 @@ function markerOf(past, change, { x }) {
 }
 
 /**
- * A line of text for the commit under the pointer, or the one that the arrow keys chose.
+ * Text for the commit under the pointer or a finger, or the one that the arrow keys chose.
  * @type {(past: Past, chart: Element, points: Point[], scales: Scales,
  *   format: (value: number) => string) => HTMLElement}
  */
 function readoutOf(past, chart, points, { x, y }, format) {
-  const readout = html("p", "readout quiet");
+  const readout = html("div", "readout quiet");
   const cursor = chart.appendChild(svg("path", { class: "hollow" }));
-  let chosen = points.length;
+  let at = points.length;
   /** @param {number} index */
-  function choose(index) {
-    chosen = clamp(index, 0, points.length - 1);
-    const { commit, value, measured, machine } = points[chosen];
+  function read(index) {
+    at = clamp(index, 0, points.length - 1);
+    const { commit, value, measured, machine } = points[at];
     cursor.setAttribute("d", `M${x(commit) - 3} ${y(value) - 3}h6v6h-6z`);
-    const facts = [dayOf(past, commit), format(value), past.commits[commit].subject];
+    const facts = [dayOf(past, commit), format(value)];
     facts.push(`measured ${formatTime(measured)} on ${past.machines[machine]}`);
-    readout.title = facts.join(" · ");
-    readout.replaceChildren(commitLink(past, commit), ` ${readout.title}`);
+    readout.replaceChildren(
+      html("div", "", commitLink(past, commit), ` ${past.commits[commit].subject}`),
+      html("div", "", facts.join(" · ")),
+    );
   }
-  chart.addEventListener("pointermove", (event) => {
+  /** @param {Event} event */
+  function point(event) {
     const { left, width } = chart.getBoundingClientRect();
-    const { clientX } = /** @type {PointerEvent} */ (event);
-    const at = ((clientX - left) * frame.width) / width;
-    const away = points.map(({ commit }) => Math.abs(x(commit) - at));
-    choose(away.reduce((best, distance, i) => (distance < away[best] ? i : best), 0));
-  });
+    const place = ((/** @type {PointerEvent} */ (event).clientX - left) * frame.width) / width;
+    const away = points.map(({ commit }) => Math.abs(x(commit) - place));
+    read(away.reduce((best, distance, i) => (distance < away[best] ? i : best), 0));
+  }
+  chart.addEventListener("pointermove", point);
+  chart.addEventListener("pointerdown", point);
   chart.addEventListener("keydown", (event) => {
     const step = { ArrowLeft: -1, ArrowRight: 1 }[/** @type {KeyboardEvent} */ (event).key];
-    if (step) choose(chosen + step);
+    if (step) read(at + step);
   });
   return readout;
 }
@@ -182,8 +202,7 @@ function readoutOf(past, chart, points, { x, y }, format) {
 function historyChart(past, series, view) {
   const points = series.points ? unpack(series.points, view) : [];
   if (points.length === 0) return [aside(view.asRate ? "No FLOP/s to draw." : "No times to draw.")];
-  const changes = series.changes.filter(({ commit }) => commit >= view.start);
-  const levels = levelsOf(points, changes);
+  const levels = levelsOf(points, series, view);
   const [least, most] = extentOf(levels);
   const { width, height, left, right, top, bottom } = frame;
   const end = past.commits.length - 1;
@@ -212,7 +231,7 @@ function historyChart(past, series, view) {
     svg("text", { x: right, y: height - 3, "text-anchor": "end" }, dayOf(past, end)),
     cloudOf(points, scales),
     svg("path", { class: "level", d: `M${steps.join("L")}` }),
-    ...changes.map((change) => markerOf(past, change, scales)),
+    ...series.changes.map((change) => markerOf(past, change, scales)),
   );
   return [chart, readoutOf(past, chart, points, scales, format)];
 }

@@ -2,11 +2,11 @@
 
 /**
  * Written by html.cpp. Whatever is empty is left out.
- * @typedef {{kind: keyof typeof kinds, status: string, home: string, metric: string}
+ * @typedef {{kind: keyof typeof kinds, status: string, home: string, metric: string, unit: string}
  *   & Partial<Record<CheckText, string>> & Partial<Record<CheckFigure, number>>
  *   & {next?: {purpose: string, command: string}[]}} CheckRow
  * @typedef {"name" | "base" | "head" | "change" | "interval" | "share" | "trend" | "tolerance"
- *   | "method" | "detail" | "log" | "functions"} CheckText
+ *   | "method" | "detail" | "log" | "functions" | "causes"} CheckText
  * @typedef {"baseValue" | "headValue" | "baseRate" | "headRate" | "ratio" | "low" | "high"
  *   | "before" | "allowed"} CheckFigure
  */
@@ -58,11 +58,12 @@ function intervalChart({ kind, ratio, low, high, before, allowed, change, tolera
 }
 
 /** @param {CheckRow} row */
-function explanationOf({ kind, share, detail, log, functions, method, next = [] }) {
+function explanationOf({ kind, share, detail, log, functions, causes, method, next = [] }) {
   const facts = [share, detail, kind === "rest" ? "" : method].filter(Boolean).join(" · ");
   return [
     facts && html("p", "", facts),
     log && html("pre", "", log),
+    causes && html("pre", "", causes),
     functions && html("pre", "", functions),
     ...next.map(({ purpose, command }) =>
       html("p", "quiet", `${purpose}: `, html("code", "command", command)),
@@ -103,8 +104,20 @@ function showChecks(rows) {
       key: (row) => row.name,
     },
     { title: "Metric", style: "word", cell: (row) => [row.metric], key: (row) => row.metric },
-    { title: "Base", style: "figure", cell: (row) => [row.base], key: (row) => row.baseValue },
-    { title: "Head", style: "figure", cell: (row) => [row.head], key: (row) => row.headValue },
+    {
+      title: "Base",
+      style: "figure",
+      cell: (row) => [row.base],
+      key: (row) => row.baseValue,
+      unit: (row) => row.unit,
+    },
+    {
+      title: "Head",
+      style: "figure",
+      cell: (row) => [row.head],
+      key: (row) => row.headValue,
+      unit: (row) => row.unit,
+    },
     {
       title: "Change",
       style: "figure",
@@ -122,13 +135,14 @@ function showChecks(rows) {
   if (rows.some((row) => row.headRate)) {
     columns.push({ title: "Achieved", style: "figure", cell: ratesOf, key: (row) => row.headRate });
   }
+  part("main").hidden = rows.length === 0;
   showTable({
-    items: rows,
+    items: () => rows,
     noun: "check",
     pageSize: 100,
     columns,
     words: ({ name, home, metric, status, kind }) =>
-      [name, home, metric, status, kind === "rest" ? "" : kind].join(" "),
+      [name ?? "", home, metric, status, kind === "rest" ? "" : kind],
     below: explanationOf,
   });
 }

@@ -1,6 +1,5 @@
 // A table that is searched and sorted as data, and drawn a page at a time. Text reaches the
 // document only as text nodes and attribute values, never as markup.
-"use strict";
 
 /** @typedef {Node | string | undefined} Content */
 
@@ -11,16 +10,18 @@
  * @property {string} style
  * @property {(item: Item) => Content[]} cell
  * @property {(item: Item) => string | number | undefined} [key] What it is sorted by.
+ * @property {(item: Item) => string} [unit] Keys of different units are not compared.
  */
 
 /**
  * @template Item
  * @typedef {object} Table
- * @property {Item[]} items
+ * @property {() => Item[]} items In their first order.
  * @property {string} noun
  * @property {number} pageSize
  * @property {Column<Item>[]} columns
- * @property {(item: Item) => string} words What a search looks in.
+ * @property {(item: Item) => string[]} words What a search looks in.
+ * @property {(found: Item[]) => void} [onDrawn]
  * @property {(item: Item) => Content[]} below What stands under its row, if anything.
  */
 
@@ -93,7 +94,9 @@ function rowsOf({ columns, below }, item) {
   const row = html(
     "tr",
     "item",
-    ...columns.map(({ style, cell }) => html("td", style, ...cell(item))),
+    ...columns.map(({ title, style, cell }) =>
+      filled(html("td", style), { "data-title": title }, cell(item)),
+    ),
   );
   const more = below(item).filter(Boolean);
   if (more.length === 0) return [row];
@@ -103,38 +106,62 @@ function rowsOf({ columns, below }, item) {
 /**
  * A click on a title sorts by it, a second reverses that, and a third restores the first order.
  * @template Item
- * @param {Column<Item>[]} columns
- * @param {(key: Column<Item>["key"], direction: number) => void} sort
+ * @param {Column<Item>} column
  */
-function headOf(columns, sort) {
-  const cells = columns.map(({ title, style, key }) => {
-    const cell = html("th", style, key ? html("button", "", title) : title);
-    if (!key) return cell;
-    // The largest figures are the interesting ones.
-    const turns = style === "figure" ? ["descending", "ascending"] : ["ascending", "descending"];
-    cell.addEventListener("click", () => {
-      const turn = turns[turns.indexOf(cell.getAttribute("aria-sort") ?? "") + 1];
-      for (const other of cells) other.removeAttribute("aria-sort");
-      if (turn) cell.setAttribute("aria-sort", turn);
-      sort(turn ? key : undefined, turn === "ascending" ? 1 : -1);
-    });
-    return cell;
+function headOf({ title, style, key }) {
+  const cell = html("th", style, key ? html("button", "", title) : title);
+  if (!key) return cell;
+  // The largest figures are the interesting ones.
+  const turns = style === "figure" ? ["descending", "ascending"] : ["ascending", "descending"];
+  const turn = () => (chosen("sort") === title ? chosen("order") : "");
+  cell.addEventListener("click", () => {
+    const order = turns[turns.indexOf(turn()) + 1] ?? "";
+    choose({ sort: order && title, order });
   });
-  return html("tr", "", ...cells);
+  drawers.push(() => {
+    if (turn()) cell.setAttribute("aria-sort", turn());
+    else cell.removeAttribute("aria-sort");
+  });
+  return cell;
 }
 
 /**
- * Fills the page's table, and returns a function that draws it afresh.
+ * @template Item
+ * @param {Item[]} items
+ * @param {Column<Item>[]} columns
+ */
+function inChosenOrder(items, columns) {
+  const { key, unit } = columns.find(({ title }) => title === chosen("sort")) ?? {};
+  if (!key) return items;
+  const sorted = sortedBy(items, key, chosen("order") === "ascending" ? 1 : -1);
+  if (!unit) return sorted;
+  return sortedBy(sorted, (item) => (key(item) === undefined ? undefined : unit(item)), 1);
+}
+
+/** @type {(count: number, noun: string) => string} */
+const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
+/**
+ * Fills the page's table, now and whenever a choice changes.
  * @template Item
  * @param {Table<Item>} table
  */
 function showTable(table) {
-  const { items, noun, pageSize } = table;
+  const { noun, pageSize, columns } = table;
   const search = /** @type {HTMLInputElement} */ (part("#search"));
-  const words = new Map(items.map((item) => [item, table.words(item).toLowerCase()]));
-  let ordered = items;
-  let found = items;
+  /** @type {WeakMap<object, string[]>} */
+  const words = new WeakMap();
+  /** @type {Item[]} */
+  let found = [];
   let shown = 0;
+  let isTyping = false;
+
+  /** @param {Item} item */
+  function wordsOf(item) {
+    const known = words.get(Object(item)) ?? table.words(item).map((text) => text.toLowerCase());
+    words.set(Object(item), known);
+    return known;
+  }
 
   function showMore() {
     const next = found.slice(shown, (shown += pageSize));
@@ -144,24 +171,27 @@ function showTable(table) {
     part("#more").textContent = `Show ${Math.min(left, pageSize)} more of ${left}`;
   }
 
-  function draw() {
-    const terms = search.value.toLowerCase().split(/\s+/);
-    found = ordered.filter((item) => terms.every((term) => words.get(item)?.includes(term)));
-    const all = `${items.length} ${noun}${items.length === 1 ? "" : "s"}`;
+  drawers.push(() => {
+    isTyping = false;
+    if (search.value !== chosen("search")) search.value = chosen("search");
+    const items = table.items();
+    const fits = searchOf(search.value);
+    found = inChosenOrder(search.value ? items.filter((i) => fits(wordsOf(i))) : items, columns);
+    const all = counted(items.length, noun);
     part("#count").textContent = found.length < items.length ? `${found.length} of ${all}` : all;
     part("tbody").replaceChildren();
     shown = 0;
     showMore();
-  }
-
-  const head = headOf(table.columns, (key, direction) => {
-    ordered = key ? sortedBy(items, key, direction) : items;
-    draw();
+    table.onDrawn?.(found);
   });
-  part("thead").append(head);
-  part("main").hidden = items.length === 0;
+
+  part("thead").append(html("tr", "", ...columns.map(headOf)));
   part("#more").addEventListener("click", showMore);
-  search.addEventListener("input", draw);
-  draw();
-  return draw;
+  // Or the browser would fill it in by itself, on the way back.
+  search.autocomplete = "off";
+  search.addEventListener("input", () => {
+    choose({ search: search.value }, isTyping);
+    isTyping = true;
+  });
+  drawAll();
 }

@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 #include <cstdlib>
+#include <functional>
 
 #include "support/catch.hpp"
 #include "support/random.hpp"
@@ -117,7 +118,7 @@ TEST_CASE("change points: a step on the day of a new machine shows only in pairs
   }
   CHECK(find_time_steps(times, {}).steps.empty());
 
-  const auto [steps, levels] = find_time_steps(times, {{10, 10, 1.1, {1.09, 1.11}}});
+  const auto [steps, levels, is_restless] = find_time_steps(times, {{10, 10, 1.1, {1.09, 1.11}}});
   REQUIRE(steps.size() == 1);
   CHECK(steps[0].commit == 10);
   CHECK(steps[0].is_paired);
@@ -164,4 +165,64 @@ TEST_CASE("change points: a paired ratio that is a little off makes no second st
   SeededSeries series(random, {"", Runners::kThreeAtRandom, true}, {{1000, 1.08}}, 2000);
   series.ratios[1000] = {1000, 1000, 1.095, {1.07, 1.12}};
   CHECK(series.steps().size() == 1);
+}
+
+TEST_CASE("change points: noise of any shape makes none, and hides no step of 30%") {
+  Random random(17);
+  double wander = 0;
+  const std::map<std::string, std::function<double()>> noises = {
+      {"bands", [&] { return 0.01 * random.normal() + 0.25 * random.between(0, 2); }},
+      {"a rare band", [&] { return 0.01 * random.normal() + (random.chance(0.2) ? 2 : 0); }},
+      {"heavy tails", [&] { return 0.03 * random.cauchy(); }},
+      {"a coarse clock", [&] { return random.chance(0.1) ? 0.05 : 0; }},
+      {"wander", [&] {
+         return 0.02 * random.normal() + (wander = 0.85 * wander + 0.015 * random.normal());
+       }}};
+  for (const auto& [name, noise] : noises) {
+    constexpr int kTrials = 30;
+    int flagged = 0;
+    int found = 0;
+    for (int trial = 0; trial < kTrials; ++trial) {
+      std::vector<flopgate::LogTime> times;
+      for (std::size_t commit = 0; commit < 400; ++commit) times.push_back({commit, 0, noise()});
+      flagged += find_time_steps(times, {}).steps.empty() ? 0 : 1;
+      const std::size_t at = random.between(50, 350);
+      for (flopgate::LogTime& time : times) time.value += time.commit >= at ? std::log(1.3) : 0;
+      found += std::ranges::any_of(find_time_steps(times, {}).steps, [&](const TimeStep& step) {
+        return step.size > 0 && step.commit + 10 >= at && step.commit <= at + 10;
+      });
+    }
+    INFO(name);
+    CHECK(flagged <= 1);
+    CHECK(found >= 27);
+  }
+}
+
+TEST_CASE("change points: a cut's chance is no less than how often shuffles do as well") {
+  Random random(19);
+  std::vector<flopgate::LogTime> times(60);
+  std::array<int, 3> within{};
+  constexpr std::array kChances = {0.2, 0.05, 0.01};
+  constexpr int kTrials = 2000;
+  for (int trial = 0; trial < kTrials; ++trial) {
+    for (std::size_t i = 0; i < times.size(); ++i) times[i] = {i, i % 3 / 2, random.cauchy()};
+    const double chance = flopgate::clearest_cut(times).chance;
+    for (std::size_t i = 0; i < kChances.size(); ++i) within[i] += chance <= kChances[i] ? 1 : 0;
+  }
+  CHECK(within[0] > 0);
+  for (std::size_t i = 0; i < kChances.size(); ++i) CHECK(within[i] <= kChances[i] * kTrials);
+}
+
+TEST_CASE("change points: a time that keeps flipping, or creeps, blames no commit") {
+  Random random(23);
+  const bool flips = GENERATE(true, false);
+  std::vector<flopgate::LogTime> times;
+  for (std::size_t commit = 0; commit < 1000; ++commit) {
+    const double level =
+        flips ? 0.3 * static_cast<double>(commit / 25 % 2) : 0.0003 * static_cast<double>(commit);
+    times.push_back({commit, 0, level + 0.02 * random.normal()});
+  }
+  const flopgate::TimeSteps found = find_time_steps(times, {});
+  CHECK(found.steps.empty());
+  CHECK(found.is_restless);
 }

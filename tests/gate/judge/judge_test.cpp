@@ -60,7 +60,7 @@ TEST_CASE("over a long history every lost or changed count fails until accepted 
 
     // Additions are often merged without an accept, which leaves them out of the baselines.
     if (needs_accept || random.chance(0.3)) {
-      evidence.sides.head.baselines = sides.head.baselines = accept(evidence, {});
+      evidence.sides.head.baselines = sides.head.baselines = accept(evidence, {.drops = {"*"}});
       const Report report = judge(evidence);
       REQUIRE(verdict_of(report) == Verdict::kPass);
       REQUIRE((std::ranges::count(report.checks, Status::kAccepted, &Check::status) > 0) ==

@@ -38,6 +38,12 @@ runInPage(() => {
   sortBy("Benchmark");
   expect("a sort covers rows not yet shown", names()[0], "op/4995");
   searchFor("");
+  searchFor("gemm");
+  sortBy("Head");
+  expect("FLOPs do not sort among times", texts(".item td:nth-child(3)"), ["time", "flops"]);
+  sortBy("Head");
+  expect("nor the other way", texts(".item td:nth-child(3)"), ["time", "flops"]);
+  searchFor("");
   sortBy("Change");
   expect("the largest change first", names().slice(0, 2), ["huge", "gemm"]);
   sortBy("Change");

@@ -11,7 +11,7 @@ runInPage(() => {
   expect("a search by commit", names(), [markedUp]);
   expect("its figures", texts(".item .figure"), ["1970-03-02", "+20.0%", "1.2 us", "2 GFLOP/s"]);
   expect("its change", texts(".series li"), [
-    `▲ +20.0% c000060 ${markedUp}1 us → 1.2 us, confidence 99.9%; within c000059..c000061`,
+    `▲ +20.0% c000060 ${markedUp}1 us → 1.2 us, confidence 99.9%; within c000059^..c000061`,
   ]);
   const links = every(".chart a, .series li > a").map((link) => link.getAttribute("href"));
   expect("links to the commit", links, Array(2).fill("https://example.invalid/commit/c000060"));
@@ -22,11 +22,11 @@ runInPage(() => {
   expect("the step's place", Math.round((99 * (marker.left - cloud.left)) / cloud.width), 60);
   pointAt(marker.left);
   expect("the commit under the pointer", texts(".readout"), [
-    `c000060 1970-03-02 · 1.2 us · ${markedUp} · measured 2.4 us on ${markedUp}`,
+    `c000060 ${markedUp}1970-03-02 · 1.2 us · measured 2.4 us on ${markedUp}`,
   ]);
   part(".chart").dispatchEvent(new KeyboardEvent("keydown", { key: "ArrowLeft" }));
   expect("the one before", texts(".readout"), [
-    "c000059 1970-03-01 · 1 us · change 59 · measured 1 us on fast",
+    "c000059 change 591970-03-01 · 1 us · measured 1 us on fast",
   ]);
 
   for (const menu of document.querySelectorAll("select")) {
@@ -35,13 +35,14 @@ runInPage(() => {
   }
   pointAt(0);
   expect("FLOP/s of the last 50", texts(".readout")[0]?.split(" · ", 2), [
-    "c000050 1970-02-20",
+    "c000050 change 501970-02-20",
     "2.4 GFLOP/s",
   ]);
 
   searchFor("model");
   expect("a change of count", texts(".series li"), ["◆ flops c000080 change 801,000 → 2,000"]);
   searchFor("");
+  choose({ last: "" });
   sortBy("Latest time");
   expect("the slowest first", names(), ["flat", markedUp, "once", "model"]);
 });

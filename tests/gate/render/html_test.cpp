@@ -45,6 +45,41 @@ History history_with_a_step() {
     history.series[0].points.push_back({i, i % 2, i % 2 == 0 ? 2 * time : time, time, 2400});
     history.series[1].points.push_back({i, 1, 1e6, 1e6});
   }
+  history.series[0].levels = {{0, 1000}, {60, 1200}};
+  for (HistorySeries& series : history.series) {
+    if (series.points.empty()) continue;
+    series.latest = series.points.back().adjusted;
+    if (series.levels.empty()) series.levels = {{0, series.latest}};
+  }
+  list_findings(history, {});
+  return history;
+}
+
+// Thirty benchmarks of which one commit slowed all, and a later one sped up the last.
+History history_of_a_team() {
+  History history{.machines = {"AMD EPYC 7763 64-Core Processor, x86_64, 4 cores, 16 GiB"},
+                  .commit_url = "https://example.invalid/commit/"};
+  for (std::size_t i = 0; i < 100; ++i) {
+    history.commits.push_back(
+        {fmt::format("c{:06}", i),
+         fmt::format("Transpose the right operand on the fly, part {} of many", i),
+         static_cast<std::int64_t>(i) * 86'400, 1});
+  }
+  for (int size = 0; size < 30; ++size) {
+    HistorySeries& series = history.series.emplace_back(HistorySeries{
+        .id = {.name = fmt::format("{}/n:{}", size < 29 ? "gemm" : "Sort<unsigned long>", size)},
+        .changes = {{20, 18, 21, 1000, 1500, 1}},
+        .levels = {{0, 1000}, {20, 1500}}});
+    if (size == 29) {
+      series.changes.push_back({80, 80, 80, 1500, 750, 1});
+      series.levels.push_back({80, 750});
+    }
+    for (std::size_t i = 0; i < 100; ++i) {
+      series.latest = i < 20 ? 1000 : (size == 29 && i >= 80 ? 750 : 1500);
+      series.points.push_back({i, 0, series.latest, series.latest});
+    }
+  }
+  list_findings(history, {});
   return history;
 }
 
@@ -74,6 +109,18 @@ TEST_CASE("a page of history marks each change at its commit in a browser") {
   if (!can_run("chromium")) return;
   CHECK_THAT(outcome_in_browser(history_html(history_with_a_step()), "history_page_test.js"),
              has("flopgate: history is as expected"));
+}
+
+TEST_CASE("a page of history follows links, Back, ranges and taps in a browser") {
+  if (!can_run("chromium") || !can_run("python3")) return;
+  const TemporaryFolder folder;
+  write_file(folder.path() / "page.html", history_html(history_of_a_team()));
+  const Finished finished =
+      run({.arguments = {"python3", "-B", fs::path(PAGE_TESTS) / "history_reader_test.py",
+                         folder.path() / "page.html"},
+           .time_limit = 300});
+  INFO(finished.failure << finished.err);
+  CHECK_THAT(finished.out, has("the page is as expected"));
 }
 
 TEST_CASE("a page links only to http") {
