@@ -27,19 +27,20 @@ void read_model_baselines(const TomlTable& top, const TakeEntry& take) {
   take(nullptr, {.models = Models()});
   std::set<ModelCase> seen;
   for (const TomlTable& table : top.tables("model")) {
-    table.allow_only({"name", "seq", "attention", "weights", "total", "claimed"});
+    Strings keys = {"name", "seq", "claimed"};
+    for (const Component component : all_components()) keys.emplace_back(name_of(component));
+    table.allow_only(keys);
     const ModelCase id{needed_text(table, "name"), read_count(table, "seq").digits()};
     if (!seen.insert(id).second)
       table.fail("seq", "this model is listed twice at this length; delete one of the entries");
     ModelCounts counts;
-    for (const Component component : kComponents) {
+    for (const Component component : all_components()) {
+      if (is_size(component) && !table.has(name_of(component))) continue;
       counts.flops[component] = read_count(table, name_of(component));
     }
     for (const std::string& name : table.texts("claimed")) {
-      const auto* component = std::ranges::find_if(
-          kComponents, [&](Component c) { return name_of(c) == lower_case(trim(name)); });
-      if (component == kComponents.end())
-        table.fail("claimed", "expected attention, weights or total");
+      const std::optional<Component> component = component_named(name);
+      if (!component) table.fail("claimed", "expected attention, weights or total");
       counts.claimed.insert(*component);
     }
     take(&table, {.models = Models{{id, counts}}});

@@ -134,6 +134,8 @@ Settings descriptions_of(const Config& config) {
   for (const Rule& rule : config.rules) describe_rule(rule, settings);
   for (const ModelEntry& model : config.models) {
     settings["model " + model.name + ": config"] = model.config;
+    settings["model " + model.name + ": exclude"] = join(model.exclude, ", ");
+    settings["model " + model.name + ": overrides"] = join(model.overrides, ", ");
     settings["model " + model.name + ": claim"] = model.claim.value_or("");
   }
   return settings;

@@ -176,7 +176,10 @@ const Suite* Config::find_suite(const std::string& name) const {
 }
 
 const ModelEntry* Config::find_model(const std::string& name) const {
-  const auto found = std::ranges::find(models, name, &ModelEntry::name);
+  const auto found = std::ranges::find_if(models, [&](const ModelEntry& entry) {
+    return entry.is_glob() ? name == entry.name || name.starts_with(entry.name + "/")
+                           : name == entry.name;
+  });
   return found == models.end() ? nullptr : &*found;
 }
 

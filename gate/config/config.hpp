@@ -8,7 +8,7 @@
 
 #include "domain/metric.hpp"
 #include "flops/formula/formula.hpp"
-#include "flops/models/workload.hpp"
+#include "flops/models/model_flops.hpp"
 #include "text/pattern.hpp"
 #include "text/shell.hpp"
 #include "text/strings.hpp"
@@ -24,19 +24,31 @@ inline constexpr const char* kModelSuite = "models";
 struct ModelEntry {
   std::string where;  ///< "flopgate.toml:12"
   std::string name;
-  std::string config;               ///< The model's file, relative to the checkout.
+  std::string config;  ///< The model's file, or a glob, relative to the checkout.
+  Strings exclude;     ///< Globs on what that glob finds.
+  Strings overrides;
+  std::vector<Component> sizes;     ///< Those that are gated beside the FLOPs.
   std::vector<Workload> workloads;  ///< One for each length; never empty, and no length twice.
   std::optional<std::string> claim;
   double claim_tolerance = 0.001;  ///< With `advisory`, the policy here.
   bool advisory = false;
   double timeout_seconds = 120;  ///< For one run of the claim.
+
+  /// Whether it stands for many models, each named "NAME/FILE".
+  bool is_glob() const { return config.find_first_of("*?") != std::string::npos; }
+
+  /// Whether the build makes its file.
+  bool needs_build() const { return contains(config, "{build}") || contains(config, "{shared}"); }
 };
 
 /// The entries below the top table of flopgate.toml; throws Error with the file, line and key.
 std::vector<ModelEntry> read_model_entries(const TomlTable& top);
 
-/// {seq}, {batch}, {documents} and {config}, for the entry's claim command.
-Placeholders claim_placeholders(const ModelEntry& entry, const Workload& workload);
+/// {seq}, {batch}, {documents}, {config} and {stem}, for a claim on the model in `file`.
+Placeholders claim_placeholders(const std::string& file, const Workload& workload);
+
+/// In a claim's command, the script that calls a Python function.
+inline constexpr const char* kPythonClaimPlaceholder = "{claim.py}";
 
 // flopgate.toml, as plain values. docs/configuration.md gives the meaning of each key.
 

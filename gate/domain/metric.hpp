@@ -8,7 +8,16 @@
 
 namespace flopgate {
 
-enum class Metric { kTime, kFlops, kClaimedFlops, kCounter, kExecutedFlops, kInstructions, kDrift };
+enum class Metric {
+  kTime,
+  kFlops,
+  kClaimedFlops,
+  kModelSize,
+  kCounter,
+  kExecutedFlops,
+  kInstructions,
+  kDrift
+};
 
 /// Which way is good. With kEither, a move either way fails.
 enum class Direction { kLower, kHigher, kEither };
@@ -37,6 +46,9 @@ inline constexpr std::array kMetricTable = {
     MetricRow{Metric::kFlops, "flops", Unit::kCount, Direction::kEither, MetricKind::kExact, true},
     MetricRow{Metric::kClaimedFlops, "claimed_flops", Unit::kCount, Direction::kEither,
               MetricKind::kExact, true},
+    // A model's parameters or bytes; the check's name says which.
+    MetricRow{Metric::kModelSize, "size", Unit::kCount, Direction::kEither, MetricKind::kExact,
+              false},
     MetricRow{Metric::kCounter, "counter", Unit::kItsOwn, Direction::kEither, MetricKind::kNoisy,
               false},
     MetricRow{Metric::kExecutedFlops, "executed_flops", Unit::kCount, Direction::kLower,
@@ -65,8 +77,10 @@ std::vector<Metric> metrics_where(Holds holds) {
 }
 
 inline const auto kMetrics = metrics_where([](const MetricRow&) { return true; });
-inline const auto kExactMetrics =
-    metrics_where([](const MetricRow& row) { return row.kind == MetricKind::kExact; });
+/// Those that a benchmark may have.
+inline const auto kExactMetrics = metrics_where([](const MetricRow& row) {
+  return row.kind == MetricKind::kExact && row.metric != Metric::kModelSize;
+});
 inline const auto kRecordedMetrics =
     metrics_where([](const MetricRow& row) { return row.is_recorded; });
 

@@ -12,7 +12,8 @@ std::string reason_for_no_comparison(const std::vector<Check>& checks) {
     return "every benchmark was skipped; the first says: " + checks.front().detail;
   }
   if (std::ranges::all_of(checks, [](const Check& c) {
-        return c.metric == Metric::kFlops && c.id.executable.empty();
+        return (c.metric == Metric::kFlops || c.metric == Metric::kModelSize) &&
+               c.id.executable.empty();
       })) {
     return "every model is new or gone; store the counts with: flopgate accept";
   }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "flops/models/model_file.hpp"
+#include "flops/configs/model_file.hpp"
 #include "text/glob.hpp"
 
 namespace flopgate {
@@ -46,7 +46,7 @@ ModelSide completed(ModelSide side, const ModelCase& id, const Config& config) {
       if (workload.seq.digits() != id.seq) continue;
       side.entry = *entry;
       side.workload = workload;
-      if (side.text) side.model = parse_model(*side.text, entry->config);
+      if (side.text) side.model = parse_model(*side.text, side.file ? "model.toml" : entry->config);
       return side;
     }
   }

@@ -84,6 +84,9 @@ struct ModelSide {
   std::optional<std::string> text;  ///< Of its file; absent where the base's cannot be read.
   ModelClaim claim;
   std::string claim_error;  ///< Why the claim's command gave none.
+  /// The file's path. With it, `text` is the model's description, and needs no other file.
+  std::optional<std::string> file;
+  std::string keys_json;  ///< For a claim in Python; it is not saved.
   // These follow from the text and the config.
   ModelEntry entry;
   Workload workload;

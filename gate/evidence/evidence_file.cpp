@@ -37,7 +37,7 @@ FLOPGATE_FIELDS(BenchmarkPair) {
   F(layout_seconds);
 }
 FLOPGATE_FIELDS(ModelCase) { F(model); F(seq); }
-FLOPGATE_FIELDS(ModelSide) { F(text); F(claim); F(claim_error); }
+FLOPGATE_FIELDS(ModelSide) { F(text); F(claim); F(claim_error); F(file); }
 FLOPGATE_FIELDS(ModelPair) { F(id); F(base); F(head); }
 FLOPGATE_FIELDS(ModelCounts) { F(flops); F(claimed); }
 FLOPGATE_FIELDS(Allowance) { F(match); F(counter); F(by); F(amount); F(base_commit); }
@@ -83,7 +83,7 @@ Words words_for() {
   } else if constexpr (std::is_same_v<Enum, Sampling>) {
     return {"shared", "alone"};
   } else {
-    Words words(std::is_same_v<Enum, Metric> ? kMetricTable.size() : kComponents.size());
+    Words words(std::is_same_v<Enum, Metric> ? kMetricTable.size() : all_components().size());
     for (std::size_t i = 0; i < words.size(); ++i) words[i] = name_of(static_cast<Enum>(i));
     return words;
   }

@@ -34,6 +34,28 @@ Integer chunked_pairs(const Integer& queries, const Integer& keys, const Integer
   });
 }
 
+Integer band_pairs(const Integer& queries, const Integer& keys, const Integer& window) {
+  const Integer rows = std::min(queries, keys);
+  return window_pairs(rows, keys, window) + window_pairs(rows, rows, window) - rows;
+}
+
+Integer block_pairs(const Integer& queries, const Integer& keys, const Integer& most,
+                    const Integer& block) {
+  return last_rows(queries, keys, [&](const Integer& length) -> Integer {
+    const Integer later = std::max<Integer>(length - most, 0);
+    return triangle(length - later) + later * (most - block) + chunked_pairs(later, later, block);
+  });
+}
+
+Integer compressed_pairs(const Integer& queries, const Integer& keys, const Integer& most,
+                         const Integer& block) {
+  return last_rows(queries, keys, [&](const Integer& length) -> Integer {
+    Integer entries = length / block;
+    if (most > 0) entries = std::min(entries, most);
+    return block * triangle(entries - 1) + entries * (length - entries * block + 1);
+  });
+}
+
 Integer packed_pairs(const std::vector<Integer>& lengths) {
   Integer pairs = 0;
   for (const Integer& length : lengths) pairs += triangle(length);

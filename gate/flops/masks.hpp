@@ -18,6 +18,17 @@ Integer window_pairs(const Integer& queries, const Integer& keys, const Integer&
 /// Each query sees the keys of its own chunk, up to its own.
 Integer chunked_pairs(const Integer& queries, const Integer& keys, const Integer& chunk);
 
+/// Each query sees `window` keys in each direction, its own included.
+Integer band_pairs(const Integer& queries, const Integer& keys, const Integer& window);
+
+/// Each query sees at most `most` keys, in whole blocks but for its own unfinished one.
+Integer block_pairs(const Integer& queries, const Integer& keys, const Integer& most,
+                    const Integer& block);
+
+/// Each query sees one entry for each finished block, and at most `most` unless that is zero.
+Integer compressed_pairs(const Integer& queries, const Integer& keys, const Integer& most,
+                         const Integer& block);
+
 /// Documents packed into one sequence, each causal within itself.
 Integer packed_pairs(const std::vector<Integer>& lengths);
 

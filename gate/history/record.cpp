@@ -49,6 +49,7 @@ void record_model(const ModelPair& model, const Sides& sides, std::vector<Record
   const ModelCounts base = model.base ? counts_of(*model.base) : ModelCounts{};
   const std::vector<Check> checks = judge_models({model}, sides);
   for (const auto& [component, count] : counts_of(*model.head).flops) {
+    if (is_size(component)) continue;
     RecordedBenchmark recorded{.id = {kModelSuite, "", model.id.name(component)},
                                .counts = {{Metric::kFlops, count}}};
     if (base.flops.contains(component)) recorded.counts[0].base = base.flops.at(component);

@@ -83,7 +83,7 @@ Strings idle_settings(const Evidence& evidence) {
     if (pair.head) targets.push_back(target_of(*pair.head));
   }
   for (const ModelPair& model : evidence.models) {
-    for (const Component part : kComponents)
+    for (const Component part : all_components())
       targets.push_back({kModelSuite, model.id.name(part), model.id.name()});
   }
   Strings notes;

@@ -28,6 +28,13 @@ class ModelJudge {
 
   void add_checks(std::vector<Check>& checks) const {
     for (const Component component : kComponents) checks.push_back(judge_flops(component));
+    for (const Component size : kSizes) {
+      const auto has_it = [&](const ModelCounts* counts) { return counts->flops.contains(size); };
+      if (std::ranges::any_of(std::array{&base_, &head_, &stored_by_base_, &stored_by_head_},
+                              has_it)) {
+        checks.push_back(judge_flops(size));
+      }
+    }
     if (pair_.head && !pair_.head->claim_error.empty()) {
       checks.push_back({.id = {kModelSuite, "", pair_.id.name()},
                         .metric = Metric::kClaimedFlops,
@@ -41,7 +48,7 @@ class ModelJudge {
         checks.push_back(judge_finding(finding));
       }
     }
-    for (const Component component : kComponents) {
+    for (const Component component : all_components()) {
       const bool by_base = stored_by_base_.claimed.contains(component);
       const bool by_head = stored_by_head_.claimed.contains(component);
       if (head_.claimed.contains(component) ||
@@ -84,19 +91,20 @@ class ModelJudge {
   }
 
   Check judge_flops(Component component) const {
-    Check check = check_for(component, Metric::kFlops);
+    Check check = check_for(component, is_size(component) ? Metric::kModelSize : Metric::kFlops);
     const std::optional<Count> stored = flops_in(stored_by_head_, component);
     const std::optional<Count> stored_before = flops_in(stored_by_base_, component);
     const std::optional<Count> before = stored_before ? stored_before : flops_in(base_, component);
-    if (!pair_.head) {
+    if (!head_.flops.contains(component)) {
       if (before) check.base = *before;
       judge_removal(check, stored_before.has_value(), stored.has_value(),
-                    "the head no longer has this model at this length");
+                    pair_.head ? "it is no longer gated"
+                               : "the head no longer has this model at this length");
       return check;
     }
     check.tolerance = 0;
-    compare_with_baselines(check, {.counts = {{Metric::kFlops, head_.flops.at(component)}}}, stored,
-                           before, !pair_.base);
+    compare_with_baselines(check, {.counts = {{check.metric, head_.flops.at(component)}}}, stored,
+                           before, !pair_.base || (pair_.base->model && is_size(component)));
     return check;
   }
 
@@ -143,6 +151,7 @@ ModelCounts counts_of(const ModelSide& side) {
   if (side.model) {
     const ModelFlops flops = count_flops(*side.model, side.workload);
     for (const Component component : kComponents) counts.flops[component] = flops.of(component);
+    for (const Component size : side.entry.sizes) counts.flops[size] = flops.of(size);
   }
   for (const auto& [component, figure] : side.claim) counts.claimed.insert(component);
   return counts;

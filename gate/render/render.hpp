@@ -111,6 +111,7 @@ struct FlopsReport {
   Workload workload;
   ModelFlops flops;
   std::optional<Utilisation> utilisation;
+  std::optional<Roofline> roofline;
 };
 
 /// A table by component and kind of layer, and what is left out.

@@ -12,7 +12,7 @@ namespace {
 // By which --filter selects a case: its own, and its components'.
 Strings names_of(const ModelCase& id) {
   Strings names = {id.name()};
-  for (const Component component : kComponents) names.push_back(id.name(component));
+  for (const Component component : all_components()) names.push_back(id.name(component));
   return names;
 }
 
@@ -76,7 +76,7 @@ Plan make_plan(const Checkouts& checkouts, const BuiltRevisions& built,
                const Selection& selection) {
   Plan plan;
   Strings model_names;
-  for (const ModelPair& model : checkouts.models) {
+  for (const ModelPair& model : with_built_models(checkouts)) {
     const Strings names = names_of(model.id);
     append(model_names, names);
     if (selection.has_unsharded_work() && std::ranges::any_of(names, [&](const std::string& name) {

@@ -1,29 +1,155 @@
 // Reads each side's models, and runs their calculators.
-#include "flops/models/model_file.hpp"
+#include "flops/configs/model_file.hpp"
 #include "stages/stages.hpp"
+#include "text/glob.hpp"
+#include "text/json.hpp"
 
 namespace flopgate {
 namespace {
 
-std::string model_text(const ModelEntry& entry, const fs::path& checkout) {
-  return in_context(fmt::format("model {} ({})", entry.name, entry.where), [&] {
-    if (!fs::exists(checkout / entry.config)) {
-      throw Error("the checkout has no {}; see that git does not ignore it", entry.config);
+// The name of each model of an entry, and its file.
+using ModelFiles = std::map<std::string, std::string>;
+
+// What a path has after the glob's last fixed folder, without the ending that all share.
+std::string name_in_glob(const std::string& path) {
+  const fs::path file = path;
+  if (file.filename() == "config.json" && file.has_parent_path()) return file.parent_path();
+  return file.parent_path() / file.stem();
+}
+
+ModelFiles files_of(const ModelEntry& entry, const Workspace& workspace) {
+  if (!entry.is_glob()) return {{entry.name, expand_plain(entry.config, workspace.placeholders())}};
+  const std::size_t start = entry.config.rfind('/', entry.config.find_first_of("*?")) + 1;
+  const std::string written = entry.config.substr(0, start);
+  const std::string folder = expand_plain(written, workspace.placeholders());
+  ModelFiles files;
+  const auto visit = [&](const std::string& path, bool is_folder) {
+    if (is_folder) return path != ".git";
+    if (!glob_matches(entry.config.substr(start), path) ||
+        any_glob_matches(entry.exclude, written + path) || any_glob_matches(entry.exclude, path)) {
+      return false;
     }
-    std::string text = read_file(checkout / entry.config, kLargestModelText);
-    parse_model(text, entry.config);
-    return text;
+    const auto [other, is_new] =
+        files.emplace(printable(entry.name + "/" + name_in_glob(path)), folder + path);
+    if (!is_new) throw Error("{} and {} would have one name", other->second, folder + path);
+    return false;
+  };
+  if (fs::is_directory(workspace.checkout() / folder)) walk(workspace.checkout() / folder, visit);
+  if (files.empty()) throw Error("no file matches {}", entry.config);
+  return files;
+}
+
+ModelSide read_side(const ModelEntry& entry, const std::string& file, const fs::path& checkout) {
+  const auto read = [&](const std::string& path) -> std::optional<std::string> {
+    if (!fs::exists(checkout / path)) return std::nullopt;
+    return read_file(checkout / path, kLargestModelText);
+  };
+  const std::optional<std::string> text = read(file);
+  if (!text && entry.needs_build()) throw Error("the build made no {}", entry.config);
+  if (!text) throw Error("the checkout has no {}; see that git does not ignore it", entry.config);
+  const ModelFile model = read_model_file(*text, file, {entry.overrides, entry.workloads[0], read});
+  // A part that the model lacks is an error now, before anything is judged.
+  in_context(file, [&] { return count_flops(model.model, entry.workloads[0]); });
+  return {.text = model.description, .file = file, .keys_json = model.keys_json};
+}
+
+class ModelCases {
+ public:
+  explicit ModelCases(const Checkouts& checkouts) : checkouts_(checkouts) {}
+
+  std::vector<ModelPair> read(bool is_built) {
+    const Sides& sides = checkouts_.sides;
+    for (const ModelEntry& entry : sides.head.config.models) {
+      if (!is_built && entry.needs_build()) {
+        add(&ModelPair::head, sides.head.config, entry, entry.name, {});
+        continue;
+      }
+      in_context(fmt::format("model {} ({})", entry.name, entry.where), [&] { add_heads(entry); });
+    }
+    for (const ModelEntry& entry : sides.base.config.models) add_bases(entry);
+    for (const Side* side : {&sides.base, &sides.head}) {
+      if (!side->baselines.models) continue;
+      for (const auto& [id, counts] : *side->baselines.models) cases_.try_emplace(id);
+    }
+    std::vector<ModelPair> pairs;
+    for (auto& [id, pair] : cases_) pairs.emplace_back(std::move(pair)).id = id;
+    return pairs;
+  }
+
+ private:
+  void add(std::optional<ModelSide> ModelPair::*side, const Config& config, const ModelEntry& entry,
+           const std::string& name, const ModelSide& read) {
+    for (const Workload& workload : entry.workloads) {
+      const ModelCase id{name, workload.seq.digits()};
+      cases_[id].*side = completed(read, id, config);
+    }
+  }
+
+  // Every file of a glob that cannot be read is named at once.
+  void add_heads(const ModelEntry& entry) {
+    Strings faults;
+    for (const auto& [name, file] : files_of(entry, checkouts_.head)) {
+      try {
+        add(&ModelPair::head, checkouts_.sides.head.config, entry, name,
+            read_side(entry, file, checkouts_.head.checkout()));
+      } catch (const Error& error) {
+        faults.emplace_back(error.what());
+      }
+    }
+    if (faults.empty()) return;
+    throw Error("{}{}", join(faults, "\n"),
+                entry.is_glob() ? "\nTo leave a file out, list it in exclude" : "");
+  }
+
+  // Where the base's cannot be read the stored baselines alone judge, so that it can be fixed.
+  void add_bases(const ModelEntry& entry) {
+    ModelFiles files;
+    try {
+      files = files_of(entry, checkouts_.base);
+    } catch (const Error&) {
+      return;
+    }
+    const Config& config = checkouts_.sides.base.config;
+    for (const auto& [name, file] : files) {
+      try {
+        add(&ModelPair::base, config, entry, name,
+            read_side(entry, file, checkouts_.base.checkout()));
+      } catch (const Error&) {
+        add(&ModelPair::base, config, entry, name, {.file = file});
+      }
+    }
+  }
+
+  const Checkouts& checkouts_;
+  std::map<ModelCase, ModelPair> cases_;
+};
+
+// What python_claim.py reads.
+std::string case_as_json(const ModelSide& side, const Placeholders& values) {
+  JsonWriter json({});
+  const std::string fields = json.document([&] {
+    json.field("seq", side.workload.seq).field("batch", side.workload.batch);
+    json.field("pass", name_of(side.workload.pass)).field("documents", values.at("{documents}"));
+    json.field("config", values.at("{config}"));
   });
+  return fmt::format("{{\"keys\": {}, {}", side.keys_json.empty() ? "{}" : side.keys_json,
+                     fields.substr(1));
 }
 
 ModelSide with_claim(ModelSide side, const Workspace& workspace) {
-  Placeholders values = claim_placeholders(side.entry, side.workload);
+  Placeholders values = claim_placeholders(side.file.value_or(side.entry.config), side.workload);
   values.insert(workspace.placeholders().begin(), workspace.placeholders().end());
+  const bool is_python = contains(*side.entry.claim, kPythonClaimPlaceholder);
+  if (is_python) {
+    values[kPythonClaimPlaceholder] = workspace.folder() / "flopgate_claim.py";
+    write_file(values[kPythonClaimPlaceholder], kPythonClaimScript);
+  }
   const Finished finished =
       run({.arguments = {"sh", "-ec", expand_in_shell(*side.entry.claim, values)},
            .folder = workspace.checkout(),
            .environment = workspace.environment({}),
-           .time_limit = side.entry.timeout_seconds});
+           .time_limit = side.entry.timeout_seconds,
+           .input = is_python ? case_as_json(side, values) : ""});
   if (const auto fault = finished.ok() ? std::nullopt : machine_fault_in(finished, finished.err)) {
     throw MachineFault("this machine cannot run the claim of {}: {}", side.entry.name, *fault);
   }
@@ -31,7 +157,7 @@ ModelSide with_claim(ModelSide side, const Workspace& workspace) {
     if (finished.timed_out)
       throw Error("it {}; if it needs longer, raise its model's timeout", finished.failure);
     if (!finished.ok()) throw Error("it {}", finished.failure);
-    side.claim = parse_claim(finished.out);
+    side.claim = parse_claim(finished.out, side.entry.sizes);
   } catch (const Error& error) {
     const std::string said =
         last_lines(finished.ok() || trim(finished.err).empty() ? finished.out : finished.err, 5);
@@ -44,33 +170,15 @@ ModelSide with_claim(ModelSide side, const Workspace& workspace) {
 }  // namespace
 
 std::vector<ModelPair> read_models(const Checkouts& checkouts) {
-  const Sides& sides = checkouts.sides;
-  std::map<ModelCase, ModelPair> cases;
-  const auto add = [&](std::optional<ModelSide> ModelPair::*side, const Config& config,
-                       const ModelEntry& entry, const std::optional<std::string>& text) {
-    for (const Workload& workload : entry.workloads) {
-      const ModelCase id{entry.name, workload.seq.digits()};
-      cases[id].*side = completed({text}, id, config);
-    }
+  return ModelCases(checkouts).read(false);
+}
+
+std::vector<ModelPair> with_built_models(const Checkouts& checkouts) {
+  const auto needs_build = [](const Side& side) {
+    return std::ranges::any_of(side.config.models, &ModelEntry::needs_build);
   };
-  for (const ModelEntry& entry : sides.head.config.models) {
-    add(&ModelPair::head, sides.head.config, entry, model_text(entry, checkouts.head.checkout()));
-  }
-  for (const ModelEntry& entry : sides.base.config.models) {
-    try {
-      add(&ModelPair::base, sides.base.config, entry, model_text(entry, checkouts.base.checkout()));
-    } catch (const Error&) {
-      // The stored baselines alone judge, so that a broken base can be fixed.
-      add(&ModelPair::base, sides.base.config, entry, std::nullopt);
-    }
-  }
-  for (const Side* side : {&sides.base, &sides.head}) {
-    if (!side->baselines.models) continue;
-    for (const auto& [id, counts] : *side->baselines.models) cases.try_emplace(id);
-  }
-  std::vector<ModelPair> pairs;
-  for (auto& [id, pair] : cases) pairs.emplace_back(std::move(pair)).id = id;
-  return pairs;
+  const bool waits = needs_build(checkouts.sides.head) || needs_build(checkouts.sides.base);
+  return waits && !checkouts.models.empty() ? ModelCases(checkouts).read(true) : checkouts.models;
 }
 
 std::vector<ModelPair> run_claims(std::vector<ModelPair> models, const Checkouts& checkouts,

@@ -120,6 +120,9 @@ Plan make_plan(const Checkouts& checkouts, const BuiltRevisions& built, const Se
 /// read.
 std::vector<ModelPair> read_models(const Checkouts& checkouts);
 
+/// The checkouts' models, with those whose files the builds have made.
+std::vector<ModelPair> with_built_models(const Checkouts& checkouts);
+
 /// The models, with what each side's calculator claims in its built checkout.
 std::vector<ModelPair> run_claims(std::vector<ModelPair> models, const Checkouts& checkouts,
                                   Progress& progress);

@@ -24,7 +24,8 @@ torch_python() {
     echo "$TORCH_PYTHON"
     return
   fi
-  prefix=$(conda_environment pytorch pytorch-cpu transformers pip setuptools pytest mypy) || return
+  prefix=$(conda_environment pytorch pytorch-cpu transformers jax pip setuptools pytest mypy) ||
+    return
   echo "${prefix:+$prefix/bin/python}"
 }
 

@@ -11,8 +11,11 @@ namespace flopgate {
 using ModelClaim = std::map<Component, std::string>;
 
 /// Finds the JSON object among the lines that a calculator printed; throws Error if none has a
-/// component, or if a component is no number or is given twice.
-ModelClaim parse_claim(std::string_view output);
+/// component, or if a component is no number or is given twice. Of kSizes, only `sizes` are read.
+ModelClaim parse_claim(std::string_view output, const std::vector<Component>& sizes = {});
+
+/// python_claim.py, which the build compiles in.
+extern const char* const kPythonClaimScript;
 
 struct ClaimFinding {
   Component component = Component::kTotal;

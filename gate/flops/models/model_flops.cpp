@@ -4,82 +4,28 @@
 #include <cmath>
 #include <map>
 
-#include "flops/masks.hpp"
+#include "flops/models/matrices.hpp"
+#include "flops/models/memory.hpp"
 #include "flops/models/products.hpp"
 #include "text/error.hpp"
 
 namespace flopgate {
 namespace {
 
-Integer exact_pairs(const Mask& mask, const Integer& queries, const Integer& keys) {
-  if (mask.kind == Mask::kWindow) return window_pairs(queries, keys, mask.keys);
-  if (mask.kind == Mask::kChunked) return chunked_pairs(queries, keys, mask.keys);
-  return mask.kind == Mask::kCausal ? causal_pairs(queries, keys) : queries * keys;
-}
-
-// An area holds half of each cell on the diagonal. A row with a full window gets that half back
-// at the window's far edge.
-Integer rows_short_of_half_a_cell(const Mask& mask, const Integer& queries, const Integer& keys) {
-  if (mask.kind == Mask::kNone) return 0;
-  if (mask.kind != Mask::kWindow) return queries;
-  return std::clamp<Integer>(mask.keys - (keys - queries), 0, queries);
-}
-
-Integer document_half_pairs(const Mask& mask, const Integer& queries, const Integer& keys,
-                            Convention pairs) {
-  const Integer exact = 2 * exact_pairs(mask, queries, keys);
-  return pairs == Convention::kArea ? exact - rows_short_of_half_a_cell(mask, queries, keys)
-                                    : exact;
-}
-
-// The parameters of one layer that each token meets in one kind of product.
-struct Matrices {
+struct ComponentRow {
   std::string_view name;
-  std::string kind;
-  Integer weights;
+  Count ModelFlops::*count;
 };
 
-std::string grouped(Size size) {
-  return Count(size).grouped();
-}
-
-Matrices projections(const Attention& attention, const Integer& hidden) {
-  const Integer heads = attention.heads;
-  const Integer key_dim = attention.key_dim;
-  const Integer value_dim = attention.value_dim;
-  const Integer output = heads * value_dim * hidden;
-  const std::string shape =
-      fmt::format("{} of {}{}", counted(attention.heads, "head"), attention.key_dim,
-                  key_dim == value_dim ? "" : "/" + value_dim.str());
-  if (!attention.latent) {
-    return {"projections", fmt::format("{}, {} KV", shape, attention.kv_heads),
-            hidden * (heads * key_dim + attention.kv_heads * (key_dim + value_dim)) + output};
-  }
-  const Latent& latent = *attention.latent;
-  const Integer queries = latent.query_rank == 0 ? hidden * heads * key_dim
-                                                 : (hidden + heads * key_dim) * latent.query_rank;
-  const Integer down = hidden * latent.kv_rank + hidden * latent.rope_dim;
-  const Integer up = latent.kv_rank * heads * (key_dim - latent.rope_dim + value_dim);
-  return {"projections", fmt::format("{}, latent {}", shape, grouped(latent.kv_rank)),
-          queries + down + up + output};
-}
-
-std::vector<Matrices> matrices_of(const Layer& layer, const Integer& hidden) {
-  const Mlp& mlp = layer.mlp;
-  const auto shape = [&](Size width) {
-    return fmt::format("{}width {}", mlp.gated ? "gated, " : "", grouped(width));
-  };
-  const Integer per_width = hidden * (mlp.gated ? 3 : 2);
-  if (mlp.experts == 0) {
-    return {projections(layer.attention, hidden), {"MLP", shape(mlp.width), per_width * mlp.width}};
-  }
-  return {projections(layer.attention, hidden),
-          {"router", counted(mlp.experts, "expert"), hidden * mlp.experts},
-          {"routed experts", fmt::format("{} active, {}", mlp.active_experts, shape(mlp.width)),
-           per_width * mlp.width * mlp.active_experts},
-          {"shared experts", fmt::format("{}, {}", mlp.shared_experts, shape(mlp.shared_width)),
-           per_width * mlp.shared_width * mlp.shared_experts}};
-}
+// In the order of the enumeration.
+constexpr std::array kComponentRows = {
+    ComponentRow{"attention", &ModelFlops::attention},
+    ComponentRow{"weights", &ModelFlops::weights},
+    ComponentRow{"total", &ModelFlops::total},
+    ComponentRow{"parameters", &ModelFlops::parameters},
+    ComponentRow{"active_parameters", &ModelFlops::active_parameters},
+    ComponentRow{"kv_cache_bytes", &ModelFlops::kv_cache_bytes},
+    ComponentRow{"decode_bytes", &ModelFlops::decode_bytes}};
 
 // Kinds of layer that differ in their masks still share their MLP's row, and the other way round.
 std::vector<FlopsPart> parts_of(const std::vector<Product>& products) {
@@ -87,7 +33,7 @@ std::vector<FlopsPart> parts_of(const std::vector<Product>& products) {
   std::map<std::pair<std::string_view, std::string_view>, std::size_t> places;
   for (const Product& product : products) {
     const auto [place, is_new] = places.try_emplace({product.name, product.kind}, parts.size());
-    if (is_new) parts.push_back({product.component, std::string(product.name), product.kind});
+    if (is_new) parts.push_back({product.component, product.name, product.kind});
     FlopsPart& part = parts[place->second];
     part.layers += product.layers;
     part.flops = count_of(integer_of(part.flops) + product.flops);
@@ -96,13 +42,51 @@ std::vector<FlopsPart> parts_of(const std::vector<Product>& products) {
   return parts;
 }
 
-Strings left_out_of(const Model& model, const Workload& workload) {
-  Strings left_out = model.left_out;
-  const auto is_latent = [](const LayerKind& kind) {
-    return kind.layer.attention.latent.has_value();
+std::vector<MatrixShape> shapes_of(const Model& model) {
+  std::map<std::tuple<std::string_view, Integer, Integer>, std::pair<Integer, Integer>> copies;
+  const auto add = [&](const Matrices& matrices, const Integer& layers) {
+    for (const Matrix& matrix : matrices) {
+      auto& [stored, active] = copies[{matrix.name, matrix.inputs, matrix.outputs}];
+      stored += layers * matrix.stored;
+      active += layers * matrix.active;
+    }
   };
-  if (workload.pass == Pass::kDecode && std::ranges::any_of(model.layers, is_latent)) {
+  for (const auto& [count, layer] : model.layers) add(matrices_of(layer, model), count);
+  add(outer_matrices(model), 1);
+  add(head_matrices(model), 1);
+  std::vector<MatrixShape> shapes;
+  for (const auto& [shape, numbers] : copies) {
+    const auto& [name, inputs, outputs] = shape;
+    shapes.push_back({std::string(name), count_of(inputs), count_of(outputs),
+                      count_of(numbers.first), count_of(numbers.second)});
+  }
+  return shapes;
+}
+
+Strings left_out_of(const Model& model, const Workload& workload) {
+  const auto any_layer = [&](auto holds) {
+    return std::ranges::any_of(model.layers, holds, &LayerKind::layer);
+  };
+  Strings left_out;
+  if ((model.has_uncounted_vision || model.vision) && workload.patches.empty()) {
+    left_out.emplace_back("the vision tower");
+  }
+  if ((model.has_uncounted_prediction || !model.prediction.empty()) &&
+      workload.prediction_layers == Count()) {
+    left_out.emplace_back("multi-token prediction");
+  }
+  if (any_layer([](const Layer& layer) { return layer.is_idle; })) {
+    left_out.emplace_back("the layers that text alone skips");
+  }
+  if (any_layer([](const Layer& layer) { return layer.recurrent.key_dim > 0; })) {
+    left_out.emplace_back("what a kernel adds by running a recurrence in chunks");
+  }
+  if (workload.pass == Pass::kDecode &&
+      any_layer([](const Layer& layer) { return layer.attention.latent.has_value(); })) {
     left_out.emplace_back("expanding the cached latents again, or absorbing their matrices");
+  }
+  if (workload.pass == Pass::kDecode && model.is_quantised && !workload.weight_bits) {
+    left_out.emplace_back("the config's quantisation, for which there is --weight-dtype");
   }
   if (workload.pass == Pass::kTraining) left_out.emplace_back("recomputation and the optimiser");
   left_out.emplace_back("the embedding lookup, norms, activations, softmax and biases");
@@ -111,71 +95,24 @@ Strings left_out_of(const Model& model, const Workload& workload) {
 
 }  // namespace
 
-std::string describe(const Mask& mask) {
-  if (mask.kind == Mask::kWindow) return "window of " + Count(mask.keys).grouped();
-  if (mask.kind == Mask::kChunked) return "chunks of " + Count(mask.keys).grouped();
-  return mask.kind == Mask::kCausal ? "causal" : "no mask";
-}
-
-Integer queries_of(const Workload& workload) {
-  return integer_of(workload.pass == Pass::kDecode ? workload.new_tokens : workload.seq);
-}
-
-Integer half_pairs(const Mask& mask, const Workload& workload) {
-  const Integer queries = queries_of(workload);
-  const Integer keys = integer_of(workload.seq);
-  if (workload.pairs == Convention::kDense) return 2 * queries * keys;
-  if (workload.documents.empty()) return document_half_pairs(mask, queries, keys, workload.pairs);
-  Integer sum = 0;
-  for (const Count& document : workload.documents) {
-    const Integer length = integer_of(document);
-    sum += document_half_pairs(mask, length, length, workload.pairs);
-  }
-  return sum;
-}
-
-std::vector<Product> products_of(const Model& model, const Workload& workload,
-                                 HalfPairs count_halves) {
-  // The backward pass has two products for each one of the forward pass.
-  const Integer runs = integer_of(workload.batch) * (workload.pass == Pass::kTraining ? 3 : 1);
-  const Integer per_weight = 2 * runs * queries_of(workload);
-
-  std::vector<Product> products;
-  std::map<Mask, Integer> halves;
-  for (const auto& [count, layer] : model.layers) {
-    const auto [known, is_new] = halves.try_emplace(layer.mask);
-    if (is_new) known->second = count_halves(layer.mask, workload);
-    const Attention& attention = layer.attention;
-    const Integer per_half = attention.heads * (Integer(attention.key_dim) + attention.value_dim);
-    products.push_back({Component::kAttention, "scores and values", describe(layer.mask), count,
-                        runs * count * per_half * known->second});
-    for (const Matrices& matrices : matrices_of(layer, model.hidden_size)) {
-      products.push_back({Component::kWeights, matrices.name, matrices.kind, count,
-                          per_weight * count * matrices.weights});
-    }
-  }
-  products.push_back({Component::kWeights, "logits", "vocabulary of " + grouped(model.vocab_size),
-                      0, per_weight * model.hidden_size * model.vocab_size});
-  std::erase_if(products, [](const Product& product) { return product.flops == 0; });
-  return products;
-}
-
-Integer sum_of(const std::vector<Product>& products, Component component) {
-  Integer sum = 0;
-  for (const Product& product : products) {
-    if (component == Component::kTotal || component == product.component) sum += product.flops;
-  }
-  return sum;
+std::vector<Component> all_components() {
+  std::vector<Component> all(kComponents.begin(), kComponents.end());
+  all.insert(all.end(), kSizes.begin(), kSizes.end());
+  return all;
 }
 
 std::string_view name_of(Component component) {
-  if (component == Component::kTotal) return "total";
-  return component == Component::kAttention ? "attention" : "weights";
+  return kComponentRows.at(static_cast<std::size_t>(component)).name;
+}
+
+std::optional<Component> component_named(std::string_view name) {
+  const auto* row = std::ranges::find(kComponentRows, lower_case(trim(name)), &ComponentRow::name);
+  if (row == kComponentRows.end()) return std::nullopt;
+  return static_cast<Component>(row - kComponentRows.begin());
 }
 
 const Count& ModelFlops::of(Component component) const {
-  if (component == Component::kTotal) return total;
-  return component == Component::kAttention ? attention : weights;
+  return this->*kComponentRows.at(static_cast<std::size_t>(component)).count;
 }
 
 ModelFlops count_flops(const Model& model, const Workload& workload) {
@@ -184,7 +121,12 @@ ModelFlops count_flops(const Model& model, const Workload& workload) {
           .attention = count_of(sum_of(products, Component::kAttention)),
           .weights = count_of(sum_of(products, Component::kWeights)),
           .total = count_of(sum_of(products, Component::kTotal)),
+          .parameters = count_of(parameters_of(model)),
+          .active_parameters = count_of(active_parameters_of(model)),
+          .kv_cache_bytes = count_of(cache_bytes_of(model, workload)),
+          .decode_bytes = count_of(decode_bytes_of(model, workload)),
           .parts = parts_of(products),
+          .matrices = shapes_of(model),
           .left_out = left_out_of(model, workload)};
 }
 

@@ -1,23 +1,14 @@
-// Query-key pairs of one head in each convention. They are counted in halves, which keeps an area
-// a whole number.
+// The matrix products of a model, and their exact cost.
 #pragma once
 
-#include "flops/exact.hpp"
 #include "flops/models/model_flops.hpp"
+#include "flops/models/pairs.hpp"
 
 namespace flopgate {
 
-/// The tokens of one sequence that go through the model.
-Integer queries_of(const Workload& workload);
-
-/// Twice the pairs of one sequence. Windows and chunks start anew with each packed document.
-Integer half_pairs(const Mask& mask, const Workload& workload);
-
-// The matrix products of a model, and their exact cost.
-
 struct Product {
   Component component = Component::kWeights;
-  std::string_view name;
+  std::string name;
   std::string kind;
   Size layers = 0;
   Integer flops;
@@ -26,7 +17,7 @@ struct Product {
 /// half_pairs, or a mistaken way to count them.
 using HalfPairs = Integer (*)(const Mask&, const Workload&);
 
-/// The products of each kind of layer in turn, then the logits.
+/// The products of each kind of layer in turn, then the logits and the parts that are asked for.
 std::vector<Product> products_of(const Model& model, const Workload& workload,
                                  HalfPairs count_halves = half_pairs);
 

@@ -1,6 +1,7 @@
 #include "flops/models/workload.hpp"
 
 #include <array>
+#include <span>
 
 #include "flops/exact.hpp"
 #include "text/error.hpp"
@@ -10,14 +11,13 @@ namespace flopgate {
 namespace {
 
 // In the order of their enumerations.
-using ThreeWords = std::array<std::string_view, 3>;
-constexpr ThreeWords kPassWords = {"training", "forward", "decode"};
-constexpr ThreeWords kConventionWords = {"exact", "area", "dense"};
+constexpr std::array<std::string_view, 4> kPassWords = {"training", "forward", "decode", "prefill"};
+constexpr std::array<std::string_view, 3> kConventionWords = {"exact", "area", "dense"};
 
-std::ptrdiff_t place_among(const ThreeWords& words, std::string_view text) {
-  const auto* found = std::ranges::find(words, lower_case(trim(text)));
+std::ptrdiff_t place_among(std::span<const std::string_view> words, std::string_view text) {
+  const auto found = std::ranges::find(words, lower_case(trim(text)));
   if (found == words.end()) {
-    throw Error("\"{}\" is none of {}, {}, {}", text, words[0], words[1], words[2]);
+    throw Error("\"{}\" is none of {}", text, join({words.begin(), words.end()}, ", "));
   }
   return found - words.begin();
 }
@@ -39,7 +39,12 @@ Count length_of(const WorkloadRequest& request) {
 }  // namespace
 
 Workload workload_of(const WorkloadRequest& request) {
-  Workload workload{.seq = length_of(request), .documents = request.documents};
+  Workload workload{.seq = length_of(request),
+                    .documents = request.documents,
+                    .patches = request.patches,
+                    .prediction_layers = request.prediction_layers.value_or(Count()),
+                    .weight_bits = request.weight_bits,
+                    .cache_bits = request.cache_bits};
   workload.batch = request.batch.value_or(workload.batch);
   workload.pass = request.pass.value_or(workload.pass);
   workload.pairs = request.pairs.value_or(workload.pairs);
@@ -49,6 +54,9 @@ Workload workload_of(const WorkloadRequest& request) {
   }
   if (workload.pass == Pass::kDecode && !workload.documents.empty()) {
     throw Error("decoding continues one document; give its context as seq");
+  }
+  if (workload.pass == Pass::kDecode && !workload.patches.empty()) {
+    throw Error("a decoding step runs no vision tower; leave the patches out");
   }
   if (integer_of(workload.new_tokens) > integer_of(workload.seq)) {
     throw Error("{} new tokens do not fit seq = {}, which is the context with the new tokens",
@@ -69,6 +77,22 @@ Count parse_amount(std::string_view text) {
   }
   if (numerator(*value) > pow(Integer(10), 30)) throw Error("{} is past the limit of 1e30", text);
   return count_of(numerator(*value));
+}
+
+std::optional<int> bits_of_dtype(std::string_view text) {
+  const std::string name = replace_all(lower_case(trim(text)), "torch.", "");
+  for (const int bits : {4, 8, 16, 32, 64}) {
+    for (const char* kind : {"float", "bfloat", "fp", "bf", "f", "int", "uint", "mxfp", "nvfp"}) {
+      // What follows an underscore is a layout, as in float8_e4m3fn.
+      if (name.substr(0, name.find('_')) == kind + std::to_string(bits)) return bits;
+    }
+  }
+  return std::nullopt;
+}
+
+int parse_dtype(std::string_view text) {
+  if (const auto bits = bits_of_dtype(text)) return *bits;
+  throw Error("\"{}\" is no type of number, such as bfloat16, fp8 or int4", text);
 }
 
 Pass parse_pass(std::string_view text) {

@@ -38,7 +38,7 @@ TEST_CASE("a model entry has a workload for each length") {
 TEST_CASE("a claim command is told the workload") {
   const ModelEntry entry = entry_with("documents = [3, 5]\nbatch = 4");
   CHECK(expand_in_shell("calc {config} {seq} {batch} {documents}",
-                        claim_placeholders(entry, entry.workloads.at(0))) ==
+                        claim_placeholders(entry.config, entry.workloads.at(0))) ==
         "calc " + shell_word("my models/m.json") + " 8 4 " + shell_word("3,5"));
 }
 

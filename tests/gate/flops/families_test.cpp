@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "flops/models/hf_config.hpp"
+#include "flops/configs/hf_config.hpp"
 #include "gate/flops/model_samples.hpp"
 #include "os/environment.hpp"
 #include "os/files.hpp"

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "flops/claims/claim.hpp"
-#include "flops/models/model_file.hpp"
+#include "flops/configs/model_file.hpp"
 #include "support/catch.hpp"
 
 namespace samples {
