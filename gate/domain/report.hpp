@@ -51,7 +51,7 @@ struct FunctionChange {
 };
 
 /// A recorded commit that holds some of a drift.
-struct Cause {
+struct CommitShare {
   std::string commit;
   std::string subject;
   double ratio = 1;  ///< To its parent.
@@ -77,7 +77,7 @@ struct Check {
   bool base_broken = false;  ///< Inconclusive only because the base does not build or run.
   std::string detail;
   std::vector<FunctionChange> functions;  ///< Those that moved most, where this check moved.
-  std::vector<Cause> causes;              ///< Of drift: the largest before this change.
+  std::vector<CommitShare> commits;              ///< Of drift: the largest before this change.
   std::vector<NextStep> next;
   std::vector<double> trend;  ///< Its recorded figures up to the base, oldest first, on any scale.
 

@@ -154,7 +154,7 @@ struct DriftPast {
   std::string reference;
   double accepted = 1;  ///< The ratio that permissions gave it, which its drift leaves out.
   Strings reasons;
-  std::vector<Cause> causes;
+  std::vector<CommitShare> commits;
 };
 
 struct DriftEvidence {

@@ -58,8 +58,8 @@ FLOPGATE_FIELDS(Sides) {
 FLOPGATE_FIELDS(Source) { F(description); F(commit); }
 FLOPGATE_FIELDS(Shard) { F(index); F(count); }
 FLOPGATE_FIELDS(Selection) { F(suites); F(filters); F(shard); }
-FLOPGATE_FIELDS(Cause) { F(commit); F(subject); F(ratio); }
-FLOPGATE_FIELDS(DriftPast) { F(reference); F(accepted); F(reasons); F(causes); }
+FLOPGATE_FIELDS(CommitShare) { F(commit); F(subject); F(ratio); }
+FLOPGATE_FIELDS(DriftPast) { F(reference); F(accepted); F(reasons); F(commits); }
 FLOPGATE_FIELDS(DriftEvidence) { F(totals); F(shares); F(failures); F(past); }
 FLOPGATE_FIELDS(Evidence) {
   F(base); F(head); F(reference); F(base_argument); F(head_argument); F(selection);

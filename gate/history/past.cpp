@@ -109,22 +109,22 @@ std::map<BenchmarkId, const HistorySeries*> series_of(const History& history,
 }
 
 // The largest slowdowns that nobody accepted.
-std::vector<Cause> causes_in(const HistorySeries& series, const History& history) {
-  constexpr std::size_t kMostCauses = 5;
-  std::vector<Cause> causes;
+std::vector<CommitShare> shares_in(const HistorySeries& series, const History& history) {
+  constexpr std::size_t kMostCommits = 5;
+  std::vector<CommitShare> commits;
   for (const Move& move : series.moves) {
     const auto change = std::ranges::find(series.changes, move.commit, &ChangePoint::commit);
     if (move.ratio <= 1 || (change != series.changes.end() && !change->fate.accepted.empty()))
       continue;
     const HistoryCommit& commit = history.commits[move.commit];
-    causes.push_back({commit.id, commit.subject, move.ratio});
+    commits.push_back({commit.id, commit.subject, move.ratio});
   }
-  std::ranges::stable_sort(causes, std::greater(), &Cause::ratio);
-  causes.resize(std::min(causes.size(), kMostCauses));
-  return causes;
+  std::ranges::stable_sort(commits, std::greater(), &CommitShare::ratio);
+  commits.resize(std::min(commits.size(), kMostCommits));
+  return commits;
 }
 
-void add_causes(Evidence& evidence, const Git& git, const Notes& notes) {
+void add_commits(Evidence& evidence, const Git& git, const Notes& notes) {
   constexpr std::size_t kMostCommits = 2000;
   std::map<std::string, BenchmarkPairs> by_reference;
   for (const BenchmarkPair& total : evidence.drift.totals) {
@@ -146,7 +146,7 @@ void add_causes(Evidence& evidence, const Git& git, const Notes& notes) {
     const auto recorded = series_of(history, totals);
     for (const BenchmarkPair& total : totals) {
       if (!recorded.contains(total.id())) continue;
-      evidence.drift.past.at(total.id()).causes = causes_in(*recorded.at(total.id()), history);
+      evidence.drift.past.at(total.id()).commits = shares_in(*recorded.at(total.id()), history);
     }
   }
 }
@@ -203,7 +203,7 @@ Evidence with_trends(Evidence evidence) {
     for (const auto& [id, series] : series_of(history, evidence.benchmarks)) {
       evidence.trends[id] = trend_of(*series);
     }
-    add_causes(evidence, git, notes);
+    add_commits(evidence, git, notes);
   } catch (const std::exception&) {
     evidence.trends.clear();  // flopgate history says what is wrong
   }

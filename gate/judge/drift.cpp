@@ -68,7 +68,7 @@ Check judge_total(const BenchmarkPair& total, const std::vector<BaseFailure>& fa
 }
 
 void add_past(Check& check, const DriftPast& past) {
-  if (check.status == Status::kWorse) check.causes = past.causes;
+  if (check.status == Status::kWorse) check.commits = past.commits;
   if (past.accepted == 1 || !check.ratio) return;
   // It may have used less than it was allowed.
   if (check.status == Status::kBetter && *check.ratio * past.accepted >= 1) {

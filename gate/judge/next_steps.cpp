@@ -129,7 +129,7 @@ std::vector<NextStep> steps_for_drift(const Check& check, const Commands& comman
   const std::string filter = " --filter " + only(check);
   std::vector<NextStep> steps = {{"to reproduce it", commands.check + filter}};
   const auto past = drift.past.find(check.id);
-  if (check.causes.empty() && past != drift.past.end() &&
+  if (check.commits.empty() && past != drift.past.end() &&
       past->second.reference != report.base.commit) {
     steps.insert(steps.begin(), {"to have the commits that hold the rest listed here, run",
                                  fmt::format("flopgate record {:.12}..{:.12}{}",

@@ -94,7 +94,7 @@ void add_page_row(JsonWriter& json, const Row& row, Section section, const FlopC
   json.optional_field("ratio", check.ratio).optional_field("before", check.ratio_before);
   json.optional_field("allowed", check.tolerance)
       .optional_field("functions", join(row.functions, "\n"));
-  json.optional_field("causes", join(row.causes, "\n"));
+  json.optional_field("commits", join(row.commits, "\n"));
   json.field("unit", row_of(check.metric).unit == Unit::kNanoseconds ? "" : row.metric);
   if (check.interval) json.field("low", check.interval->low).field("high", check.interval->high);
   json.optional_field("next", row.next);

@@ -48,10 +48,10 @@ void add_check(JsonWriter& json, const Check& check) {
           .field("head", change.head);
     });
   }
-  if (!check.causes.empty()) {
-    json.objects("causes", check.causes, [&](const Cause& cause) {
-      json.field("commit", cause.commit).field("subject", printable(cause.subject));
-      json.field("ratio", cause.ratio);
+  if (!check.commits.empty()) {
+    json.objects("commits", check.commits, [&](const CommitShare& share) {
+      json.field("commit", share.commit).field("subject", printable(share.subject));
+      json.field("ratio", share.ratio);
     });
   }
   json.optional_field("next", check.next).optional_field("trend", check.trend);
@@ -128,10 +128,10 @@ Check read_check(const JsonField& field) {
   check.functions = field["functions"].list([](const JsonField& item) {
     return FunctionChange{item["name"].line(), read_count(item["base"]), read_count(item["head"])};
   });
-  check.causes = field["causes"].list([](const JsonField& item) {
+  check.commits = field["commits"].list([](const JsonField& item) {
     const double ratio = item["ratio"].number();
     const std::string subject = item["subject"].line();
-    return Cause{read_source(item).commit, subject, ratio};
+    return CommitShare{read_source(item).commit, subject, ratio};
   });
   check.next = field["next"].list([](const JsonField& item) {
     return NextStep{item["purpose"].line(), item["command"].line()};

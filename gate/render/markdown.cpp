@@ -107,12 +107,12 @@ std::string check_item(const Row& row) {
                                row.status, change.empty() ? "" : ", " + figure_text(change)),
                    join(facts, " · "), markdown_code(row.detail)};
   std::erase(lines, "");
-  constexpr std::size_t kMostCauses = 5;
+  constexpr std::size_t kMostCommits = 5;
   // A forge makes a link of a bare id.
-  for (const Cause& cause :
-       std::span(row.check->causes).first(std::min(row.causes.size(), kMostCauses))) {
-    lines.push_back(fmt::format("{} in {} {}", figure_text(format_change(cause.ratio)),
-                                cause.commit, markdown_code(shortened(cause.subject, 100))));
+  for (const CommitShare& share :
+       std::span(row.check->commits).first(std::min(row.commits.size(), kMostCommits))) {
+    lines.push_back(fmt::format("{} in {} {}", figure_text(format_change(share.ratio)),
+                                share.commit, markdown_code(shortened(share.subject, 100))));
   }
   return fmt::format("- {}\n{}{}{}", join(lines, "\\\n  "), log_block(row.log),
                      log_block(row.functions, 1500), commands_block(row.next));

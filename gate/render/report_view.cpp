@@ -115,9 +115,9 @@ Row words_for(const Check& check, const Homes& homes) {
     row.method = fmt::format("{}, {}", printable(check.method), counted(check.samples, "sample"));
   }
   std::tie(row.detail, row.log) = split_message(check.detail);
-  for (const Cause& cause : check.causes) {
-    row.causes.push_back(fmt::format("{} in {:.10} {}", format_change(cause.ratio), cause.commit,
-                                     shortened(cause.subject, 100)));
+  for (const CommitShare& share : check.commits) {
+    row.commits.push_back(fmt::format("{} in {:.10} {}", format_change(share.ratio), share.commit,
+                                     shortened(share.subject, 100)));
   }
   for (const NextStep& step : check.next) {
     row.next.push_back({printable(step.purpose), printable(step.command)});

@@ -27,7 +27,7 @@ struct Row {
   std::string detail;
   std::string log;
   Strings functions;  ///< Those whose instructions moved most, in a benchmark's most urgent row.
-  Strings causes;     ///< Of drift: the commits that hold what came before this change.
+  Strings commits;     ///< Of drift: the commits that hold what came before this change.
   std::vector<NextStep> next;
 };
 

@@ -94,7 +94,7 @@ class TerminalWriter {
     if (!facts.empty()) line("    {}", join(facts, "   "));
     if (!row.detail.empty()) line("    {}", row.detail);
     quote(row.log);
-    for (const std::string& cause : row.causes) line("      {}", cause);
+    for (const std::string& commit : row.commits) line("      {}", commit);
     for (const std::string& function : row.functions) line("      {}", function);
     for (const NextStep& step : row.next) {
       line("    {}: {}", step.purpose, paint(step.command, fg(fmt::terminal_color::cyan)));

@@ -103,7 +103,7 @@ TEST_CASE("an accepted slowdown is no drift, but what it did not use is not give
   const Json::Value drift = project.check().exits(1).find("its_neighbour", "drift");
   run_step(project, drift["next"][0]);  // records the commits since the reference
   const Answer named = project.check({"--filter", "its*"}).exits(1);
-  REQUIRE(named.find("its_neighbour", "drift")["causes"].size() == 1);
+  REQUIRE(named.find("its_neighbour", "drift")["commits"].size() == 1);
   CHECK_THAT(named.markdown, has("**drift worse, this change +3.6%") && has("+12.0% in " + crept));
 
   run_step(project, drift["next"][2]);  // moves the reference for it alone

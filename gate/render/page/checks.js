@@ -6,7 +6,7 @@
  *   & Partial<Record<CheckText, string>> & Partial<Record<CheckFigure, number>>
  *   & {next?: {purpose: string, command: string}[]}} CheckRow
  * @typedef {"name" | "base" | "head" | "change" | "interval" | "share" | "trend" | "tolerance"
- *   | "method" | "detail" | "log" | "functions" | "causes"} CheckText
+ *   | "method" | "detail" | "log" | "functions" | "commits"} CheckText
  * @typedef {"baseValue" | "headValue" | "baseRate" | "headRate" | "ratio" | "low" | "high"
  *   | "before" | "allowed"} CheckFigure
  */
@@ -58,12 +58,12 @@ function intervalChart({ kind, ratio, low, high, before, allowed, change, tolera
 }
 
 /** @param {CheckRow} row */
-function explanationOf({ kind, share, detail, log, functions, causes, method, next = [] }) {
+function explanationOf({ kind, share, detail, log, functions, commits, method, next = [] }) {
   const facts = [share, detail, kind === "rest" ? "" : method].filter(Boolean).join(" · ");
   return [
     facts && html("p", "", facts),
     log && html("pre", "", log),
-    causes && html("pre", "", causes),
+    commits && html("pre", "", commits),
     functions && html("pre", "", functions),
     ...next.map(({ purpose, command }) =>
       html("p", "quiet", `${purpose}: `, html("code", "command", command)),
