@@ -3,9 +3,9 @@
 
 # shellcheck disable=SC2034 # read by the scripts that source this one
 readonly gate_packages=(
-  g++ cmake ninja-build pkgconf libboost-dev libcapstone-dev libcli11-dev libcsv-dev
-  libcurl4-openssl-dev libfmt-dev libgit2-dev libpcre2-dev libtomlplusplus-dev libyaml-cpp-dev
-  libzycore-dev libzydis-dev rapidjson-dev
+  g++ cmake ninja-build pkgconf libboost-dev libcli11-dev libcsv-dev libcurl4-openssl-dev libdw-dev
+  libfmt-dev libgit2-dev libpcre2-dev libtomlplusplus-dev libyaml-cpp-dev libzycore-dev libzydis-dev
+  rapidjson-dev
 )
 
 # Installs those of its arguments that are missing. It prints to standard error alone.

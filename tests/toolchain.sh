@@ -6,7 +6,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 readonly packages=(
   gcc=15 gxx=15 cmake=4 make ninja pkg-config
-  benchmark=1.9 capstone catch2=3 cli11 fmt jsoncpp pcre2 libboost-devel libcurl libgit2=1.9 libhwy
+  benchmark=1.9 catch2=3 cli11 elfutils fmt jsoncpp pcre2 libboost-devel libcurl libgit2=1.9 libhwy
   rapidjson tomlplusplus yaml-cpp pre-commit
 )
 # Outside the checkout: CMake keeps no path into a project for the libraries of what it installs.

@@ -42,13 +42,15 @@ Evidence evidence_in_files(const CompareArguments& arguments) {
   for (Rule& rule : config.rules) {
     asks_for_counts |= std::exchange(rule.executed, {}).has_value();
     asks_for_counts |= std::exchange(rule.instruction_tolerance, {}).has_value();
+    asks_for_counts |= std::exchange(rule.memory_tolerance, {}).has_value();
   }
   Evidence evidence;
   evidence.base.description = arguments.base;
   evidence.head.description = arguments.head;
   evidence.strict = arguments.outputs.is_strict();
   if (asks_for_counts)
-    evidence.notes.emplace_back("executed counts need the executables: run flopgate check");
+    evidence.notes.emplace_back(
+        "memory and executed counts need the executables: run flopgate check");
   evidence.notes.emplace_back(
       "unpaired files are weaker evidence: the machine may have changed between the two runs, and "
       "their repetitions cannot show that. flopgate check measures in pairs.");

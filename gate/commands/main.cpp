@@ -2,6 +2,7 @@
 #include <cstdio>
 
 #include "commands/outputs.hpp"
+#include "probes/trace/trace.hpp"
 #include "setup/usage.hpp"
 #include "text/glob.hpp"
 
@@ -70,6 +71,8 @@ std::string explain(const CLI::App& program, const CLI::ParseError& error) {
 }
 
 int run_program(int argc, char** argv) {
+  // The probes start it so; it is no part of the interface.
+  if (argc > 3 && argv[1] == std::string_view(trace::kTraceFlag)) trace::run_tracer(argv + 2);
   CLI::App program("A regression gate for FLOPs and performance.", "flopgate");
   program.footer("Exit status: 0 pass, 1 the gate failed, 2 it could not judge.");
   program.set_version_flag("--version", "flopgate " FLOPGATE_VERSION, "Print the version");

@@ -50,6 +50,11 @@ void OutputFiles::add_options(CLI::App& command, bool json_only) {
   }
 }
 
+void OutputFiles::add_stacks_option(CLI::App& command) {
+  add_text_option(command, "--stacks", "FILE", paths_.back(),
+                  "Write the profiles of slower benchmarks as folded stacks");
+}
+
 std::vector<fs::path> OutputFiles::files() const {
   std::vector<fs::path> paths;
   for (const std::optional<std::string>& path : paths_) {
@@ -100,10 +105,11 @@ void Outputs::add_options(CLI::App& command) {
   command.add_flag("--strict", strict_, "Fail on inconclusive times too");
   command.add_flag("--verbose", verbose_, "List every check in the terminal");
   OutputFiles::add_options(command);
+  add_stacks_option(command);
 }
 
 void Outputs::write_report(Report& report) const {
-  write(report, {render_json, render_markdown, render_html, render_junit});
+  write(report, {render_json, render_markdown, render_html, render_junit, render_stacks});
   const bool colour = is_terminal(takes_standard_output() ? STDERR_FILENO : STDOUT_FILENO) &&
                       !environment_value("NO_COLOR");
   show(render_terminal(report, {.colour = colour, .verbose = verbose_}));

@@ -4,7 +4,7 @@
 
 namespace flopgate {
 
-/// The options --json, --markdown, --html and --junit, and the files that they name.
+/// The options --json, --markdown, --html, --junit and --stacks, and the files that they name.
 class OutputFiles {
  public:
   void add_options(CLI::App& command, bool json_only = false);
@@ -19,7 +19,7 @@ class OutputFiles {
   /// Writes each format that was asked for, with the renderers in the order of the options. A
   /// failure is added to the value's errors, and the rest go on.
   template <typename Shown>
-  void write(Shown& value, std::array<std::string (*)(const Shown&), 4> renderers) const {
+  void write(Shown& value, std::array<std::string (*)(const Shown&), 5> renderers) const {
     write_each([&](std::size_t format) { return renderers.at(format)(value); }, value.errors);
   }
 
@@ -28,10 +28,13 @@ class OutputFiles {
 
   bool takes_standard_output() const;
 
+ protected:
+  void add_stacks_option(CLI::App& command);
+
  private:
   void write_each(const std::function<std::string(std::size_t)>& render, Strings& errors) const;
 
-  std::array<std::optional<std::string>, 4> paths_;  ///< In the order of the options.
+  std::array<std::optional<std::string>, 5> paths_;  ///< In the order of the options.
 };
 
 /// The options that say where a report goes, and the writing of it.

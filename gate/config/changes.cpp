@@ -29,6 +29,12 @@ Settings settings_of(const Rule& rule) {
   if (rule.instruction_tolerance) {
     settings["instruction_tolerance"] = format_percent(*rule.instruction_tolerance);
   }
+  for (const Metric metric : kMemoryMetrics) {
+    if (!rule.memory_tolerance) break;
+    const auto found = rule.memory_tolerance->find(metric);
+    settings[fmt::format("memory_tolerance of {}", name_of(metric))] =
+        found == rule.memory_tolerance->end() ? "false" : format_percent(found->second);
+  }
   if (rule.drift_tolerance) settings["drift_tolerance"] = format_percent(*rule.drift_tolerance);
   for (const auto& [name, counter] : rule.counters) {
     std::string& text = settings["counter " + name] = name_of(counter.direction);

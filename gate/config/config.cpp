@@ -130,13 +130,45 @@ std::optional<ExecutedRule> read_executed(const TomlTable& table) {
   return ExecutedRule{true, {{ends[0], ends[1]}}};
 }
 
+std::optional<std::map<Metric, double>> read_memory_tolerance(const TomlTable& table) {
+  constexpr const char* kKey = "memory_tolerance";
+  if (!table.has(kKey)) return std::nullopt;
+  std::map<Metric, double> tolerances;
+  if (table.is_false(kKey)) return tolerances;
+  const std::optional<TomlTable> each = table.is_table(kKey) ? table.table(kKey) : std::nullopt;
+  if (each) each->allow_only({"peak_memory", "allocations", "allocated_bytes"});
+  for (const Metric metric : kMemoryMetrics) {
+    const std::optional<double> tolerance =
+        each ? each->parsed(name_of(metric), parse_percent) : table.parsed(kKey, parse_percent);
+    if (tolerance) tolerances[metric] = *tolerance;
+  }
+  return tolerances;
+}
+
 Rule read_rule(const TomlTable& table) {
-  table.allow_only(
-      {"match",           "suite",         "tolerance",  "floor",           "advisory",
-       "method",          "gpu",           "warm_up",    "vary_layout",     "counters",
-       "flops",           "flops_counter", "flops_rate", "claim_tolerance", "name_pattern",
-       "label_pattern",   "alias",         "identity",   "executed",        "instruction_tolerance",
-       "drift_tolerance", "model"});
+  table.allow_only({"match",
+                    "suite",
+                    "tolerance",
+                    "floor",
+                    "advisory",
+                    "method",
+                    "gpu",
+                    "warm_up",
+                    "vary_layout",
+                    "counters",
+                    "flops",
+                    "flops_counter",
+                    "flops_rate",
+                    "claim_tolerance",
+                    "name_pattern",
+                    "label_pattern",
+                    "alias",
+                    "identity",
+                    "executed",
+                    "instruction_tolerance",
+                    "drift_tolerance",
+                    "model",
+                    "memory_tolerance"});
   const auto captures = [](const std::string& text) { return Pattern(text); };
   Rule rule{.where = table.where("match"),
             .match = std::string(trim(table.required(&TomlTable::text, "match"))),
@@ -151,6 +183,7 @@ Rule read_rule(const TomlTable& table) {
             .vary_layout = table.flag("vary_layout"),
             .executed = read_executed(table),
             .instruction_tolerance = table.parsed("instruction_tolerance", parse_percent),
+            .memory_tolerance = read_memory_tolerance(table),
             .drift_tolerance = table.parsed("drift_tolerance", parse_percent),
             .flops = table.parsed("flops", [](const std::string& text) { return Formula(text); }),
             .model = table.text("model"),

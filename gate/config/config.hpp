@@ -143,6 +143,7 @@ struct Rule {
   std::optional<bool> vary_layout;
   std::optional<ExecutedRule> executed;
   std::optional<double> instruction_tolerance;
+  std::optional<std::map<Metric, double>> memory_tolerance;
   std::optional<double> drift_tolerance;
   std::map<std::string, CounterRule> counters;
 

@@ -38,6 +38,7 @@ Policy policy_for(const Config& config, const RuleTarget& target) {
     policy.vary_layout = rule.vary_layout.value_or(policy.vary_layout);
     policy.executed = rule.executed.value_or(policy.executed);
     if (rule.instruction_tolerance) policy.instruction_tolerance = rule.instruction_tolerance;
+    policy.memory_tolerance = rule.memory_tolerance.value_or(policy.memory_tolerance);
     if (rule.drift_tolerance) policy.drift_tolerance = rule.drift_tolerance;
     for (const auto& [name, counter] : rule.counters) policy.counters[name] = counter;
   }

@@ -30,6 +30,7 @@ struct Policy {
   bool vary_layout = true;
   ExecutedRule executed;
   std::optional<double> instruction_tolerance;
+  std::map<Metric, double> memory_tolerance;  ///< For each metric that is gated.
   std::optional<double> drift_tolerance;
   std::map<std::string, CounterRule> counters;
 };

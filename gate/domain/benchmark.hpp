@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "domain/metric.hpp"
+#include "domain/profile.hpp"
 #include "stats/unpaired.hpp"
 
 namespace flopgate {
@@ -22,6 +23,11 @@ struct BenchmarkId {
   /// "name", or for a later occurrence "name #2".
   std::string numbered_name() const {
     return occurrence > 1 ? name + " #" + std::to_string(occurrence) : name;
+  }
+
+  /// The same without its arguments: "gemm" for "gemm/n:64".
+  BenchmarkId family() const {
+    return {suite, executable, name.substr(0, name.find_first_of("/["))};
   }
 
   auto operator<=>(const BenchmarkId&) const = default;
@@ -98,8 +104,18 @@ struct Benchmark {
   std::vector<std::string> mapped_files;  ///< Those in its workspace that it ran code from.
   double smoke_seconds = 0;
 
-  std::vector<Observation> observations;  ///< One for each time that it was counted.
-  std::string unobservable;               ///< Why it could not be, with the remedy.
+  std::vector<Observation> observations;       ///< One for each time that a probe counted it.
+  std::map<Metric, std::string> unobservable;  ///< Why it could not be, with the remedy.
+  std::map<Metric, CallProfile> profiles;
+
+  /// Each count that was taken of a metric.
+  std::vector<double> counts_of(Metric metric) const {
+    std::vector<double> counts;
+    for (const Observation& one : observations) {
+      if (one.counts.contains(metric)) counts.push_back(one.counts.at(metric));
+    }
+    return counts;
+  }
 
   bool ran() const { return result.outcome == Outcome::kRan; }
 };

@@ -16,13 +16,16 @@ enum class Metric {
   kCounter,
   kExecutedFlops,
   kInstructions,
-  kDrift
+  kDrift,
+  kPeakMemory,
+  kAllocations,
+  kAllocatedBytes
 };
 
 /// Which way is good. With kEither, a move either way fails.
 enum class Direction { kLower, kHigher, kEither };
 
-enum class Unit { kNanoseconds, kCount, kItsOwn };
+enum class Unit { kNanoseconds, kCount, kBytes, kItsOwn };
 
 enum class MetricKind {
   kNoisy,     ///< Sampled until a tolerance is proven kept or broken.
@@ -57,7 +60,17 @@ inline constexpr std::array kMetricTable = {
               MetricKind::kObserved, false},
     // The head's time against the reference commit's.
     MetricRow{Metric::kDrift, "drift", Unit::kNanoseconds, Direction::kLower, MetricKind::kNoisy,
-              false}};
+              false},
+    MetricRow{Metric::kPeakMemory, "peak_memory", Unit::kBytes, Direction::kLower,
+              MetricKind::kObserved, true},
+    MetricRow{Metric::kAllocations, "allocations", Unit::kCount, Direction::kLower,
+              MetricKind::kObserved, true},
+    MetricRow{Metric::kAllocatedBytes, "allocated_bytes", Unit::kBytes, Direction::kLower,
+              MetricKind::kObserved, true}};
+
+/// Those that `memory_tolerance` gates.
+inline constexpr std::array kMemoryMetrics = {Metric::kPeakMemory, Metric::kAllocations,
+                                              Metric::kAllocatedBytes};
 
 inline const MetricRow& row_of(Metric metric) {
   return kMetricTable.at(static_cast<std::size_t>(metric));

@@ -60,6 +60,11 @@ std::string_view name_of(Verdict verdict) {
   return kNames.at(static_cast<std::size_t>(verdict));
 }
 
+std::string_view name_of(Activity activity) {
+  constexpr std::array kNames = {"running", "kernel", "waiting"};
+  return kNames.at(static_cast<std::size_t>(activity));
+}
+
 void write_json(JsonWriter& json, const Count& count) {
   json.put_text(count.digits());
 }
@@ -75,6 +80,12 @@ void write_json(JsonWriter& json, const Value& value) {
 
 void write_json(JsonWriter& json, const NextStep& step) {
   json.put([&] { json.field("purpose", step.purpose).field("command", printable(step.command)); });
+}
+
+void write_json(JsonWriter& json, const StackChange& stack) {
+  json.put([&] {
+    json.field("functions", stack.functions).field("base", stack.base).field("head", stack.head);
+  });
 }
 
 Count read_count(const JsonField& json) {

@@ -77,7 +77,9 @@ struct Check {
   bool base_broken = false;  ///< Inconclusive only because the base does not build or run.
   std::string detail;
   std::vector<FunctionChange> functions;  ///< Those that moved most, where this check moved.
-  std::vector<CommitShare> commits;              ///< Of drift: the largest before this change.
+  std::vector<CommitShare> commits;       ///< Of drift: the largest before this change.
+  std::vector<Cause> causes;              ///< The largest first.
+  std::vector<StackChange> stacks;        ///< Of time, where it was profiled.
   std::vector<NextStep> next;
   std::vector<double> trend;  ///< Its recorded figures up to the base, oldest first, on any scale.
 
@@ -141,12 +143,14 @@ Verdict verdict_of(const Report& report);
 
 std::string_view name_of(Status status);
 std::string_view name_of(Verdict verdict);
+std::string_view name_of(Activity activity);
 
 /// In JSON a count is a string of digits, and an interval a list of two.
 void write_json(JsonWriter& json, const Count& count);
 void write_json(JsonWriter& json, const Interval& interval);
 void write_json(JsonWriter& json, const Value& value);
 void write_json(JsonWriter& json, const NextStep& step);
+void write_json(JsonWriter& json, const StackChange& stack);
 Count read_count(const JsonField& json);
 
 /// Adds the four fields of an id to the open object.

@@ -86,6 +86,7 @@ Policy counting_policy(const BenchmarkPair& pair, const Sides& sides) {
   const Policy head = head_policy_of(pair, sides);
   if (head.executed.counts && !policy.executed.range) policy.executed = head.executed;
   if (!policy.instruction_tolerance) policy.instruction_tolerance = head.instruction_tolerance;
+  policy.memory_tolerance.insert(head.memory_tolerance.begin(), head.memory_tolerance.end());
   return policy;
 }
 

@@ -26,9 +26,14 @@ FLOPGATE_FIELDS(Result) {
   F(counter_spans); F(time_scale); F(counter_version);
 }
 FLOPGATE_FIELDS(Observation) { F(counts); F(by_function); }
+FLOPGATE_FIELDS(CodePlace) {
+  F(function); F(edit); F(inlined); F(file); F(line); F(line_hash); F(line_differs);
+}
+FLOPGATE_FIELDS(CallStack) { F(places); F(activity); F(amount); }
+FLOPGATE_FIELDS(CallProfile) { F(places); F(stacks); F(samples); F(includes_set_up); }
 FLOPGATE_FIELDS(Benchmark) {
   F(id); F(listed_name); F(result); F(clock); F(stand_in); F(keeps_one_core_busy); F(uses_gpu);
-  F(most_threads); F(smoke_seconds); F(observations); F(unobservable);
+  F(most_threads); F(smoke_seconds); F(observations); F(unobservable); F(profiles);
 }
 FLOPGATE_FIELDS(Sample) { F(kind); F(base); F(head); }
 FLOPGATE_FIELDS(BenchmarkPair) {
@@ -80,6 +85,10 @@ Words words_for() {
     return {"ran", "skipped", "errored", "no_device", "failed", "unavailable"};
   } else if constexpr (std::is_same_v<Enum, Clock>) {
     return {"processor", "wall", "its_own"};
+  } else if constexpr (std::is_same_v<Enum, Edit>) {
+    return {"foreign", "same", "changed", "one_side"};
+  } else if constexpr (std::is_same_v<Enum, Activity>) {
+    return {"running", "kernel", "waiting"};
   } else if constexpr (std::is_same_v<Enum, Sampling>) {
     return {"shared", "alone"};
   } else {
@@ -204,6 +213,13 @@ bool are_times(const std::vector<Run>& runs) {
   });
 }
 
+bool is_sound(const CallProfile& profile) {
+  return std::ranges::all_of(profile.stacks, [&](const CallStack& stack) {
+    return stack.amount > 0 && std::isfinite(stack.amount) && !stack.places.empty() &&
+           std::ranges::max(stack.places) < std::ssize(profile.places);
+  });
+}
+
 bool is_sound(const std::optional<Benchmark>& side, const Sides& sides) {
   const auto are_counts = [](const auto& counts) {
     return std::ranges::all_of(
@@ -212,6 +228,7 @@ bool is_sound(const std::optional<Benchmark>& side, const Sides& sides) {
   return !side ||
          ((!side->ran() || (are_times(side->result.runs) && side->result.time_scale > 0)) &&
           (side->stand_in.empty() || sides.stand_ins.contains(side->stand_in)) &&
+          std::ranges::all_of(side->profiles, [](auto& one) { return is_sound(one.second); }) &&
           std::ranges::all_of(side->observations, [&](const Observation& one) {
             return are_counts(one.counts) && are_counts(one.by_function);
           }));

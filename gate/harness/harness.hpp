@@ -79,6 +79,11 @@ struct LoopMarks {
   std::string if_missing;  ///< What to do if a program lacks them.
   std::string if_nested;   ///< And if threads that each run a loop have workers.
   bool is_regular = true;  ///< Whether cases of one name all run their loop equally often.
+  /// The 64-bit figures at these offsets in the object of `finish` add up to the iterations run.
+  std::vector<int> iterations_at;
+  /// How the name of the function begins that is told the iterations to run, and in which argument.
+  std::map<std::string, int> plans;
+  bool may_run_twice = true;  ///< False if a second iteration could lack its input.
 };
 
 /// How `init` tells that a project uses a harness's library.
@@ -141,6 +146,9 @@ class Harness {
 
   /// Nothing if its programs have no loop that a probe could find.
   virtual std::optional<LoopMarks> loop_marks(const Benchmark& /*benchmark*/) const { return {}; }
+
+  /// Without such marks: globs on the functions below which a profile is of timed work alone.
+  virtual Strings timed_functions() const { return {}; }
 
   /// Globs, in lower case, on the variables that would override its flags.
   virtual Strings flag_variables() const { return {}; }

@@ -41,7 +41,7 @@ void record_counts(RecordedBenchmark& recorded, const BenchmarkPair& pair, const
     }
     recorded.counts.push_back({check.metric, *head,
                                base != nullptr ? std::optional(*base) : std::nullopt,
-                               kExecutedSlack});
+                               slack_of(check.metric, head->to_double())});
   }
 }
 

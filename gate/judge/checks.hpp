@@ -79,8 +79,16 @@ inline constexpr double kExecutedSlack = 0.01;
 /// is missing is an error.
 std::vector<Check> judge_observed(const BenchmarkPair& pair, const Sides& sides);
 
+/// The share by which such a count may move without having changed.
+double slack_of(Metric metric, double count);
+
 /// Gives each check that moved the functions whose instructions moved most, where they are known.
 void explain_moves(const BenchmarkPair& pair, std::vector<Check>& checks);
+
+// causes.cpp
+
+/// Gives each check that is worse the functions that gained most, where both sides have a profile.
+void add_causes(const BenchmarkPair& pair, std::vector<Check>& checks);
 
 // models.cpp
 

@@ -158,6 +158,7 @@ std::vector<Check> judge_pair(const BenchmarkPair& pair, const Sides& sides) {
     append(checks, judge_counts(pair, sides));
     append(checks, judge_observed(pair, sides));
     explain_moves(pair, checks);
+    add_causes(pair, checks);
   }
   for (Check& check : checks) {
     check.id = pair.id();
@@ -172,9 +173,18 @@ std::vector<Check> judge_pair(const BenchmarkPair& pair, const Sides& sides) {
   return checks;
 }
 
-bool observations_fail(const BenchmarkPair& pair, const Sides& sides) {
-  return std::ranges::any_of(judge_observed(pair, sides),
-                             [](const Check& check) { return fails_gate(check, true); });
+bool observations_fail(const BenchmarkPair& pair, const Sides& sides,
+                       const std::vector<Metric>& metrics) {
+  return std::ranges::any_of(judge_observed(pair, sides), [&](const Check& check) {
+    return fails_gate(check, true) && std::ranges::count(metrics, check.metric) > 0;
+  });
+}
+
+std::optional<double> slowdown_of(const BenchmarkPair& pair, const Sides& sides) {
+  for (const Check& check : judge_noisy(pair, sides)) {
+    if (check.metric == Metric::kTime && check.status == Status::kWorse) return check.ratio;
+  }
+  return std::nullopt;
 }
 
 Report judge(const Evidence& evidence) {

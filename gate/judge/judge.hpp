@@ -10,8 +10,12 @@ Report judge(const Evidence& evidence);
 /// Every check of one benchmark.
 std::vector<Check> judge_pair(const BenchmarkPair& pair, const Sides& sides);
 
-/// Whether what the probes have observed so far would fail even a strict check.
-bool observations_fail(const BenchmarkPair& pair, const Sides& sides);
+/// Whether what the probes have counted so far of these metrics would fail even a strict check.
+bool observations_fail(const BenchmarkPair& pair, const Sides& sides,
+                       const std::vector<Metric>& metrics);
+
+/// The head's time over the base's, if that is judged worse.
+std::optional<double> slowdown_of(const BenchmarkPair& pair, const Sides& sides);
 
 /// The baselines whose references hold: the base's, or the head's where the base has none.
 const Baselines& references_of(const Sides& sides);

@@ -9,6 +9,25 @@
 namespace flopgate {
 namespace {
 
+// Which pages of its files a process holds varies from launch to launch, and with any edit.
+constexpr double kPeakFloor = 1 << 20;
+
+double floor_of(Metric metric) {
+  return metric == Metric::kPeakMemory ? kPeakFloor : 0;
+}
+
+bool is_memory(Metric metric) {
+  return std::ranges::count(kMemoryMetrics, metric) > 0;
+}
+
+bool has_count(const std::optional<Benchmark>& side, Metric metric) {
+  return side && !side->counts_of(metric).empty();
+}
+
+std::string why_uncounted(const std::optional<Benchmark>& side, Metric metric) {
+  return side && side->unobservable.contains(metric) ? side->unobservable.at(metric) : "";
+}
+
 // A side's counts of one metric. Where they differ, only a clear gap beyond them proves anything.
 struct Counted {
   double typical;
@@ -16,10 +35,7 @@ struct Counted {
   double most;
 
   Counted(const Benchmark& benchmark, Metric metric) {
-    std::vector<double> counts;
-    for (const Observation& one : benchmark.observations) {
-      counts.push_back(one.counts.contains(metric) ? one.counts.at(metric) : 0);
-    }
+    const std::vector<double> counts = benchmark.counts_of(metric);
     const auto [low, high] = std::ranges::minmax(counts);
     typical = std::round(median(counts));
     least = low - 2 * (high - low);
@@ -61,7 +77,8 @@ double accepted_count(const BenchmarkPair& pair, Metric metric, double base, con
     if (rise.id != pair.id() || rise.metric != metric ||
         sides.base_of(pair).baselines.rises.contains(rise))
       continue;
-    most = std::max(most, rise.from > 0 ? base * rise.to / rise.from : rise.to);
+    most =
+        std::max(most, rise.from > 0 && base != rise.from ? base * rise.to / rise.from : rise.to);
   }
   return most;
 }
@@ -74,16 +91,18 @@ void compare_with_base(Check& check, const Counted& head, const BenchmarkPair& p
   if (std::isfinite(ratio)) check.ratio = ratio;
   if (!check.tolerance || fails_gate(check, false)) return;
 
-  const double slack = 1 + *check.tolerance;
+  const auto room_above = [&](double count) {
+    return std::max(count * (1 + *check.tolerance), count + floor_of(check.metric));
+  };
   const auto limit = [&](double count) {
-    return accepted_count(pair, check.metric, count, sides) * slack;
+    return room_above(accepted_count(pair, check.metric, count, sides));
   };
   if (head.typical > limit(base.typical)) {
     fail_if_proven(check, Status::kWorse, head.least > limit(base.most),
                    "it rose against the base");
-  } else if (check.status == Status::kSame && ratio > slack) {
+  } else if (check.status == Status::kSame && head.typical > room_above(base.typical)) {
     check.status = Status::kAccepted;
-  } else if (check.status == Status::kSame && ratio < 1 / slack) {
+  } else if (check.status == Status::kSame && room_above(head.typical) < base.typical) {
     check.status = Status::kBetter;
   }
 }
@@ -97,9 +116,8 @@ void explain_uncounted_base(Check& check, const BenchmarkPair& pair, const Sides
   }
   check.status = Status::kInconclusive;
   check.base_broken = true;
-  check.add_detail(base && !base->unobservable.empty()
-                       ? "the base cannot be counted: " + base->unobservable
-                       : "the base does not run it");
+  const std::string why = why_uncounted(base, check.metric);
+  check.add_detail(why.empty() ? "the base does not run it" : "the base cannot be counted: " + why);
 }
 
 Check judge_on_device(Check check, const BenchmarkPair& pair, const Sides& sides) {
@@ -118,9 +136,11 @@ Check judge_on_device(Check check, const BenchmarkPair& pair, const Sides& sides
 // `check` has its metric and its tolerance.
 Check judge_count(Check check, const std::optional<ExecutedRule::Range>& range,
                   const BenchmarkPair& pair, const Sides& sides) {
-  if (pair.runs_on_gpu(*pair.head)) return judge_on_device(check, pair, sides);
-  if (pair.head->observations.empty()) {
-    check.detail = "it cannot be counted: " + pair.head->unobservable;
+  if (pair.runs_on_gpu(*pair.head) && !is_memory(check.metric)) {
+    return judge_on_device(check, pair, sides);
+  }
+  if (!has_count(pair.head, check.metric)) {
+    check.detail = "it cannot be counted: " + why_uncounted(pair.head, check.metric);
     return check;
   }
   const Counted head(*pair.head, check.metric);
@@ -136,7 +156,7 @@ Check judge_count(Check check, const std::optional<ExecutedRule::Range>& range,
       return check;
     }
   }
-  if (pair.base && !pair.base->observations.empty()) {
+  if (has_count(pair.base, check.metric)) {
     compare_with_base(check, head, pair, sides);
   } else {
     explain_uncounted_base(check, pair, sides);
@@ -148,8 +168,12 @@ constexpr std::size_t kFunctionsListed = 5;
 constexpr double kLeastShareListed = 0.001;
 
 double instructions_in(const Observation& observation) {
-  const auto found = observation.counts.find(Metric::kInstructions);
-  return found == observation.counts.end() ? 0 : found->second;
+  return observation.counts.at(Metric::kInstructions);
+}
+
+const Observation& last_instructions(const Benchmark& side) {
+  return *std::find_if(side.observations.rbegin(), side.observations.rend(),
+                       [](const auto& one) { return one.counts.contains(Metric::kInstructions); });
 }
 
 std::vector<FunctionChange> most_moved(const Observation& base, const Observation& head) {
@@ -180,26 +204,40 @@ std::vector<Check> judge_observed(const BenchmarkPair& pair, const Sides& sides)
                                  policy.executed.range, pair, sides));
   }
   // Where nothing was counted, once is enough to say so.
-  if (policy.instruction_tolerance || !pair.head->observations.empty()) {
+  if (policy.instruction_tolerance || has_count(pair.head, Metric::kInstructions)) {
     checks.push_back(
         judge_count({.metric = Metric::kInstructions, .tolerance = policy.instruction_tolerance},
                     std::nullopt, pair, sides));
   }
+  for (const auto& [metric, tolerance] : policy.memory_tolerance) {
+    // The probe leaves allocations alone where the harness has no iterations.
+    const bool applies = metric == Metric::kPeakMemory || has_count(pair.head, metric) ||
+                         pair.head->unobservable.contains(metric);
+    if (!applies) continue;
+    checks.push_back(
+        judge_count({.metric = metric, .tolerance = tolerance}, std::nullopt, pair, sides));
+  }
   return checks;
 }
 
+double slack_of(Metric metric, double count) {
+  if (!is_memory(metric)) return kExecutedSlack;
+  return floor_of(metric) > 0 ? std::max(kExecutedSlack, floor_of(metric) / std::max(count, 1.0))
+                              : 0;
+}
+
 void explain_moves(const BenchmarkPair& pair, std::vector<Check>& checks) {
-  if (!pair.both_ran() || pair.base->observations.empty() || pair.head->observations.empty())
+  if (!has_count(pair.base, Metric::kInstructions) || !has_count(pair.head, Metric::kInstructions))
     return;
-  const Observation& base = pair.base->observations.back();
-  const Observation& head = pair.head->observations.back();
+  const Observation& base = last_instructions(*pair.base);
+  const Observation& head = last_instructions(*pair.head);
   const double ratio = ratio_of(instructions_in(base), instructions_in(head));
   const bool instructions_moved = std::abs(ratio - 1) > kExecutedSlack;
   for (Check& check : checks) {
     const bool moved = check.status == Status::kWorse || check.status == Status::kBetter ||
                        check.status == Status::kChanged || check.status == Status::kAccepted ||
                        (check.metric == Metric::kInstructions && instructions_moved);
-    if (!moved) continue;
+    if (!moved || is_memory(check.metric)) continue;
     check.functions = most_moved(base, head);
     if (check.metric == Metric::kTime && !instructions_moved) {
       check.add_detail("the instructions did not move (" + format_change(ratio) +

@@ -97,6 +97,7 @@ void add_page_row(JsonWriter& json, const Row& row, Section section, const FlopC
   json.optional_field("commits", join(row.commits, "\n"));
   json.field("unit", row_of(check.metric).unit == Unit::kNanoseconds ? "" : row.metric);
   if (check.interval) json.field("low", check.interval->low).field("high", check.interval->high);
+  json.optional_field("causes", join(row.causes, "\n")).optional_field("stacks", check.stacks);
   json.optional_field("next", row.next);
 }
 

@@ -25,6 +25,15 @@ void add_changes(JsonWriter& json, const char* key, const std::vector<SettingCha
   });
 }
 
+void add_cause(JsonWriter& json, const Cause& cause) {
+  json.field("function", printable(cause.function)).field("changed", cause.changed);
+  json.field("activity", name_of(cause.activity)).field("share", cause.share);
+  json.field("base", cause.base).field("head", cause.head);
+  json.optional_field("callee", printable(cause.callee))
+      .optional_field("inlined", printable(cause.inlined));
+  json.optional_field("file", printable(cause.file)).optional_field("line", cause.line);
+}
+
 void add_check(JsonWriter& json, const Check& check) {
   add_fields(json, check.id);
   json.field("metric", name_of(check.metric));
@@ -54,6 +63,10 @@ void add_check(JsonWriter& json, const Check& check) {
       json.field("ratio", share.ratio);
     });
   }
+  if (!check.causes.empty()) {
+    json.objects("causes", check.causes, [&](const Cause& cause) { add_cause(json, cause); });
+  }
+  json.optional_field("stacks", check.stacks);
   json.optional_field("next", check.next).optional_field("trend", check.trend);
 }
 
@@ -100,6 +113,22 @@ std::optional<Shard> read_shard(const JsonField& field) {
                field["selection"].line()};
 }
 
+Cause read_cause(const JsonField& field) {
+  constexpr std::array kActivities = {Activity::kRunning, Activity::kKernel, Activity::kWaiting};
+  return {.function = field["function"].line(),
+          .inlined = field["inlined"].line(),
+          .callee = field["callee"].line(),
+          .activity = read_word(field["activity"], kActivities),
+          .changed = field["changed"].flag(),
+          .file = field["file"].line(),
+          .line = field["line"].is_present()
+                      ? static_cast<int>(field["line"].integer(0, kLargestInt))
+                      : 0,
+          .base = field["base"].number(),
+          .head = field["head"].number(),
+          .share = field["share"].number()};
+}
+
 Check read_check(const JsonField& field) {
   if (!field["name"].is_present()) field["name"].refuse("a string");
   // Not in nested braces: GCC 12 would destroy it twice when a later field throws.
@@ -127,6 +156,11 @@ Check read_check(const JsonField& field) {
   if (field["expected"].is_present()) check.expected = read_count(field["expected"]);
   check.functions = field["functions"].list([](const JsonField& item) {
     return FunctionChange{item["name"].line(), read_count(item["base"]), read_count(item["head"])};
+  });
+  check.causes = field["causes"].list(read_cause);
+  check.stacks = field["stacks"].list([](const JsonField& item) {
+    return StackChange{item["functions"].list(&JsonField::line), item["base"].number(),
+                       item["head"].number()};
   });
   check.commits = field["commits"].list([](const JsonField& item) {
     const double ratio = item["ratio"].number();

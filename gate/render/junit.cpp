@@ -57,7 +57,8 @@ JunitCase junit_case_of(const Row& row, bool strict) {
   Strings facts = facts_of(row);
   facts.push_back(row.detail);
   std::erase(facts, "");
-  Strings lines = row.functions;
+  Strings lines = row.causes;
+  append(lines, row.functions);
   if (!row.log.empty()) lines.insert(lines.begin(), row.log);
   for (const NextStep& step : row.next) lines.push_back(step.purpose + ": " + step.command);
   return {.suite = join(suite, "."),

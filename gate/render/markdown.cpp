@@ -118,6 +118,11 @@ std::string check_item(const Row& row) {
                      log_block(row.functions, 1500), commands_block(row.next));
 }
 
+std::string cause_item(const SharedCause& cause) {
+  return fmt::format("- {} {}\n{}", markdown_code(cause.function), cause.effect(markdown_code),
+                     log_block(cause.lines, 2500));
+}
+
 std::string table_row(const Row& row, bool with_trend) {
   constexpr std::size_t kMostFunctions = 5;
   Strings details = {figure_text(row.share), markdown_cell(row.detail)};
@@ -218,8 +223,9 @@ std::string render_markdown(const Report& report) {
   return headline +
          fit_markdown(
              {part_of("Could not judge", report.errors, kUnfoldedItems, message_item),
-              part_of(view, Section::kErrors), part_of(view, Section::kFailures),
-              part_of(view, Section::kAccepted),
+              part_of(view, Section::kErrors),
+              part_of(kCausesTitle, view.causes, kUnfoldedItems, cause_item),
+              part_of(view, Section::kFailures), part_of(view, Section::kAccepted),
               part_of(kDescriptionTitle, report.description_changes, kUnfoldedShortItems,
                       policy_item),
               part_of(kPolicyTitle, report.policy_changes, kUnfoldedShortItems, policy_item),

@@ -63,6 +63,10 @@ std::string render_junit(const std::vector<JunitCase>& cases);
 /// otherwise a failure exactly where it is 1.
 std::string render_junit(const Report& report);
 
+/// Each profiled stack of each side as "SIDE;BENCHMARK;CALLER;CALLEE PICOSECONDS", for flame
+/// graphs.
+std::string render_stacks(const Report& report);
+
 inline constexpr int kReportSchema = 1;
 
 /// The whole report, in the schema that docs/reports.md gives.

@@ -35,7 +35,10 @@ Section section_of(const Check& check, bool strict) {
 }
 
 std::string format_value(const Value& value, Metric metric) {
-  if (const auto* count = std::get_if<Count>(&value)) return count->digits();
+  if (const auto* count = std::get_if<Count>(&value)) {
+    if (metric != Metric::kPeakMemory) return count->digits();
+    return fmt::format("{:.1f} MiB", count->to_double() / (1 << 20));
+  }
   const auto* figure = std::get_if<double>(&value);
   if (figure == nullptr) return "";
   if (row_of(metric).unit == Unit::kNanoseconds) return format_nanoseconds(*figure);
@@ -117,8 +120,9 @@ Row words_for(const Check& check, const Homes& homes) {
   std::tie(row.detail, row.log) = split_message(check.detail);
   for (const CommitShare& share : check.commits) {
     row.commits.push_back(fmt::format("{} in {:.10} {}", format_change(share.ratio), share.commit,
-                                     shortened(share.subject, 100)));
+                                      shortened(share.subject, 100)));
   }
+  (check.metric == Metric::kTime ? row.causes : row.functions) = cause_lines(check);
   for (const NextStep& step : check.next) {
     row.next.push_back({printable(step.purpose), printable(step.command)});
   }
@@ -207,7 +211,8 @@ ReportView view_of(const Report& report) {
   ReportView view{.caveat = caveat_of(report),
                   .base = describe_source(report.base),
                   .head = describe_source(report.head),
-                  .reference = describe_source(report.reference)};
+                  .reference = describe_source(report.reference),
+                  .causes = shared_causes(report)};
   const Homes homes = homes_of(report);
   std::map<Status, std::size_t> rest;
   for (const Check& check : report.checks) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "domain/report.hpp"
+#include "render/causes.hpp"
 
 namespace flopgate {
 
@@ -26,8 +27,10 @@ struct Row {
   std::string method;
   std::string detail;
   std::string log;
-  Strings functions;  ///< Those whose instructions moved most, in a benchmark's most urgent row.
-  Strings commits;     ///< Of drift: the commits that hold what came before this change.
+  /// Those that allocate more; or whose instructions moved most, in a benchmark's most urgent row.
+  Strings functions;
+  Strings causes;   ///< Of a slowdown. ReportView::causes says each once.
+  Strings commits;  ///< Of drift: those that hold what came before this change.
   std::vector<NextStep> next;
 };
 
@@ -39,6 +42,7 @@ struct ReportView {
   std::string reference;
   /// None is empty. The benchmarks that moved most come first, but for Section::kRest.
   std::map<Section, std::vector<Row>> sections;
+  std::vector<SharedCause> causes;
   std::string rest;  ///< Sums up Section::kRest: "27 same, 1 added".
 };
 

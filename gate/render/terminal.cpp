@@ -29,6 +29,11 @@ class TerminalWriter {
       if (section == Section::kRest && !style_.verbose) continue;
       list(title_of(section), rows, section <= Section::kFailures);
     }
+    if (!view.causes.empty()) heading(kCausesTitle);
+    for (const SharedCause& cause : view.causes) {
+      line("  {} {}", cause.function, cause.effect(printable));
+      for (const std::string& function : cause.lines) line("      {}", function);
+    }
     messages(kDescriptionTitle, describe_changes(report.description_changes));
     messages(kPolicyTitle, describe_changes(report.policy_changes));
     messages("Notes", report.notes);

@@ -1,4 +1,5 @@
 // The draft of a flopgate.toml: its text, and the trial that finds what it must leave out.
+#include "probes/probe.hpp"
 #include "sampling/sampler.hpp"
 #include "setup/init.hpp"
 #include "text/glob.hpp"
@@ -45,8 +46,20 @@ std::string suite_text(const DraftSuite& suite) {
   return text + "]\n";
 }
 
+std::string memory_rule(const DraftSuite& suite) {
+  if (suite.memory.empty()) return "";
+  Strings each;
+  for (const Metric metric : suite.memory)
+    each.push_back(fmt::format("{} = \"5%\"", name_of(metric)));
+  return fmt::format(
+      "\n# How much more memory a benchmark may take.\n[[rule]]\nsuite = {}\nmatch = \"*\"\n"
+      "memory_tolerance = {}\n",
+      toml_string(glob_escape(suite.target.name)),
+      each.size() == kMemoryMetrics.size() ? "\"5%\"" : "{ " + join(each, ", ") + " }");
+}
+
 std::string rules_text(const DraftSuite& suite) {
-  std::string text;
+  std::string text = memory_rule(suite);
   for (const std::string& name : suite.without_count) {
     text += fmt::format(
         "\n[[rule]]\nsuite = {}\nmatch = {}\n"
@@ -96,6 +109,18 @@ bool has_false_count(const Benchmark& benchmark) {
   return std::ranges::any_of(brief.runs, [&](const Run& run) {
     return !run.counters.contains(counter) || run.counters.at(counter) != counters.at(counter);
   });
+}
+
+// Those that work for each of its benchmarks: one that cannot be counted would be an error.
+std::vector<Metric> memory_metrics_of(const std::vector<Benchmark>& benchmarks,
+                                      Progress& progress) {
+  std::vector<Metric> metrics(kMemoryMetrics.begin(), kMemoryMetrics.end());
+  for (const Benchmark& benchmark : benchmarks) {
+    if (!benchmark.ran() || metrics.empty()) continue;
+    progress.update("trying the memory of " + benchmark.id.name);
+    metrics = observable_memory(benchmark, metrics.size() > 1);
+  }
+  return metrics;
 }
 
 // Returns how many of them ran.
@@ -178,7 +203,9 @@ Draft smoke_test(Draft draft, Workspace& workspace, Progress& progress) {
                                  : listing.failures.front().message;
       causes.push_back(listing.failures.front().message);
     }
-    ran += run_each(listing.benchmarks, suite, progress);
+    const std::size_t of_suite = run_each(listing.benchmarks, suite, progress);
+    if (of_suite > 0) suite.memory = memory_metrics_of(listing.benchmarks, progress);
+    ran += of_suite;
     for (const Benchmark& benchmark : listing.benchmarks) {
       if (!benchmark.ran()) causes.push_back(benchmark.id.name + ": " + benchmark.result.message);
     }

@@ -10,6 +10,7 @@ struct DraftSuite {
   std::map<std::string, std::string> excluded;  ///< Why, by the benchmark's name.
   Strings cases;                                ///< Those that ran, each with its time.
   std::set<std::string> without_count;          ///< Benchmarks whose `flops` counter is no count.
+  std::vector<Metric> memory;                   ///< The metrics that can be taken of it.
 };
 
 /// The first flopgate.toml of a project.

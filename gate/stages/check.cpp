@@ -68,6 +68,11 @@ void run_stages(const Scope& scope, Evidence& evidence) {
   MeasuredDrift drift = measure_drift(repository, checkouts, built, evidence.benchmarks, scope);
   evidence.drift = std::move(drift.evidence);
   append(evidence.notes, drift.notes);
+
+  Observed profiled =
+      profile_slowdowns(evidence.benchmarks, sides, slowdown_of, repository.progress());
+  evidence.benchmarks = std::move(profiled.pairs);
+  append(evidence.notes, profiled.notes);
 }
 
 }  // namespace

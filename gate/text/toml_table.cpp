@@ -90,12 +90,12 @@ bool TomlTable::is_flag(std::string_view key) const {
   return (*node_->table)[key].is_boolean();
 }
 
-bool TomlTable::is_false(std::string_view key) const {
-  return (*node_->table)[key].value_exact<bool>() == false;
-}
-
 bool TomlTable::is_table(std::string_view key) const {
   return (*node_->table)[key].is_table();
+}
+
+bool TomlTable::is_false(std::string_view key) const {
+  return (*node_->table)[key].value_exact<bool>() == false;
 }
 
 std::string TomlTable::json(std::string_view key) const {

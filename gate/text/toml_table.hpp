@@ -22,8 +22,8 @@ class TomlTable {
   Strings keys() const;
   bool has(std::string_view key) const;
   bool is_flag(std::string_view key) const;
-  bool is_false(std::string_view key) const;
   bool is_table(std::string_view key) const;
+  bool is_false(std::string_view key) const;
 
   std::optional<std::string> text(std::string_view key) const;
   std::optional<bool> flag(std::string_view key) const;

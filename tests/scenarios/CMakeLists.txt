@@ -19,6 +19,15 @@ target_compile_options(fault_injector PRIVATE -fno-sanitize=all)
 target_link_options(fault_injector PRIVATE -fno-sanitize=all)
 flopgate_warnings(fault_injector)
 
+add_executable(calling_bench support/calling_bench.cpp)
+target_link_libraries(calling_bench PRIVATE benchmark::benchmark ${CMAKE_DL_LIBS})
+add_executable(without_ptrace support/without_ptrace.cpp)
+foreach(target calling_bench without_ptrace)
+  target_compile_options(${target} PRIVATE -fno-sanitize=all)
+  target_link_options(${target} PRIVATE -fno-sanitize=all)
+  flopgate_warnings(${target})
+endforeach()
+
 # Kernels whose executed FLOPs are known, in a program and in a shared library.
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   find_package(OpenMP REQUIRED)
@@ -42,6 +51,9 @@ target_compile_definitions(scenarios PRIVATE
 target_compile_definitions(scenarios PRIVATE FAULT_INJECTOR="$<TARGET_FILE:fault_injector>")
 target_compile_definitions(scenarios PRIVATE CATCH_BENCH="$<TARGET_FILE:catch_bench>")
 add_dependencies(scenarios flopgate scripted_bench catch_bench fault_injector)
+target_compile_definitions(scenarios PRIVATE
+  CALLING_BENCH="$<TARGET_FILE:calling_bench>" WITHOUT_PTRACE="$<TARGET_FILE:without_ptrace>")
+add_dependencies(scenarios calling_bench without_ptrace)
 if(TARGET counted_bench)
   target_compile_definitions(scenarios PRIVATE COUNTED_BENCH="$<TARGET_FILE:counted_bench>")
   add_dependencies(scenarios counted_bench)

@@ -1,15 +1,14 @@
-// Executed FLOPs and instructions, counted by the real valgrind.
-#include "scenarios/support/project.hpp"
+// Executed FLOPs and instructions.
+#include "scenarios/support/kernel_project.hpp"
 
 namespace {
 
 constexpr const char* kTriangle = "flops = '75 * 75 * 76'\nexecuted = [1.0, 1.1]\n";
 
-bool can_count() {
-  const bool can = !std::string(COUNTED_BENCH).empty() &&
-                   flopgate::find_program("valgrind", flopgate::current_environment());
-  if (!can) WARN("TEST SKIPPED: it needs valgrind on x86-64");
-  return can;
+bool has_valgrind() {
+  const bool has = flopgate::find_program("valgrind", flopgate::current_environment()).has_value();
+  if (!has) WARN("TEST SKIPPED: it needs valgrind");
+  return has;
 }
 
 // Time is not what these judge, unless their rule says so.
@@ -44,7 +43,7 @@ std::string executed_by(const Answer& answer, const std::string& name) {
 }  // namespace
 
 TEST_CASE("a triangular product executes 427,500 FLOPs however it is compiled") {
-  if (!can_count()) return;
+  if (!can_trace()) return;
   const Project project;
   const Answer answer = check_first_commit(project,
                                            "scalar;code=scalar\nsse\navx2;code=avx2\nfma;code="
@@ -62,19 +61,22 @@ TEST_CASE("a triangular product executes 427,500 FLOPs however it is compiled") 
 }
 
 TEST_CASE("one iteration is counted however the loop is run") {
-  if (!can_count()) return;
+  if (!can_trace()) return;
   const Project project;
   const Answer answer =
       check_first_commit(
           project,
           "fixed;iterations=3;pause;openmp\nbatch;batch=4\nlong;min_time=0.05;repetitions=2\n"
-          "two;threads=2;pause\nsame;rows=1\nsame;rows=2",
+          "two;threads=2;pause\nsame;rows=1\nsame;rows=2\n"
+          "summed;repetitions=2;aggregates_only\nnested;threads=2;openmp",
           "executed = true")
           .exits(0);
   CHECK(executed_by(answer, "fixed/iterations:3") == "427500");
   CHECK(executed_by(answer, "batch") == "427500");
   CHECK(executed_by(answer, "long/min_time:0.050/repeats:2") == "427500");
   CHECK(executed_by(answer, "two/threads:2") == "855000");
+  CHECK(executed_by(answer, "summed/repeats:2") == "427500");
+  CHECK(executed_by(answer, "nested/threads:2") == "855000");
   Strings namesakes;
   for (const Json::Value& check : answer.report["checks"]) {
     if (check["name"] == "same" && check["metric"] == "executed_flops")
@@ -85,7 +87,7 @@ TEST_CASE("one iteration is counted however the loop is run") {
 
 TEST_CASE(
     "a product without its mask fails, though the base lacks it too or the head widens the range") {
-  if (!can_count()) return;
+  if (!can_trace()) return;
   const Project project;
   start_counting(project, "always;past_diagonal=75\nnow");
   project.cases("always;past_diagonal=75\nnow;past_diagonal=75");
@@ -107,7 +109,7 @@ TEST_CASE(
 }
 
 TEST_CASE("a product that skips nearly everything fails, and lazy set-up fails nothing") {
-  if (!can_count()) return;
+  if (!can_trace()) return;
   const Project project;
   const Answer answer =
       check_first_commit(project, "skips;rows=2\nlazy;lazy;sleep_us=1000").exits(1);
@@ -117,7 +119,7 @@ TEST_CASE("a product that skips nearly everything fails, and lazy set-up fails n
 }
 
 TEST_CASE("a rise within the range fails until it is accepted, in that change alone") {
-  if (!can_count()) return;
+  if (!can_trace()) return;
   const Project project;
   start_counting(project, "op");
   project.cases("op;past_diagonal=1");
@@ -135,7 +137,7 @@ TEST_CASE("a rise within the range fails until it is accepted, in that change al
 }
 
 TEST_CASE("instructions are gated by their tolerance, and time that moves without them says so") {
-  if (!can_count()) return;
+  if (!can_trace()) return;
   const Project project;
   start_counting(project, "busy\nasleep",
                  "instruction_tolerance = '2%'\n[[rule]]\nmatch = 'asleep'\ntolerance = '50%'");
@@ -150,7 +152,7 @@ TEST_CASE("instructions are gated by their tolerance, and time that moves withou
 }
 
 TEST_CASE("a count that does not repeat fails nothing by chance") {
-  if (!can_count()) return;
+  if (!can_trace()) return;
   const Project project;
   const Answer answer =
       check_first_commit(project, "op;varies=" + project.outside("launches").string()).exits(0);
@@ -158,13 +160,22 @@ TEST_CASE("a count that does not repeat fails nothing by chance") {
   CHECK_THAT(answer.out, has("does not repeat"));
 }
 
-TEST_CASE("what cannot be counted is an error with its remedy, and never a zero") {
-  if (!can_count()) return;
+TEST_CASE("workers of threads that pause cannot be counted") {
+  if (!can_trace()) return;
   const Project project;
-  const Answer answer = check_first_commit(project,
-                                           "wide;code=avx512\njit;code=jit\nsummed;repetitions=2;"
-                                           "aggregates_only\nnested;threads=2;openmp")
-                            .exits(2);
+  CHECK_THAT(check_first_commit(project, "nested;threads=2;openmp;pause").exits(2).err,
+             has("without Threads()"));
+}
+
+TEST_CASE("what valgrind cannot count is an error with its remedy, and never a zero") {
+  if (!can_trace() || !has_valgrind()) return;
+  const Project project;
+  count_with(project, kTriangle);
+  project.cases(
+      "wide;code=avx512\njit;code=jit\nsummed;repetitions=2;aggregates_only\nnested;threads=2;"
+      "openmp");
+  project.commit();
+  const Answer answer = check_without_ptrace(project).exits(2);
   for (const auto& [name, remedy] : {std::pair("wide", "-mno-avx512f"),
                                      {"jit", "JIT"},
                                      {"summed/repeats:2", "DisplayAggregatesOnly"},
@@ -177,7 +188,7 @@ TEST_CASE("what cannot be counted is an error with its remedy, and never a zero"
 }
 
 TEST_CASE("a program without the symbols of its timed loop cannot be counted") {
-  if (!can_count()) return;
+  if (!can_trace()) return;
   const Project project;
   project.write("bench", R"(#!/bin/sh
 for argument; do case $argument in
@@ -194,15 +205,15 @@ esac; done
   CHECK_THAT(project.check().exits(2).err, has("do not strip"));
 }
 
-TEST_CASE("without valgrind or a formula, a count is an error and nothing is accepted") {
-  if (!can_count()) return;
+TEST_CASE("without a formula or a way to count, a count is an error and nothing is accepted") {
+  if (!can_trace()) return;
   const Project project;
   CHECK_THAT(check_first_commit(project, "op", "executed = [1, 2]").exits(2).err,
              has("needs a formula"));
+  CHECK_THAT(project.accept().exits(2).err, has("nothing was accepted") && has("needs a formula"));
   project.write("flopgate.toml", flopgate::replace_all(project.read("flopgate.toml"), "[time]",
                                                        "env.PATH = '/nowhere'\n[time]"));
-  CHECK_THAT(project.check().exits(2).err, has("install valgrind"));
-  CHECK_THAT(project.accept().exits(2).err, has("nothing was accepted") && has("install valgrind"));
+  CHECK_THAT(check_without_ptrace(project).exits(2).err, has("allow ptrace, or install valgrind"));
 }
 
 TEST_CASE("executed counts do not apply to a GPU, and the report says so") {
@@ -225,7 +236,7 @@ TEST_CASE("executed counts do not apply to a GPU, and the report says so") {
 }
 
 TEST_CASE("manual time on the processor is counted like any other") {
-  if (!can_count()) return;
+  if (!can_trace()) return;
   const Project project;
   project.start("op;ms=1;work=10000", "[[rule]]\nmatch = '*'\ninstruction_tolerance = '5%'");
   project.cases("op;ms=1;work=20000");

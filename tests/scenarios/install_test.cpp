@@ -53,7 +53,7 @@ TEST_CASE("the Debian package names its needs, and its program runs init and che
       "test -s share/man/man1/flopgate.1.gz; test -s share/zsh/vendor-completions/_flopgate");
   CHECK(project.shell("ls ../root/usr") == "bin\nshare\n");
   CHECK_THAT(project.shell("dpkg-deb --field ../made/*.deb Depends"),
-             has("git (") && has("libcurl4") && has("libgit2-") && has("libcapstone"));
+             has("git (") && has("libcurl4") && has("libgit2-") && has("libdw"));
   CHECK_THAT(project.shell("dpkg-deb --field ../made/*.deb Recommends"), has("valgrind"));
 
   project.start("a;ms=10;flops=8");

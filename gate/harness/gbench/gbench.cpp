@@ -112,7 +112,12 @@ class GoogleBenchmark : public Harness {
         "without the symbols of benchmark::State; do not strip the executable, and keep link-time "
         "optimisation out of Google Benchmark",
         "count a case without Threads()",
-        !contains(benchmark.listed_name, "/min_")};
+        !contains(benchmark.listed_name, "/min_"),
+        {8, 16},  // batch_leftover_ and max_iterations
+        {{"benchmark::State::State(long", 1},
+         {"benchmark::State::State(unsigned long", 1},
+         {"benchmark::State::State(std::", 2}},
+        declared(benchmark.listed_name, "iterations") != 1.0};
   }
 
   // By name, as a project's own variables often start with BENCHMARK_ too.

@@ -4,9 +4,9 @@
  * Written by html.cpp. Whatever is empty is left out.
  * @typedef {{kind: keyof typeof kinds, status: string, home: string, metric: string, unit: string}
  *   & Partial<Record<CheckText, string>> & Partial<Record<CheckFigure, number>>
- *   & {next?: {purpose: string, command: string}[]}} CheckRow
+ *   & {next?: {purpose: string, command: string}[], stacks?: StackChange[]}} CheckRow
  * @typedef {"name" | "base" | "head" | "change" | "interval" | "share" | "trend" | "tolerance"
- *   | "method" | "detail" | "log" | "functions" | "commits"} CheckText
+ *   | "method" | "detail" | "log" | "functions" | "commits" | "causes"} CheckText
  * @typedef {"baseValue" | "headValue" | "baseRate" | "headRate" | "ratio" | "low" | "high"
  *   | "before" | "allowed"} CheckFigure
  */
@@ -58,12 +58,15 @@ function intervalChart({ kind, ratio, low, high, before, allowed, change, tolera
 }
 
 /** @param {CheckRow} row */
-function explanationOf({ kind, share, detail, log, functions, commits, method, next = [] }) {
+function explanationOf(row) {
+  const { kind, share, detail, log, functions, commits, causes, stacks, method, next = [] } = row;
   const facts = [share, detail, kind === "rest" ? "" : method].filter(Boolean).join(" · ");
   return [
     facts && html("p", "", facts),
     log && html("pre", "", log),
     commits && html("pre", "", commits),
+    causes && html("pre", "", causes),
+    stacks && flameGraph(stacks),
     functions && html("pre", "", functions),
     ...next.map(({ purpose, command }) =>
       html("p", "quiet", `${purpose}: `, html("code", "command", command)),

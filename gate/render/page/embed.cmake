@@ -1,6 +1,6 @@
 # Makes page_assets.hpp, in which the files of this folder are string constants.
 function(embed_page_assets target)
-  foreach(file page.css state.js table.js checks.js chart.js history.js)
+  foreach(file page.css state.js table.js flame.js checks.js chart.js history.js)
     set(path "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/${file}")
     string(MAKE_C_IDENTIFIER ${file} variable)
     file(READ "${path}" ${variable})

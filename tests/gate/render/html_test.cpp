@@ -105,6 +105,15 @@ TEST_CASE("a page of 5000 checks draws, searches and sorts them in a browser") {
              has("flopgate: fail is as expected"));
 }
 
+TEST_CASE("a slowdown has a differential flame graph in a browser") {
+  if (!can_run("chromium")) return;
+  Report report{.checks = {timed_check("gemm", Status::kWorse, 2)}};
+  report.checks[0].causes = {{.function = kMarkedUp, .base = 1000, .head = 3000, .share = 1}};
+  report.checks[0].stacks = {{{"main", kMarkedUp}, 1000, 3000}, {{"main", "steady"}, 1000, 1000}};
+  CHECK_THAT(outcome_in_browser(render_html(report), "flame_test.js"),
+             has("flopgate: fail is as expected"));
+}
+
 TEST_CASE("a page of history marks each change at its commit in a browser") {
   if (!can_run("chromium")) return;
   CHECK_THAT(outcome_in_browser(history_html(history_with_a_step()), "history_page_test.js"),

@@ -54,6 +54,11 @@ inline flopgate::Check random_check(Random& random, int number) {
   }
   if (random.chance(0.5)) check.detail = marked_up_text(random) + "\n" + marked_up_text(random);
   if (random.chance(0.5)) check.next = {{marked_up_text(random), marked_up_text(random)}};
+  if (check.status == Status::kWorse) {
+    check.causes = {{marked_up_text(random), marked_up_text(random), marked_up_text(random),
+                     Activity::kWaiting, true, marked_up_text(random), 7, 1, 2, 0.5}};
+    check.stacks = {{{marked_up_text(random)}, 1, 2}};
+  }
   if (random.chance(0.3)) check.trend = {1, 1.5, 2};
   return check;
 }
