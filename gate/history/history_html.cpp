@@ -2,8 +2,8 @@
 
 #include <cmath>
 
+#include "embedded/history_script.hpp"
 #include "history/history.hpp"
-#include "page_assets.hpp"
 #include "render/render.hpp"
 #include "text/quantity.hpp"
 

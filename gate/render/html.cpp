@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
-#include "page_assets.hpp"
+#include "embedded/checks_script.hpp"
+#include "embedded/page_style.hpp"
 #include "render/render.hpp"
 #include "render/report_view.hpp"
 #include "text/markup.hpp"

@@ -1,5 +1,7 @@
 // Reads each side's models, and runs their calculators.
+#include "embedded/python_claim_script.hpp"
 #include "flops/configs/model_file.hpp"
+#include "harness/python/python.hpp"
 #include "stages/stages.hpp"
 #include "text/glob.hpp"
 #include "text/json.hpp"
@@ -140,14 +142,17 @@ ModelSide with_claim(ModelSide side, const Workspace& workspace) {
   Placeholders values = claim_placeholders(side.file.value_or(side.entry.config), side.workload);
   values.insert(workspace.placeholders().begin(), workspace.placeholders().end());
   const bool is_python = contains(*side.entry.claim, kPythonClaimPlaceholder);
+  const fs::path modules = workspace.folder() / "claim";
+  Environment environment = workspace.environment({});
+  import_own_checkout(environment, workspace, modules);
   if (is_python) {
-    values[kPythonClaimPlaceholder] = workspace.folder() / "flopgate_claim.py";
+    values[kPythonClaimPlaceholder] = modules / "flopgate_claim.py";
     write_file(values[kPythonClaimPlaceholder], kPythonClaimScript);
   }
   const Finished finished =
       run({.arguments = {"sh", "-ec", expand_in_shell(*side.entry.claim, values)},
            .folder = workspace.checkout(),
-           .environment = workspace.environment({}),
+           .environment = environment,
            .time_limit = side.entry.timeout_seconds,
            .input = is_python ? case_as_json(side, values) : ""});
   if (const auto fault = finished.ok() ? std::nullopt : machine_fault_in(finished, finished.err)) {

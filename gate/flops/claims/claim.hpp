@@ -1,4 +1,4 @@
-// What a project's own calculator says of a model, held against the analytical count.
+// What a project's own calculator says of a model, compared with the analytical count.
 #pragma once
 
 #include <map>
@@ -13,9 +13,6 @@ using ModelClaim = std::map<Component, std::string>;
 /// Finds the JSON object among the lines that a calculator printed; throws Error if none has a
 /// component, or if a component is no number or is given twice. Of kSizes, only `sizes` are read.
 ModelClaim parse_claim(std::string_view output, const std::vector<Component>& sizes = {});
-
-/// python_claim.py, which the build compiles in.
-extern const char* const kPythonClaimScript;
 
 struct ClaimFinding {
   Component component = Component::kTotal;

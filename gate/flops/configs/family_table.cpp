@@ -1,5 +1,6 @@
 #include "flops/configs/family_table.hpp"
 
+#include "embedded/families_text.hpp"
 #include "text/toml_table.hpp"
 
 namespace flopgate {

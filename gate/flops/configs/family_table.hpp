@@ -31,7 +31,4 @@ Strings family_types();
 /// The row of a type, or of a part such as "_draft"; nothing if there is none.
 std::optional<Family> find_family(const std::string& type);
 
-/// Made by the build.
-extern const char* const kFamiliesText;
-
 }  // namespace flopgate

@@ -4,7 +4,10 @@
 
 #include <cmath>
 
-#include "python_drivers.hpp"
+#include "embedded/functions_module.hpp"
+#include "embedded/own_checkout_module.hpp"
+#include "embedded/pytest_module.hpp"
+#include "embedded/timing_module.hpp"
 #include "text/quantity.hpp"
 
 namespace flopgate {
@@ -186,15 +189,21 @@ class FunctionHarness : public PythonDriver {
 
 }  // namespace
 
-void import_own_checkout(Program& program) {
-  const fs::path folder = program.scratch / "python";
-  for (const auto& [name, text] : kPythonDrivers) {
+void import_own_checkout(Environment& environment, const Workspace& workspace,
+                         const fs::path& folder) {
+  for (const auto& [name, text] : {std::pair{"sitecustomize.py", kOwnCheckoutModule},
+                                   {"flopgate_functions.py", kFunctionsModule},
+                                   {"flopgate_pytest.py", kPytestModule},
+                                   {"flopgate_timing.py", kTimingModule}}) {
     if (try_read_file(folder / name) != text) write_file(folder / name, text);
   }
-  Environment& environment = program.command.environment;
   put_in_front(environment, "PYTHONPATH", folder, ':');
-  environment["FLOPGATE_CHECKOUT"] = program.workspace->checkout();
-  environment["FLOPGATE_WORKING_TREE"] = program.workspace->placeholders().at("{repo}");
+  environment["FLOPGATE_CHECKOUT"] = workspace.checkout();
+  environment["FLOPGATE_WORKING_TREE"] = workspace.placeholders().at("{repo}");
+}
+
+void import_own_checkout(Program& program) {
+  import_own_checkout(program.command.environment, *program.workspace, program.scratch / "python");
 }
 
 const Harness& pytest_harness() {

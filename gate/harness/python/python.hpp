@@ -8,4 +8,8 @@ namespace flopgate {
 /// checkout, wherever they are installed.
 void import_own_checkout(Program& program);
 
+/// The same for any command with this environment. `folder` gets the modules that do it.
+void import_own_checkout(Environment& environment, const Workspace& workspace,
+                         const fs::path& folder);
+
 }  // namespace flopgate

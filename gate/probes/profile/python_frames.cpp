@@ -1,6 +1,6 @@
 #include "probes/profile/python_frames.hpp"
 
-#include "python_module.hpp"
+#include "embedded/python_module.hpp"
 
 namespace flopgate::trace {
 namespace {
