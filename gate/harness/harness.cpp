@@ -61,6 +61,7 @@ ResultFile read_results(const fs::path& path, const Suite& suite) {
   if (fs::is_directory(path) && !knows(&harness)) throw Error("{} is a folder", path.string());
   ResultFile results = harness.read_file(std::move(source), suite);
   number_occurrences(results.benchmarks);
+  if (results.machine.empty()) results.machine = "an unnamed machine";
   return results;
 }
 

@@ -27,8 +27,11 @@ TEST_CASE("a program's CSV is gated, counted, accepted, recorded, bisected and c
 
   project.shell("./bench > ../head.csv");
   project.judge("compare", {"../base.csv", "../base.csv", "--config", "flopgate.toml"}).exits(0);
+  project.flopgate({"record", "HEAD", "--import", "../base.csv"}).exits(0);
+  CHECK_THAT(project.flopgate({"history"}).exits(0).err, !has("damaged"));
   CHECK(project.judge("compare", {"../base.csv", "../head.csv", "--config", "flopgate.toml"})
-            .find("mul/n:8")["head"] == 5000.0);
+            .find("mul/n:8")["head"]
+            .asDouble() == 5000.0);
   project.commit();
   const std::string guilty = project.id();
   project.commit();

@@ -7,13 +7,15 @@ TEST_CASE("real Catch2 benchmarks are gated and compared, and a failed assertion
   const std::string name = "counting, [slowly]/up/<all>";
   project.write("steps", "100000");
   start_with(project, "[build]\ncommands = [\"cp '" CATCH_BENCH "' {build}/tests\"]\n" +
-                          recipe("catch") + "[time]\ntolerance = '100%'\n");
+                          recipe("catch") + kFewPairs);
   project.write("steps", "2000000");
   CHECK(project.check().exits(1).status_of(name) == "worse");
   project.shell(
       "'" CATCH_BENCH
       "' '[!benchmark]' -r xml -o ../a.xml --benchmark-samples 2 --benchmark-no-analysis");
-  CHECK(project.judge("compare", {"../a.xml", "../a.xml"}).exits(0).find(name)["ratio"] == 1.0);
+  CHECK(
+      project.judge("compare", {"../a.xml", "../a.xml"}).exits(0).find(name)["ratio"].asDouble() ==
+      1.0);
   project.write("steps", "0");
   CHECK_THAT(project.check().exits(2).err, has("an assertion of its test case fails"));
 }
@@ -36,7 +38,7 @@ esac)");
   write_stub("10, 20");
   start_with(project, "[[suite]]\nname = 'rust'\nharness = 'criterion'\nexecutable = 'sum'\n");
   write_stub("20, 40");
-  CHECK(project.check().exits(1).find("sum/a+b")["head"] == 20.0);
+  CHECK(project.check().exits(1).find("sum/a+b")["head"].asDouble() == 20.0);
   project.shell("CRITERION_HOME=../home ./sum --bench '^sum/a\\+b$'");
   CHECK(project.judge("compare", {"../home", "../home"}).exits(0).find("sum/a+b")["samples"] == 2);
   write_stub("");

@@ -20,8 +20,6 @@ void write_package(const Project& project, const std::string& seconds) {
                 "import time\ndef ring(): time.sleep(" + seconds + "); return 7\n");
 }
 
-const std::string kLoosely = "[time]\ntolerance = '100%'\n";
-
 }  // namespace
 
 TEST_CASE("each side imports its own checkout, however the package is installed") {
@@ -57,7 +55,7 @@ sys.meta_path.append(Finder))");
     project.environment["PYTHONPATH"] = source;
   }
   REQUIRE(project.shell("python3 -B bench.py") == "1\n");
-  CHECK(project.check().exits(1).find("s")["ratio"] == 2.0);
+  CHECK(project.check().exits(1).find("s")["ratio"].asDouble() == 2.0);
 }
 
 TEST_CASE("a module that only the working tree has is an error") {
@@ -98,7 +96,7 @@ def test_skipped(benchmark): pytest.skip("no till")
   project.flopgate({"init"}).exits(0);
   CHECK_THAT(project.read("flopgate.toml"),
              has(recipe("tests").substr(recipe("tests").find("harness"))));
-  start_with(project, recipe("tests") + kLoosely);
+  start_with(project, recipe("tests") + kFewPairs);
   write_package(project, "0.02");
   const Answer answer = project.check().exits(1);
   CHECK(answer.status_of("bench/test_shop.py::test_ring[1]") == "worse");
@@ -160,10 +158,10 @@ def matmul(n, dtype):
                                       seconds + ")\n");
   };
   write_ops("0.001");
-  start_with(project, recipe("functions") + kLoosely + "[[rule]]\nmatch = '*'\nflops = 'n^3'\n");
+  start_with(project, recipe("functions") + kFewPairs + "[[rule]]\nmatch = '*'\nflops = 'n^3'\n");
   write_ops("0.015");
   const Answer answer = project.check().exits(1);
   for (const char* n : {"64", "128"})
-    CHECK(answer.status_of(fmt::format("bench.ops:matmul/n:{}/dtype:float32", n)) == "worse");
-  CHECK(answer.find("bench.ops:matmul/n:64/dtype:float32", "flops")["head"] == "262144");
+    CHECK(answer.status_of(fmt::format("bench.ops:matmul/dtype:float32/n:{}", n)) == "worse");
+  CHECK(answer.find("bench.ops:matmul/dtype:float32/n:64", "flops")["head"] == "262144");
 }

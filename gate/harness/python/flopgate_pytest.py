@@ -20,15 +20,32 @@ VALUES = (
     " netrc sort group-by columns name compare-fail cprofile cprofile-loops cprofile-top time-unit"
 ).split()
 OPTIONAL_VALUES = "warmup compare histogram cprofile-dump".split()
+HOOKS = (
+    "scale_unit generate_machine_info update_machine_info generate_commit_info update_commit_info"
+    " group_stats generate_json update_json compare_machine_info"
+).split()
 
 
 class Hooks:
-    @pytest.hookimpl(tryfirst=True)  # type: ignore[misc]
-    def pytest_plugin_registered(self, plugin: object) -> None:
-        for name in dir(plugin):
-            if name.startswith("pytest_benchmark_"):
-                hook = getattr(plugin, name)
-                pytest.hookimpl(optionalhook=True)(getattr(hook, "__func__", hook))
+    """Declared so that pytest accepts a project's own. They are never called."""
+
+    @pytest.hookspec  # type: ignore[misc]
+    def any_hook(
+        self,
+        config: Any,
+        benchmarks: Any,
+        benchmarksession: Any,
+        best: Any,
+        commit_info: Any,
+        compared_benchmark: Any,
+        group_by: Any,
+        include_data: Any,
+        machine_info: Any,
+        output_json: Any,
+        sort: Any,
+        unit: Any,
+        worst: Any,
+    ) -> None: ...
 
 
 class Figures(SimpleNamespace):
@@ -161,8 +178,12 @@ class Session:
             session.exitstatus = 0
 
 
-def pytest_addoption(parser: Any, pluginmanager: Any) -> None:
-    pluginmanager.register(Hooks())
+def pytest_addhooks(pluginmanager: Any) -> None:
+    hooks = {f"pytest_benchmark_{name}": Hooks.any_hook for name in HOOKS}
+    pluginmanager.add_hookspecs(type("BenchmarkHooks", (), hooks))
+
+
+def pytest_addoption(parser: Any) -> None:
     group = parser.getgroup("benchmark")
     for name in FLAGS:
         group.addoption(f"--benchmark-{name}", action="store_true")

@@ -21,3 +21,8 @@ inline void start_with(const Project& project, const std::string& config) {
   project.commit();
   project.shell("git checkout -q -b change");
 }
+
+/// For a change of ten times or more, in a harness that is slow to start.
+inline const std::string kFewPairs =
+    "[time]\ntolerance = '100%'\nfalse_alarm_rate = '5%'\n"
+    "[[rule]]\nmatch = '*'\nmethod = 'alternating'\n";
