@@ -83,8 +83,8 @@ Command command_of(Strings words, const Suite& suite, const Workspace& workspace
   return command;
 }
 
-void add_cases(Program found, Listing& listing) {
-  const auto program = std::make_shared<Program>(std::move(found));
+void add_cases(const Program& found, Listing& listing) {
+  const auto program = std::make_shared<Program>(found);
   const std::string& suite = program->suite.name;
   try {
     std::map<std::string, int> seen;
@@ -115,15 +115,10 @@ void add_commands(const Suite& suite, const Workspace& workspace, Listing& listi
     const fs::path file = command.arguments[0];
     if (file.is_absolute() && is_program(file) && !harness.is_interpreted())
       listing.files[fs::canonical(file)] = fs::last_write_time(file);
-    add_cases({&harness,
-               suite,
-               program_name(text),
-               std::move(command),
-               workspace.folder(),
-               workspace,
-               {},
-               one},
-              listing);
+    Program program{&harness,           suite,    program_name(text), std::move(command),
+                    workspace.folder(), workspace};
+    program.one_case = one;
+    add_cases(program, listing);
   }
 }
 
