@@ -17,15 +17,17 @@ std::string xml_attribute(std::string_view text) {
   return xml_text(printable(text));
 }
 
-std::string junit_totals(const JunitCases& cases) {
+// The schema of Jenkins' xUnit plugin allows `skipped` on a suite, and not on the whole.
+std::string junit_totals(const JunitCases& cases, bool with_skipped) {
   const auto count = [&](JunitResult result) {
     return std::ranges::count(cases, result, &JunitCase::result);
   };
   double seconds = 0;
   for (const JunitCase* test : cases) seconds += test->seconds;
-  return fmt::format(R"(tests="{}" failures="{}" errors="{}" skipped="{}" time="{:.3f}")",
-                     cases.size(), count(JunitResult::kFailed), count(JunitResult::kError),
-                     count(JunitResult::kSkipped), seconds);
+  const std::string skipped =
+      with_skipped ? fmt::format(R"( skipped="{}")", count(JunitResult::kSkipped)) : "";
+  return fmt::format(R"(tests="{}" failures="{}" errors="{}"{} time="{:.3f}")", cases.size(),
+                     count(JunitResult::kFailed), count(JunitResult::kError), skipped, seconds);
 }
 
 std::string junit_element(const JunitCase& test) {
@@ -95,9 +97,10 @@ std::string render_junit(const std::vector<JunitCase>& cases) {
   }
   std::string xml =
       fmt::format("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"flopgate\" {}>\n",
-                  junit_totals(all));
+                  junit_totals(all, false));
   for (const auto& [name, tests] : suites) {
-    xml += fmt::format("  <testsuite name=\"{}\" {}>\n", xml_attribute(name), junit_totals(tests));
+    xml += fmt::format("  <testsuite name=\"{}\" {}>\n", xml_attribute(name),
+                       junit_totals(tests, true));
     for (const JunitCase* test : tests) xml += junit_element(*test);
     xml += "  </testsuite>\n";
   }

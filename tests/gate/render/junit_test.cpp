@@ -13,7 +13,9 @@ import sys, xml.etree.ElementTree as xml
 root = xml.parse(sys.argv[1]).getroot()
 for suite in [root, *root]:
     for total, tag in dict(tests='testcase', failures='failure', errors='error', skipped='skipped').items():
-        assert int(suite.get(total)) == len(list(suite.iter(tag))), total
+        if (suite, total) != (root, 'skipped'):
+            assert int(suite.get(total)) == len(list(suite.iter(tag))), total
+assert set(root.keys()) <= {'name', 'time', 'tests', 'failures', 'errors'}, "Jenkins' xUnit schema"
 lines = ['error' if int(root.get('errors')) else 'fail' if int(root.get('failures')) else 'pass']
 lines += [case.get('name') for case in root.iter('testcase')]
 sys.stdout.buffer.write('\n'.join(lines).encode())
