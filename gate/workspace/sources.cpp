@@ -1,6 +1,7 @@
 #include "workspace/sources.hpp"
 
 #include <ctime>
+#include <set>
 
 #include "text/glob.hpp"
 
@@ -91,9 +92,11 @@ std::string output_of_whole(const Git& git, const Strings& arguments, std::strin
 }
 
 // What git writes for a file follows from its mode, its object, its attributes and git's settings.
-// A filter is a program that may give anything, so its files get no version.
+// A filter is a program that may give anything, so its files get no version. Those of Git LFS are
+// added to `large`.
 std::vector<std::uint64_t> versions_in_commit(const Git& git,
-                                              const std::vector<IndexEntry>& entries) {
+                                              const std::vector<IndexEntry>& entries,
+                                              Strings& large) {
   const std::string settings = git.answer({"config", "--get-regexp", "^core\\."}).value_or("");
   std::string paths;
   for (const IndexEntry& entry : entries) paths.append(entry.path) += '\0';
@@ -111,8 +114,10 @@ std::vector<std::uint64_t> versions_in_commit(const Git& git,
     while (rest.substr(0, rest.find('\0')) == entry.path) {
       take_field(rest);
       const std::string_view name = take_field(rest);
+      const std::string_view value = take_field(rest);
       is_filtered = is_filtered || name == "filter";
-      facts.append(" ").append(name).append("=").append(take_field(rest));
+      if (name == "filter" && value == "lfs") large.push_back(entry.path);
+      facts.append(" ").append(name).append("=").append(value);
     }
     versions.push_back(is_filtered ? 0 : hash(facts));
   }
@@ -132,6 +137,47 @@ void write_from_commit(const Git& git, const std::string& id, std::size_t count,
   } else {
     output_of_whole(git, {"checkout-index", "--force", "-z", "--stdin"}, join(paths, {"\0", 1}));
   }
+}
+
+bool is_lfs_pointer(const fs::path& file) {
+  constexpr std::uintmax_t kLargestPointer = 1024;
+  return fs::file_size(file) < kLargestPointer &&
+         try_read_file(file).value_or("").starts_with("version https://git-lfs.github.com/spec/");
+}
+
+// Of a commit's `large` files, those to download, if not all. A file stays a pointer where the
+// user's checkout has a pointer. One that the checkout lacks goes the way of the others.
+std::optional<std::set<std::string>> lfs_files_wanted(const Git& git, const fs::path& checkout,
+                                                      const Strings& large) {
+  std::set<std::string> wanted;
+  Strings absent;
+  for (const std::string& path : large) {
+    if (!fs::is_regular_file(checkout / path)) {
+      absent.push_back(path);
+    } else if (!is_lfs_pointer(checkout / path)) {
+      wanted.insert(path);
+    }
+  }
+  const bool has_none = !large.empty() && absent.size() == large.size();
+  if (!wanted.empty() ||
+      (has_none && git.answer({"config", "--bool", "core.sparseCheckout"}) != "true")) {
+    wanted.insert(absent.begin(), absent.end());
+  }
+  return wanted.size() == large.size() ? std::nullopt : std::optional(wanted);
+}
+
+void write_with_lfs_files(const Git& git, const std::string& id, std::size_t count,
+                          const std::optional<std::set<std::string>>& wanted,
+                          const Strings& paths) {
+  if (!wanted) return write_from_commit(git, id, count, paths);
+  Git pointers = git;
+  pointers.extra_environment["GIT_LFS_SKIP_SMUDGE"] = "1";
+  write_from_commit(pointers, id, count, paths);
+  Strings whole = paths;
+  std::erase_if(whole, [&](const std::string& path) { return !wanted->contains(path); });
+  if (whole.empty()) return;
+  for (const std::string& path : whole) fs::remove(git.folder / path);  // or git thinks it done
+  output_of_whole(git, {"checkout-index", "-z", "--stdin"}, join(whole, {"\0", 1}));
 }
 
 }  // namespace
@@ -247,9 +293,12 @@ void SourceReader::add_commit(const Store& store, const std::string& id, const s
   git.extra_environment["GIT_INDEX_FILE"] = files.string() + ".index";
   output_of_whole(git, {"read-tree", "--no-recurse-submodules", id});
   const std::vector<IndexEntry> entries = index_entries(git);
-  const std::vector<std::uint64_t> versions = versions_in_commit(git, entries);
+  Strings large;
+  const std::vector<std::uint64_t> versions = versions_in_commit(git, entries, large);
   const auto folder = std::make_shared<const SourceFolder>(
-      SourceFolder{prefix, files, std::bind_front(write_from_commit, git, id, entries.size())});
+      SourceFolder{prefix, files,
+                   std::bind_front(write_with_lfs_files, git, id, entries.size(),
+                                   lfs_files_wanted(git, root_ / prefix, large))});
   if (std::ranges::count(entries, ".gitmodules", &IndexEntry::path) > 0)
     folder->write_out({".gitmodules"});
   for (std::size_t i = 0; i < entries.size(); ++i) {

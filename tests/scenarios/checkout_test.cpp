@@ -65,3 +65,32 @@ TEST_CASE("a commit's cached files follow its attributes, git's settings and a f
     CHECK(project.seen(commits) == text + text);
   }
 }
+
+TEST_CASE("Git LFS objects are downloaded only for the files that the checkout has whole") {
+  if (!can_run("git-lfs")) return;
+  Project project;
+  project.shell(
+      "git lfs install --skip-repo; git lfs track '*.bin'; for f in a b gone; do echo $f >$f.bin; "
+      "done");
+  project.write("flopgate.toml", "[build]\ncommands = [\"cp '" SCRIPTED_BENCH
+                                 "' {build}/bench\", \"grep -L git-lfs *.bin >>'" +
+                                     project.outside("whole").string() + "' || true\"]\n" +
+                                     kMainSuite);
+  project.cases("op;ms=1");
+  project.commit();
+  project.shell(
+      "git checkout -q -b change; git rm -q gone.bin; for f in a b; do echo new $f >$f.bin; done");
+  project.commit();
+  project.shell("GIT_LFS_SKIP_SMUDGE=1 git clone -q \"file://$PWD\" ../clone");
+  project.root = project.outside("clone");
+  const auto whole_files = [&] {
+    project.check({"--base", "origin/main"}).exits(0);
+    return project.shell(
+        "sort ../whole | xargs; rm ../whole; find .git -path '*/lfs/objects/*' -type f | wc -l");
+  };
+  CHECK(whole_files() == "\n0\n");
+  project.shell("git lfs pull --include a.bin");
+  CHECK(whole_files() == "a.bin a.bin gone.bin\n3\n");
+  project.shell("git lfs pull");
+  CHECK(whole_files() == "a.bin a.bin b.bin b.bin gone.bin\n5\n");
+}
