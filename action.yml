@@ -11,7 +11,7 @@ inputs:
       on workflow_run; record keeps a push's figures in git notes
     default: check
   base:
-    description: The revision to hold the head against. By default it follows from the event
+    description: The revision to compare with. By default it follows from the event
     default: ''
   shard:
     description: I/N, for one job of a matrix. A later job runs the command report
@@ -32,7 +32,7 @@ inputs:
     description: For fetching, commenting and pushing notes. No step that builds is given it
     default: ${{ github.token }}
   program:
-    description: The name or path of an installed flopgate. By default it is built, and cached
+    description: The name or path of an installed flopgate. By default the Action gets its own
     default: ''
   cache:
     description: Whether to keep the project's compiled objects in the Actions cache
@@ -78,15 +78,26 @@ runs:
         GATE_CACHE: ${{ inputs.cache }}
         GATE_PROGRAM: ${{ inputs.program }}
         GATE_DIRECTORY: ${{ inputs.working-directory }}
+        # After a step that uses another action, the runner gives that one's.
+        GATE_REPOSITORY: ${{ github.action_repository }}
         GATE_JOB: ${{ github.job }} ${{ strategy.job-index }}
+
+    # If this job dies, its shard is then missing, and that of an earlier attempt is not joined.
+    - name: Announce the shard
+      if: steps.plan.outputs.shard != ''
+      uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
+      with:
+        name: ${{ steps.plan.outputs.artifact }}
+        path: ${{ steps.plan.outputs.folder }}/report
 
     - id: program-cache
       name: Restore flopgate
       if: steps.plan.outputs.installation != ''
       continue-on-error: true
-      uses: actions/cache/restore@v6
+      uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
-        key: ${{ steps.plan.outputs.installation-key }}
+        key: ${{ steps.plan.outputs.installation-key }}-${{ steps.plan.outputs.job }}
+        restore-keys: ${{ steps.plan.outputs.installation-key }}-
         path: ${{ steps.plan.outputs.installation }}
 
     - name: Install flopgate
@@ -96,23 +107,37 @@ runs:
       env:
         GATE_INSTALLATION: ${{ steps.plan.outputs.installation }}
         GATE_BUILDS: ${{ steps.plan.outputs.builds }}
+        GATE_REPOSITORY: ${{ steps.plan.outputs.repository }}
 
     # Before any of the project's code can touch it.
     - name: Save flopgate
-      if: steps.plan.outputs.installation != '' && steps.program-cache.outputs.cache-hit != 'true'
+      if: steps.plan.outputs.installation != '' && steps.program-cache.outputs.cache-matched-key == ''
       continue-on-error: true
-      uses: actions/cache/save@v6
+      uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
-        key: ${{ steps.plan.outputs.installation-key }}
+        key: ${{ steps.plan.outputs.installation-key }}-${{ steps.plan.outputs.job }}
         path: ${{ steps.plan.outputs.installation }}
+
+    # There is no report yet. So whatever ends this job, the last verdict does not stand for it.
+    - name: Mark the last comment as outdated
+      if: steps.plan.outputs.comments == 'true' && steps.plan.outputs.command != 'comment'
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/action/comment.sh"
+      env:
+        GITHUB_TOKEN: ${{ inputs.token }}
+        GATE_PROGRAM: ${{ steps.plan.outputs.program }}
+        GATE_COMMAND: ${{ steps.plan.outputs.command }}
+        GATE_FOLDER: ${{ steps.plan.outputs.folder }}
+        GATE_KEY: ${{ steps.plan.outputs.key }}
+        GATE_AUTHOR: ${{ inputs.comment-author }}
 
     - id: build-cache
       name: Restore the builds
       if: steps.plan.outputs.cache-key != ''
       continue-on-error: true
-      uses: actions/cache/restore@v6
+      uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
-        key: ${{ steps.plan.outputs.cache-key }}${{ github.sha }}
+        key: ${{ steps.plan.outputs.cache-key }}${{ github.sha }}-${{ steps.plan.outputs.job }}
         restore-keys: ${{ steps.plan.outputs.cache-key }}
         path: ${{ steps.plan.outputs.cache-paths }}
 
@@ -129,14 +154,14 @@ runs:
     - name: Download the shards' reports
       if: steps.plan.outputs.command == 'report'
       continue-on-error: true
-      uses: actions/download-artifact@v8
+      uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
       with:
         pattern: ${{ steps.plan.outputs.artifact }} shard *
         path: ${{ steps.plan.outputs.folder }}/shards
 
     - name: Download the fork's report
       if: steps.plan.outputs.command == 'comment'
-      uses: actions/download-artifact@v8
+      uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
       with:
         pattern: ${{ steps.plan.outputs.artifact }}
         merge-multiple: true
@@ -169,7 +194,7 @@ runs:
     - name: Upload the reports
       if: steps.run.outputs.json != ''
       continue-on-error: true
-      uses: actions/upload-artifact@v7
+      uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
       with:
         name: ${{ steps.plan.outputs.artifact }}
         path: ${{ steps.plan.outputs.folder }}/report
@@ -190,9 +215,9 @@ runs:
     - name: Save the builds
       if: steps.plan.outputs.saves-cache == 'true' && steps.build-cache.outputs.cache-hit != 'true'
       continue-on-error: true
-      uses: actions/cache/save@v6
+      uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
-        key: ${{ steps.plan.outputs.cache-key }}${{ github.sha }}
+        key: ${{ steps.plan.outputs.cache-key }}${{ github.sha }}-${{ steps.plan.outputs.job }}
         path: ${{ steps.plan.outputs.cache-paths }}
 
     # After an error too: what was recorded before it is sound.

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Posts the report. After a fork's run, all that is in $GATE_FOLDER is a stranger's.
+# Posts the report, or without one marks the last as outdated. After a fork's run, all that is in
+# $GATE_FOLDER is a stranger's.
 # shellcheck source=action/runner.sh
 source "$(dirname "${BASH_SOURCE[0]}")/runner.sh"
 : "${GATE_PROGRAM:?}" "${GATE_COMMAND:?}" "${GATE_FOLDER:?}" "${GATE_KEY:?}"
@@ -10,14 +11,15 @@ is_plain_file() {
 }
 
 readonly report=$GATE_FOLDER/report/report.json claim=$GATE_FOLDER/report/pull-request
-if ! is_plain_file "$report"; then
-  annotate notice "no comment: the run left no report"
-  exit 0
-fi
-
 arguments=("--key=$GATE_KEY" ${GATE_AUTHOR:+"--author=$GATE_AUTHOR"})
 if [[ $GATE_COMMAND == comment ]] && is_plain_file "$claim"; then
   arguments+=("--pr=$(head -c 16 "$claim")")
+fi
+
+if ! is_plain_file "$report"; then
+  # A fork's job may not, and the gate must not wait long for an API that is down.
+  muzzled timeout 60 "$GATE_PROGRAM" comment --outdated "${arguments[@]}" || true
+  exit 0
 fi
 
 status=0

@@ -40,13 +40,26 @@ check_shard() {
   fi
 }
 
+# A container's user does not own the workspace, and the checkout's trust in it ends with its step.
+check_repository() {
+  local said folder
+  said=$(git -C "$GATE_DIRECTORY" rev-parse --git-dir 2>&1) && return
+  if [[ $said == *safe.directory* ]]; then
+    for folder in "$GATE_DIRECTORY" "${GITHUB_WORKSPACE:-.}"; do
+      git config --global --add safe.directory "$(realpath -- "$folder")" || true
+    done
+    said=$(git -C "$GATE_DIRECTORY" rev-parse --git-dir 2>&1) && return
+  fi
+  refuse "git finds no repository; run actions/checkout first, with git installed"$'\n'"$said"
+}
+
 # A binary runs only with the libraries that it was built against.
 installation_key() {
   cd "$GITHUB_ACTION_PATH" || return
   {
     cat /etc/os-release
     uname -m
-    find CMakeLists.txt cmake gate action/{install,packages}.sh -type f -print0 |
+    find CMakeLists.txt cmake gate action action.yml -type f -print0 |
       LC_ALL=C sort -z | xargs -0 sha256sum
   } | sha256sum | cut -c 1-32
 }
@@ -59,6 +72,13 @@ plan_program() {
     set_output program "$(realpath -- "$found")"
     return
   fi
+  # A copy that init wrote has its program beside it.
+  if [[ -f $GITHUB_ACTION_PATH/flopgate ]]; then
+    chmod +x "$GITHUB_ACTION_PATH/flopgate"
+    set_output program "$(realpath "$GITHUB_ACTION_PATH/flopgate")"
+    return
+  fi
+  set_output repository "${GATE_REPOSITORY:-}"
   name=flopgate-program-$(installation_key)
   set_output installation-key "$name"
   set_output installation "$RUNNER_TEMP/$name"
@@ -94,8 +114,7 @@ check_command "$command"
 builds=false
 if [[ $command == check || $command == record ]]; then
   builds=true
-  git -C "$GATE_DIRECTORY" rev-parse --git-dir >/dev/null ||
-    refuse "git finds no repository; run actions/checkout first, with git installed"
+  check_repository
 fi
 if is_on cache "${GATE_CACHE:-true}" && $builds; then plan_cache; fi
 if is_on comment "${GATE_COMMENT:-true}" && [[ -z $shard && $command != record ]] &&
@@ -107,6 +126,17 @@ set_output command "$command"
 set_output shard "$shard"
 set_output key "$key"
 set_output builds "$builds"
-# A job that is run again replaces its shard. Another job must not: a pass would hide a failure.
-set_output artifact "flopgate-$key${shard:+ shard ${shard/\// of }, from $GATE_JOB}"
-set_output folder "$(mktemp -d "$RUNNER_TEMP/flopgate-XXXXXX")"
+# Each job saves caches under keys of its own, and restores the latest of any job.
+job="${GITHUB_WORKFLOW:-} $GATE_JOB $command $shard"
+set_output job "$(sha256sum <<<"$job" | cut -c 1-12)"
+folder=$(mktemp -d "$RUNNER_TEMP/flopgate-XXXXXX")
+set_output folder "$folder"
+artifact=flopgate-$key
+if [[ -n $shard ]]; then
+  # No shard replaces another, or a pass could hide a failure. This file tells run.sh whose it is.
+  attempt=${GITHUB_RUN_ATTEMPT:-1}
+  artifact+=" shard ${shard/\// of }, from $GATE_JOB, attempt $attempt, ${folder##*-}"
+  mkdir "$folder/report"
+  echo "$attempt $job" >"$folder/report/job"
+fi
+set_output artifact "$artifact"

@@ -19,9 +19,22 @@ add_users_arguments() {
   mapfile -d '' -t -O "${#arguments[@]}" arguments <"$GATE_FOLDER/arguments"
 }
 
+# Of a job that was run again, only the last attempt counts, even if it left no report.
 add_shards() {
+  local -A latest
+  local file attempt job
   shopt -s globstar nullglob
-  arguments+=("$GATE_FOLDER"/shards/**/report.json)
+  for file in "$GATE_FOLDER"/shards/**/job; do
+    read -r attempt job <"$file"
+    [[ $attempt =~ ^[1-9][0-9]{0,5}$ && -n $job ]] || refuse "a shard's artifact is damaged"
+    [[ $attempt -lt ${latest[$job]:-0} ]] || latest[$job]=$attempt
+  done
+  for file in "$GATE_FOLDER"/shards/**/job; do
+    read -r attempt job <"$file"
+    if [[ $attempt == "${latest[$job]}" && -s ${file%job}report.json ]]; then
+      arguments+=("${file%job}report.json")
+    fi
+  done
   ((${#arguments[@]} > 0)) ||
     refuse "no shard left a report; see why in their jobs, and give all jobs the same key"
 }

@@ -57,6 +57,7 @@ flopgate_embed(gate_render kChecksScript ${table_script} render/page/flame.js re
 gate_folder(forge USES os PRIVATE ${CMAKE_DL_LIBS})
 # Only its headers: http.cpp loads the library when it is needed.
 target_include_directories(gate_forge SYSTEM PRIVATE ${CURL_INCLUDE_DIRS})
+include(forge/github/embed_action.cmake)
 gate_folder(workspace USES config forge PRIVATE Boost::headers PkgConfig::libgit2)
 gate_folder(harness USES evidence workspace PRIVATE Boost::headers ${CSV_LIBRARY})
 target_include_directories(gate_harness SYSTEM PRIVATE ${CSV_HEADERS})

@@ -19,12 +19,11 @@ jobs:
   comment:
     if: >-
       github.event.workflow_run.event == 'pull_request' &&
-      github.event.workflow_run.conclusion != 'cancelled' &&
       github.event.workflow_run.head_repository.id != github.event.repository.id
     runs-on: ubuntu-24.04
     steps:
       # The default branch, for the Action itself.
-      - uses: actions/checkout@v7
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
           submodules: recursive

@@ -8,7 +8,7 @@
 # PEERS_PREFIX     where oneDNN and llama.cpp's ggml are installed; likewise
 set -euo pipefail
 cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/../.."
-source tests/kernels/conda.sh
+source tests/conda.sh
 
 arguments=(--bench "${ATTENTION_BENCH:-build/attention_bench}")
 

@@ -23,8 +23,7 @@ std::string what_follows_init(const Initialised& done) {
          "  1. Try it: flopgate check\n"
          "  2. Commit these files, and open a pull request.\n"
          "  3. " +
-         std::string(current_forge().words().require_the_check) +
-         "\n  4. To check before each push too: flopgate hook install\n";
+         done.require_the_check + "\n  4. To check before each push too: flopgate hook install\n";
 }
 
 const Subcommand kInit(
@@ -32,18 +31,20 @@ const Subcommand kInit(
     [](CLI::App& command) {
       struct Arguments {
         std::optional<std::string> action;
+        std::optional<std::string> forge;
         Strings cmake_arguments;
         std::optional<std::string> command;
         Strings build;
       };
       const auto arguments = std::make_shared<Arguments>();
-      const std::string usual_action =
-          *FLOPGATE_ACTION != 0 ? FLOPGATE_ACTION : current_forge().words().unknown_action;
-
       add_parsed_option(
-          command, "--action", "OWNER/REPOSITORY@REF", arguments->action,
-          [](const std::string& text) { return current_forge().parse_action(text); },
-          "Where the workflows get the Action [" + usual_action + "]");
+          command, "--action", "OWNER/REPOSITORY@REF", arguments->action, parse_action,
+          fmt::format("Where the pipeline gets flopgate [{}]",
+                      *FLOPGATE_ACTION != 0 ? FLOPGATE_ACTION : "a copy of this program"));
+      add_parsed_option(
+          command, "--forge", "NAME", arguments->forge,
+          [](const std::string& name) { return forge_named(name).words().name; },
+          "Whose pipeline to write: " + forge_names() + " [by origin's address and the files]");
       CLI::Option* own =
           add_text_option(command, "--command", "COMMAND", arguments->command,
                           "Run a program of your own once, and propose how to read it");
@@ -57,11 +58,11 @@ const Subcommand kInit(
               "After --: what CMake, Meson or Bazel needs for the project, such as -DNAME=ON")
           ->type_name("ARGUMENT");
 
-      return [arguments, usual_action] {
+      return [arguments] {
         Initialised done;
         try {
-          run_init({arguments->action.value_or(usual_action), arguments->cmake_arguments,
-                    arguments->command, arguments->build},
+          run_init({arguments->action.value_or(FLOPGATE_ACTION), arguments->cmake_arguments,
+                    arguments->command, arguments->build, arguments->forge},
                    done);
         } catch (...) {
           print(what_init_did(done));

@@ -58,6 +58,65 @@ void note_gaps(const Draft& draft, Initialised& done) {
       without_count, done);
 }
 
+bool mentions(const fs::path& file, const std::string& text) {
+  return contains(try_read_file(file).value_or(""), text);
+}
+
+// The copy's folder counts as one file: all of it is written, or none.
+void write_own_copy(const fs::path& root, const std::string& folder,
+                    const std::vector<PipelineFile>& files, const RunnerPackages& needs,
+                    Initialised& done) {
+  if (is_taken(root / folder)) return done.kept.push_back(folder + "/");
+  for (const PipelineFile& file : files) replace_file(root / file.path, file.text);
+  copy_own_program(root / folder / "flopgate");
+  done.written.push_back(folder + "/");
+  done.notes.push_back(fmt::format(
+      "{}/ holds a copy of this program ({} MB), which the pipeline runs. To update it, delete "
+      "that folder and run init again. To use a published flopgate instead, delete the pipeline "
+      "too, and run: flopgate init --action OWNER/REPOSITORY@REF",
+      folder, (fs::file_size(root / folder / "flopgate") >> 20) + 1));
+  note_first_few(
+      "that copy needs libraries that the pipeline cannot install; delete it and the "
+      "pipeline, and run init from the self-contained flopgate-linux file:",
+      needs.unknown, done);
+}
+
+void write_pipeline(const fs::path& root, const Forge& forge, PipelineSettings settings,
+                    Initialised& done) {
+  const bool uses_copy = settings.action.empty();
+  const RunnerPackages needs = uses_copy ? needs_of_own_copy(settings.image) : RunnerPackages();
+  append(settings.packages, needs.names);
+#ifdef __aarch64__
+  settings.is_arm = uses_copy;
+#endif
+  const std::string& folder = forge.words().copy_folder;
+  std::vector<PipelineFile> of_copy;
+  bool runs_copy = false;
+  Strings unfinished;
+  for (const PipelineFile& file : forge.pipeline(settings)) {
+    if (file.path.starts_with(folder + "/")) {
+      of_copy.push_back(file);
+      continue;
+    }
+    write_if_absent(root, file.path, file.text, done);
+    runs_copy |= mentions(root / file.path, folder);
+    if (!mentions(root / file.path, file.needed)) done.notes.push_back(file.advice);
+    if (mentions(root / file.path, kPlaceholderAction)) unfinished.push_back(file.path);
+  }
+  if (uses_copy && runs_copy) write_own_copy(root, folder, of_copy, needs, done);
+  note_first_few(
+      fmt::format("these still say {}; delete them, and run init again:", kPlaceholderAction),
+      unfinished, done);
+}
+
+const Forge& forge_for_init(const Git& git, const InitOptions& options) {
+  if (options.forge) return forge_named(*options.forge);
+  return forge_of_repository(
+      git.answer({"config", "remote.origin.url"}).value_or(""), [&](const std::string& glob) {
+        return !git.output({"ls-files", "--cached", "--others", "--", glob}).empty();
+      });
+}
+
 void write_workflows(const fs::path& root, const InitOptions& options, Strings packages,
                      Initialised& done) {
   PipelineSettings settings{.action = options.action, .packages = std::move(packages)};
@@ -66,13 +125,9 @@ void write_workflows(const fs::path& root, const InitOptions& options, Strings p
   // Before the first commit there is no branch yet, only its name.
   settings.default_branch =
       branch ? branch->name : git.answer({"symbolic-ref", "--short", "HEAD"}).value_or("main");
-  bool lacks_action = false;
-  for (const PipelineFile& file : current_forge().pipeline(settings)) {
-    write_if_absent(root, file.path, file.text, done);
-    lacks_action |= contains(try_read_file(root / file.path).value_or(""),
-                             current_forge().words().unknown_action);
-  }
-  if (lacks_action) done.notes.emplace_back(current_forge().words().name_the_action);
+  const Forge& forge = forge_for_init(git, options);
+  write_pipeline(root, forge, settings, done);
+  done.require_the_check = forge.words().require_the_check;
   if (!branch && checked_out_commit(root)) {
     done.notes.push_back(fmt::format(
         "it cannot tell which branch is the default one, and a check needs to: run git remote "

@@ -1,6 +1,7 @@
 // `flopgate init`, and its steps.
 #pragma once
 
+#include "forge/forge.hpp"
 #include "setup/cmake_project.hpp"
 
 namespace flopgate {
@@ -37,10 +38,11 @@ struct Discovery {
 };
 
 struct InitOptions {
-  std::string action;                  ///< What follows `uses:` in the workflows.
+  std::string action;                  ///< As PipelineSettings has it.
   Strings arguments;                   ///< For CMake or Meson.
   std::optional<std::string> command;  ///< A program of the user's own.
   Strings build;                       ///< The commands that build it.
+  std::optional<std::string> forge;    ///< Its name; by default it is found out.
 };
 
 /// What `init` looks at.
@@ -79,17 +81,26 @@ struct RunnerPackages {
 /// `own_folder` comes from the project or its build.
 RunnerPackages runner_packages(const Discovery& discovery, const fs::path& own_folder);
 
+/// apt's package for each of these paths that exactly one owns.
+std::map<std::string, std::string> owners_of(const std::set<std::string>& paths);
+
+/// The libraries of this program, and the container `image` that has them. None if it needs none.
+RunnerPackages needs_of_own_copy(std::string& image);
+
+void copy_own_program(const fs::path& to);
+
 /// Builds a draft and runs each benchmark. Returns it without what would keep a check from judging:
 /// programs that do not build or list, benchmarks that fail, counters that are no counts. Throws
 /// Error, with the first cause, if nothing would be left.
 Draft smoke_test(Draft draft, Workspace& workspace, Progress& progress);
 
 struct Initialised {
-  Strings found;         ///< The benchmark targets.
-  std::string proposal;  ///< For a command: its suite, and the cases that this reads.
-  Strings written;       ///< Paths from the repository's root.
-  Strings kept;          ///< Those that were there already.
-  Strings notes;         ///< What it could not work out, each with what to do.
+  Strings found;                  ///< The benchmark targets.
+  std::string proposal;           ///< For a command: its suite, and the cases that this reads.
+  Strings written;                ///< Paths from the repository's root.
+  Strings kept;                   ///< Those that were there already.
+  Strings notes;                  ///< What it could not work out, each with what to do.
+  std::string require_the_check;  ///< How, on its forge.
 };
 
 /// Writes whichever of flopgate.toml, the workflows and the baselines the repository lacks. If it

@@ -29,7 +29,8 @@ std::set<std::string> libraries_found(const CMakeProject& project, const fs::pat
   return paths;
 }
 
-// By path, for those that exactly one package owns.
+}  // namespace
+
 std::map<std::string, std::string> owners_of(const std::set<std::string>& paths) {
   if (paths.empty()) return {};
   Command query{.arguments = {"dpkg-query", "--search"}, .time_limit = 60};
@@ -43,8 +44,6 @@ std::map<std::string, std::string> owners_of(const std::set<std::string>& paths)
   }
   return owners;
 }
-
-}  // namespace
 
 RunnerPackages runner_packages(const Discovery& discovery, const fs::path& own_folder) {
   static const std::regex boost_version(R"(^(libboost[a-z-]*)[0-9.]+-dev$)");

@@ -60,6 +60,11 @@ class BaseFinder {
       return;
     }
     const bool is_its_own = head_ == request.head_commit || head_ == event_.commit;
+    if (is_its_own && !request.fork_point.empty()) {
+      take(request.fork_point, "merge base with " + branch);
+      revisions_.base.argument = request.fork_point;
+      return;
+    }
     std::string fork =
         is_its_own ? fork_point(origin_.fetch_branch(branch)) : fork_point_of_change(branch);
     if (fork == head_ && !request.base_commit.empty()) {  // It has been merged since.
@@ -74,7 +79,7 @@ class BaseFinder {
     const Event::Push push = event_.push.value_or(Event::Push());
     if (push.before.empty()) {
       take_parent_of(head_, "first parent");
-    } else if (!push.forced) {
+    } else if (!push.forced && (!push.may_be_forced || follows(push.before))) {
       take(push.before, "before the push");
     } else if (origin_.try_fetch_commit(push.before) && origin_.merge_base(head_, push.before)) {
       take_fork_point(push.before, "last commit that the force push kept");
@@ -85,6 +90,10 @@ class BaseFinder {
     // The branch will have moved on by the time that anyone looks.
     revisions_.base.argument = revisions_.base.commit.value_or("");
     revisions_.head.argument = head_;
+  }
+
+  bool follows(const std::string& commit) const {
+    return origin_.try_fetch_commit(commit) && origin_.merge_base(head_, commit) == commit;
   }
 
   std::string fork_point(const std::string& tip) const {

@@ -98,6 +98,7 @@ Environment environment_without_git() {
 }
 
 Git with_login(Git git, const std::string& server_url, const std::string& login) {
+  if (server_url.empty()) return git;
   std::size_t count =
       std::strtoul(environment_value("GIT_CONFIG_COUNT").value_or("0").c_str(), nullptr, 10);
   const auto configure = [&](const std::string& key, const std::string& value) {
@@ -108,7 +109,8 @@ Git with_login(Git git, const std::string& server_url, const std::string& login)
   configure(header, "");  // Drops those before it: a server may refuse a request with two.
   configure(header, "AUTHORIZATION: basic " + base64(login));
   // For submodules that are named by their SSH address.
-  const std::string host = server_url.substr(server_url.rfind('/') + 1);
+  std::string host = replace_all(replace_all(server_url, "https://", ""), "http://", "");
+  host = host.substr(0, host.find_first_of(":/"));
   configure("url." + server_url + "/.insteadOf", "git@" + host + ":");
   git.extra_environment["GIT_CONFIG_COUNT"] = std::to_string(count);
   return git;

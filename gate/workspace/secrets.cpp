@@ -123,6 +123,12 @@ HiddenCredentials::HiddenCredentials(const fs::path& root) {
     return git.answer({"config", "--get-regexp", s.key, s.value}).has_value();
   });
   if (!remain && files_.empty()) return;
+  if (current_forge().words().check_out_without_credentials.empty()) {
+    if (remain)
+      advice_.emplace_back(
+          "git's global configuration holds credentials, which the build could read");
+    return;
+  }
   advice_.push_back(
       fmt::format("git's configuration holds credentials, which {}; {}, and give {} only to an "
                   "earlier step that "

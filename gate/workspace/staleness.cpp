@@ -7,9 +7,8 @@ namespace flopgate {
 namespace {
 
 bool is_inert(const std::string& path) {
-  return any_glob_matches(
-      {"*.md", "*.rst", "baselines/*.toml", "flopgate.toml", current_forge().words().own_files},
-      path);
+  return any_glob_matches({"*.md", "*.rst", "baselines/*.toml", "flopgate.toml"}, path) ||
+         is_forge_file(path);
 }
 
 bool is_compiled(const std::string& path) {

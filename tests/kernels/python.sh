@@ -6,7 +6,7 @@
 #               installs one, once
 set -euo pipefail
 cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/../.."
-source tests/kernels/conda.sh
+source tests/conda.sh
 
 python=$(torch_python)
 if [[ -z $python ]]; then

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Runs oracle.py with PyTorch and transformers from conda-forge, or with TORCH_PYTHON.
 set -euo pipefail
-source tests/kernels/conda.sh
+source tests/conda.sh
 
 python=$(torch_python)
 if [[ -z $python ]]; then

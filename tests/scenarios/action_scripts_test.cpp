@@ -1,5 +1,7 @@
 // The Action's scripts one at a time, and its workflows as text. None of this needs act.
-#include "scenarios/support/github/act.hpp"
+#include <set>
+
+#include "scenarios/support/forges/act.hpp"
 #include "text/glob.hpp"
 
 namespace {
@@ -86,7 +88,7 @@ Strings commands_in(const std::string& log) {
 
 TEST_CASE_METHOD(ActionStep, "the Action reads inputs as they are typed, and refuses bad ones") {
   step("plan", 0, {{"COMMAND", "Check "}, {"SHARD", " 2 / 10\r\n"}, {"CACHE", "False"}});
-  CHECK(output("artifact") == "flopgate-default shard 2 of 10, from gate 3");
+  CHECK(output("artifact").starts_with("flopgate-default shard 2 of 10, from gate 3, attempt 1"));
   CHECK(output("cache-key").empty());
   CHECK(output("installation").empty());
   project.environment["GITHUB_EVENT_NAME"] = "pull_request";
@@ -134,6 +136,72 @@ TEST_CASE_METHOD(ActionStep,
   CHECK_THAT(step("run", 2, {{"ARGS", "--suite 'a"}}), has("not closed"));
 }
 
+TEST_CASE_METHOD(ActionStep, "no two jobs save one cache, and no shard replaces another") {
+  std::set<std::string> jobs;
+  for (const auto& inputs :
+       std::vector<flopgate::Environment>{{}, {{"COMMAND", "record"}}, {{"JOB", "gate 4"}}}) {
+    step("plan", 0, inputs);
+    CHECK(jobs.insert(output("job")).second);
+  }
+  for (const std::string& line :
+       flopgate::split(flopgate::read_file(SOURCE_TREE "/action.yml"), '\n')) {
+    if (line.starts_with("        key: ")) CHECK_THAT(line, has("steps.plan.outputs.job"));
+  }
+  step("plan", 0, {{"SHARD", "1/2"}});
+  const std::string first = output("artifact");
+  step("plan", 0, {{"SHARD", "1/2"}});
+  CHECK(output("artifact") != first);
+}
+
+TEST_CASE_METHOD(ActionStep, "of a shard's job, only the last attempt is joined") {
+  const auto attempt = [&](int number, const std::string& job, const std::string& shard,
+                           const std::string& report) {
+    project.environment["GITHUB_RUN_ATTEMPT"] = std::to_string(number);
+    step("plan", 0, {{"SHARD", shard}, {"JOB", job}});
+    const fs::path artifact = project.outside("temp/shards") / output("artifact");
+    fs::create_directories(artifact);
+    fs::copy(fs::path(output("folder")) / "report", artifact);
+    if (!report.empty()) flopgate::write_file(artifact / "report.json", report + "\n");
+    const std::string join = program(
+        R"(for file; do case $file in */shards/*) cat "$file";; esac; done | sort | xargs)");
+    return flopgate::split(step("run", 0, {{"COMMAND", "report"}, {"PROGRAM", join}}), '\n').at(1);
+  };
+  attempt(1, "shard 0", "1/2", "a1");
+  CHECK(attempt(1, "shard 1", "2/2", "b1") == "a1 b1");
+  CHECK(attempt(2, "shard 1", "2/2", "") == "a1");
+  CHECK(attempt(10, "shard 1", "2/2", "b10") == "a1 b10");
+  // Another check under the same key: joining them is an error, however they are run again.
+  CHECK(attempt(11, "twin 1", "2/2", "c") == "a1 b10 c");
+  CHECK(attempt(11, "twin 1", "2/2", "d") == "a1 b10 c d");
+}
+
+TEST_CASE_METHOD(ActionStep, "the Action trusts a workspace of another owner, as in a container") {
+  project.start("op;ms=1");
+  project.environment["GIT_TEST_ASSUME_DIFFERENT_OWNER"] = "1";
+  for (const char* command : {"check", "fetch", "record", "accept", "history", "init"}) {
+    CHECK_THAT(project.flopgate({command}).exits(2).err, has("--add safe.directory"));
+  }
+  step("plan", 0);
+  CHECK_THAT(project.flopgate({"fetch", "--base", "main"}).exits(0).out, has("the base is"));
+}
+
+TEST_CASE("every action that is used is pinned by commit") {
+  std::string text = Project().shell("cd '" SOURCE_TREE
+                                     "'; cat action.yml .github/workflows/* docs/examples/*.yml");
+  for (const char* forge : {"github", "gitea"}) {
+    for (const auto& file : flopgate::forge_named(forge).pipeline({.action = "./"}))
+      text += file.text;
+  }
+  int pinned = 0;
+  for (const std::string& line : flopgate::split(text, '\n')) {
+    if (!flopgate::contains(line, "uses: ") || flopgate::contains(line, "uses: ./")) continue;
+    INFO(line);
+    CHECK(flopgate::is_commit_id(line.substr(line.find('@') + 1, 40)));
+    ++pinned;
+  }
+  CHECK(pinned > 10);
+}
+
 TEST_CASE_METHOD(ActionStep, "the Action passes only on a report that passes") {
   step("run", 0, {{"ARGS", "--help"}});
   CHECK(output("verdict") == "error");
@@ -148,9 +216,10 @@ TEST_CASE_METHOD(ActionStep, "the Action passes only on a report that passes") {
 
 TEST_CASE_METHOD(ActionStep,
                  "a comment that cannot be posted fails only the job that does no more") {
-  CHECK_THAT(step("comment", 0, {{"COMMAND", "comment"}}), has("left no report"));
+  const flopgate::Environment for_fork = {{"COMMAND", "comment"}, {"PROGRAM", program("echo $2")}};
+  CHECK_THAT(step("comment", 0, for_fork), has("--outdated"));
   project.shell("ln -s ../../event.json ../temp/report/report.json");
-  CHECK_THAT(step("comment", 0, {{"COMMAND", "comment"}}), has("left no report"));
+  CHECK_THAT(step("comment", 0, for_fork), has("--outdated"));
   project.shell("cd ../temp/report; rm report.json; echo '[' > report.json");
   CHECK_THAT(step("comment", 0), has("::warning title=flopgate::could not comment"));
   CHECK_THAT(step("comment", 2, {{"COMMAND", "comment"}}),
@@ -193,9 +262,9 @@ TEST_CASE("in action.yml no script holds an expression, and no step that builds 
     }
     if (flopgate::contains(step, "inputs.token")) with_token.push_back(lines[0]);
   }
-  CHECK(with_token == Strings{"name: Fetch what the checkout lacks",
-                              "name: Download the fork's report", "name: Comment",
-                              "name: Push the notes"});
+  CHECK(with_token ==
+        Strings{"name: Mark the last comment as outdated", "name: Fetch what the checkout lacks",
+                "name: Download the fork's report", "name: Comment", "name: Push the notes"});
 }
 
 TEST_CASE("this repository is gated by the workflows that init writes") {
@@ -214,10 +283,15 @@ TEST_CASE_METHOD(ActionStep, "actionlint accepts every workflow: ours, generated
     project.write(fmt::format(".github/workflows/{}.yml", ++number), text);
   };
   for (const char* branch : {"main", "it's+1", "1.0", "release/x!"}) {
-    for (const auto& file : flopgate::workflow_files({.default_branch = branch})) add(file.text);
+    for (const auto& file : flopgate::workflow_files({.action = "./", .default_branch = branch}))
+      add(file.text);
   }
-  add(flopgate::replace_all(documented_workflow("name: flopgate in shards"), "acme/flopgate@v1",
-                            "./"));
+  for (const auto& file :
+       flopgate::workflow_files({.action = "./", .image = "debian:12", .is_arm = true}))
+    add(file.text);
+  add(example_workflow("github-shards.yml", "./"));
+  add(flopgate::forge_named("gitea").pipeline({.action = "acme/flopgate@v1"}).at(0).text);
+  add(example_workflow("gitea-shards.yml", ""));
   CHECK(project.shell("actionlint").empty());
 
   add(flopgate::replace_all(project.read(".github/workflows/flopgate.yml"), "command:", "comand:"));

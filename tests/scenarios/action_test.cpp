@@ -1,5 +1,6 @@
 // action.yml and the generated workflows, run by act against the mock.
-#include "scenarios/support/github/act.hpp"
+#include "scenarios/support/forges/act.hpp"
+#include "scenarios/support/kernel_project.hpp"
 
 namespace {
 
@@ -21,7 +22,7 @@ TEST_CASE("under act, a private repository's pull request fails, is mended, and 
   CHECK_THAT(failed, has("Summary") && has("Failure - Main Give the verdict"));
   CHECK_THAT(demo.github.only_body(), has("flopgate: fail") && has(demo.head()));
   CHECK(demo.project.shell("ls ../store/artifacts/flopgate-default") ==
-        "pull-request\nreport.html\nreport.json\nreport.md\nreport.xml\n");
+        "evidence.json\npull-request\nreport.html\nreport.json\nreport.md\nreport.xml\n");
 
   demo.project.shell("rm ../store/seen");
   demo.push_to_pull_request("op;ms=1;flops=128");
@@ -31,6 +32,38 @@ TEST_CASE("under act, a private repository's pull request fails, is mended, and 
   CHECK_THAT(seen, has(first + ".built"));  // a failing run saves its cache too
   CHECK_THAT(
       seen, has("remote.origin.url") && !has(kMockToken) && !has("extraheader") && !has("\nGATE_"));
+
+  // A run that dies before its report must not leave that pass standing.
+  demo.project.shell(
+      "sed -i 's/uses: acme.*/&\\n        with: {args: --no-such-flag}/; /^  record:/,$d' " +
+      kGateWorkflowFile.string());
+  demo.push_to_pull_request("op;ms=1;flops=128");
+  demo.act("pull_request", kGateWorkflowFile, false);
+  CHECK_THAT(demo.github.only_body(), has("no verdict yet") && has(demo.head()));
+}
+
+TEST_CASE("under act, the copy that init writes fails a slowdown, and annotates its line") {
+  if (!ActRepository::can_run() || !can_trace()) return;
+  ActRepository demo("op");
+  const std::string kernel =
+      "KERNEL(op) {\n  long x = iteration;\n  for (int i = 0; i < 20000; ++i) keep(x = x * x + "
+      "1);\n}\n";
+  demo.project.shell("git checkout -q main; git branch -q -D change; git rm -qr .github");
+  start_kernel(demo.project, kernel, "op/1", "tolerance = '20%'");
+  demo.project.flopgate({"init", "--action", flopgate::kPlaceholderAction}).exits(0);
+  demo.project.merge();
+  demo.project.shell("git push -q \"$ORIGIN\" main");
+  write_kernel(demo.project, flopgate::replace_all(kernel, "20000", "120000"));
+  demo.push_to_pull_request("op/1");
+  const std::string line(
+      flopgate::trim(demo.project.shell("grep -n 120000 kernel.cpp | cut -d: -f1")));
+  CHECK_THAT(demo.act("pull_request", kGateWorkflowFile, false),
+             has("::error file=kernel.cpp,line=" + line + ",") && !has("Install flopgate"));
+  CHECK_THAT(demo.github.only_body(), has("flopgate: fail") && has("kernel.cpp:" + line));
+  CHECK_THAT(demo.project.flopgate({"judge", "../store/artifacts/flopgate-default/evidence.json"})
+                 .exits(1)
+                 .out,
+             has("kernel.cpp:" + line));
 }
 
 TEST_CASE("under act, a fork's run passes with no comment, and the second workflow posts it") {
@@ -57,7 +90,7 @@ TEST_CASE("under act, the documented shards join, unless one is missing or repea
   if (!ActRepository::can_run()) return;
   ActRepository demo("a;ms=1\nb;ms=1\nc;ms=1\nd;ms=1");
   demo.push_to_pull_request("a;ms=1\nb;ms=1\nc;ms=1\nd;ms=1");
-  demo.project.write("../shards.yml", documented_workflow("name: flopgate in shards"));
+  demo.project.write("../shards.yml", example_workflow("github-shards.yml", "acme/flopgate@v1"));
   const fs::path workflow = demo.project.outside("shards.yml");
   demo.act("pull_request", workflow, false, {"--matrix", "shard:1"});
   CHECK_THAT(demo.github.only_body(), has("flopgate: error") && has("no report of shard 2/2"));

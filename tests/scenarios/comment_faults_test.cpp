@@ -2,7 +2,7 @@
 #include <ctime>
 
 #include "forge/github/github.hpp"
-#include "scenarios/support/github/mock.hpp"
+#include "scenarios/support/forges/mock.hpp"
 #include "support/random.hpp"
 
 namespace {
@@ -12,13 +12,14 @@ using Pauses = std::vector<double>;
 
 class Courier {
  public:
+  Courier() {
+    connection.pause = [this](double seconds) { pauses.push_back(seconds); };
+  }
+
   Outcome deliver(const std::string& text, std::int64_t run = 1) {
     pauses.clear();
-    return flopgate::deliver_comment(connection, {.repository = "acme/demo",
-                                                  .pull_request = 7,
-                                                  .commit = kMockHead,
-                                                  .run = run,
-                                                  .markdown = text})
+    return flopgate::deliver_comment(connection, flopgate::github_thread("acme/demo", 7),
+                                     {.commit = kMockHead, .run = run, .markdown = text})
         .outcome;
   }
 
@@ -26,11 +27,9 @@ class Courier {
     for (int i = 0; i < count; ++i) github.add_fault(json);
   }
 
-  MockGitHub github;
+  MockForge github;
   Pauses pauses;
-  flopgate::Connection connection{.api_url = github.url(),
-                                  .token = kMockToken,
-                                  .pause = [this](double seconds) { pauses.push_back(seconds); }};
+  flopgate::Connection connection = flopgate::github_connection(github.url(), kMockToken);
 };
 
 }  // namespace

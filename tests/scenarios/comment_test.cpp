@@ -1,5 +1,5 @@
 // flopgate comment, as a workflow runs it, against a mock of GitHub.
-#include "scenarios/support/github/mock.hpp"
+#include "scenarios/support/forges/mock.hpp"
 
 namespace {
 
@@ -60,7 +60,7 @@ class Commenter {
     return answer;
   }
 
-  MockGitHub github;
+  MockForge github;
   Project project;
 };
 
@@ -86,7 +86,7 @@ TEST_CASE_METHOD(Commenter, "one comment is created, then updated, and a key has
 
   comment({"--key", "default-arm"}).exits(0);
   CHECK(github.bodies().size() == 2);
-  CHECK(github.requests("PATCH") == 1);
+  CHECK(github.requests("PATCH") == 2);
 }
 
 TEST_CASE_METHOD(Commenter,
@@ -129,6 +129,26 @@ TEST_CASE_METHOD(Commenter, "an older report never replaces a newer one") {
   CHECK(github.only_body() == posted);
 }
 
+TEST_CASE_METHOD(Commenter, "a run that has no report marks the last comment as outdated") {
+  const Strings mark = {"comment", "--outdated"};
+  CHECK_THAT(project.flopgate(mark).exits(0).out, has("none to mark"));
+  comment().exits(0);
+  for (const char digit : {'b', 'c'}) {
+    const std::string newer(40, digit);
+    github.set_pull(7, newer);
+    judged(newer, 200);
+    project.flopgate(mark).exits(0);
+    const std::string body = github.only_body();
+    CHECK_THAT(body, has("-->\n## ⏳ flopgate: no verdict yet") && has("run for commit " + newer) &&
+                         has("earlier run</summary>\n\n## ✅ flopgate: pass"));
+    CHECK(body.find("no verdict") == body.rfind("no verdict"));
+    CHECK(body.find("earlier run") == body.rfind("earlier run"));
+  }
+  comment().exits(0);
+  CHECK_THAT(github.only_body(), has("flopgate: pass") && !has("no verdict"));
+  CHECK_THAT(project.flopgate({"comment"}).exits(2).err, has("name the report"));
+}
+
 TEST_CASE_METHOD(Commenter, "a fork's 403 is a warning") {
   if (GENERATE(true, false)) add_comment("github-actions[bot]", kCommentMarker);
   github.set("read_only", true);
@@ -150,7 +170,7 @@ TEST_CASE_METHOD(Commenter, "redirects are followed with their method, on the sa
   comment().exits(0);
   CHECK_THAT(github.only_body(), has("flopgate: fail"));
 
-  const MockGitHub other;
+  const MockForge other;
   github.add_fault(R"({"on": "GET comments", "status": 302, "headers": {"Location": ")" +
                    other.url() + "/user\"}}");
   CHECK_THAT(comment().exits(2).err, has("another server"));
@@ -212,6 +232,7 @@ TEST_CASE_METHOD(Commenter, "outside a workflow, comment takes its target from f
   CHECK_THAT(comment().exits(2).err, has("--repo OWNER/NAME"));
   CHECK_THAT(comment({"--repo", "acme/demo"}).exits(2).err, has("--pr"));
   CHECK_THAT(comment({"--repo", "acme/demo", "--pr", "8"}).exits(2).err, has("does not exist"));
+  project.environment["GITLAB_CI"] = "true";  // as for a mirror that is tested there
   comment({"--repo", "acme/demo", "--pr", "#7"}).exits(0);
   CHECK_THAT(github.only_body(), has(kMockHead));
 }
@@ -244,7 +265,7 @@ TEST_CASE("libcurl is loaded only for commenting") {
 // With FLOPGATE_OPENAPI set, every mock checks its exchanges when its test ends.
 TEST_CASE_METHOD(Commenter, "a reply that misfits GitHub's schemas is noticed") {
   if (!flopgate::environment_value("FLOPGATE_OPENAPI")) {
-    WARN("TEST SKIPPED: FLOPGATE_OPENAPI names no OpenAPI description; see docs/github.md");
+    WARN("TEST SKIPPED: FLOPGATE_OPENAPI names no OpenAPI description; ./dev test gets one");
     return;
   }
   comment().exits(0);

@@ -62,7 +62,7 @@ TEST_CASE("init overwrites nothing, and completes what a configuration lacks") {
 
   const Answer first = project.flopgate({"init", "--action", "OWNER/flopgate@REF"}).exits(0);
   CHECK_THAT(first.out, has("kept   flopgate.toml") && has("wrote  baselines/benchmarks.toml") &&
-                            has("replace OWNER/flopgate@REF") && has("git ignores these"));
+                            has("wrote  .github/actions/flopgate/") && has("git ignores these"));
   CHECK(project.read("flopgate.toml") == config);
   CHECK(project.read(".github/workflows/flopgate.yml") == "mine\n");
 
@@ -87,8 +87,48 @@ TEST_CASE("init needs no default branch, and keeps saying what is left to do") {
   CHECK_THAT(project.check().exits(2).err, has("git remote set-head origin"));
 
   project.shell("git symbolic-ref refs/remotes/origin/HEAD refs/remotes/origin/dev");
+  project.write(".github/workflows/flopgate.yml", "- uses: OWNER/flopgate@REF\n");  // an old one
   CHECK_THAT(project.flopgate({"init", "--action", "acme/flopgate@v1"}).exits(0).out,
-             has("replace OWNER/flopgate@REF") && !has("default one"));
+             has("still say OWNER/flopgate@REF") && !has("default one"));
+}
+
+TEST_CASE("init writes the pipeline of the repository's forge") {
+  const auto [set_up, pipeline] = GENERATE(table<std::string, std::string>(
+      {{"git remote add origin https://me@gitlab.com/github/a.git", ".gitlab/flopgate.yml"},
+       {"git remote add origin ssh://git@codeberg.org:22/a/b", ".forgejo/workflows/flopgate.yml"},
+       {"git remote add origin git@github.com:a/gitea; touch .gitlab-ci.yml",
+        ".github/workflows/flopgate.yml"},
+       {"mkdir .gitea .github; touch .gitea/a .github/a", ".gitea/workflows/flopgate.yml"},
+       {"echo 'stages: [a]' >.gitlab-ci.yml", ".gitlab/flopgate.yml"}}));
+  const Project project;
+  project.configure();
+  project.cases("a;ms=1");
+  project.write("baselines/benchmarks.toml", "");
+  project.shell(set_up);
+  const Answer answer = project.flopgate({"init", "--action", "acme/flopgate@v1"}).exits(0);
+  CHECK_THAT(answer.out, has("wrote  " + pipeline) && !has("a copy"));
+  CHECK_THAT(project.read(pipeline), has("acme/flopgate"));
+  CHECK(flopgate::contains(answer.out, "add this to .gitlab-ci.yml") == set_up.starts_with("echo"));
+  CHECK_THAT(project.flopgate({"init", "--forge", "svn"}).exits(2).err, has("gitea, github"));
+}
+
+TEST_CASE("a copy of flopgate runs where its libraries can be installed") {
+  if (!can_run("dpkg-query")) return;
+  const Project project;
+  project.configure();
+  project.cases("a;ms=1");
+  const Answer answer = project.flopgate({"init", "--action", "OWNER/flopgate@REF"}).exits(0);
+  const std::string workflows = project.shell("cat .github/workflows/*");
+  CHECK_THAT(workflows, has("uses: ./.github/actions/flopgate\n") && !has("OWNER"));
+  CHECK(project.shell(".github/actions/flopgate/flopgate --version") == "flopgate " FLOPGATE_VERSION
+                                                                        "\n");
+  const Strings packages = flopgate::split(
+      project.shell(
+          R"(ldd .github/actions/flopgate/flopgate | sed -n 's|.*=> \(/usr\)\?\(/lib/[^ ]*\).*|*\2|p' |
+                       xargs -r dpkg-query --search | cut -d: -f1)"),
+      '\n');
+  for (const std::string& package : packages)
+    CHECK_THAT(workflows, has("container: ") && has(" " + package));
 }
 
 TEST_CASE("init writes nothing where it finds nothing, and says what to do") {

@@ -6,7 +6,8 @@ namespace {
 
 // What a hook, a CI job or a proxy would tell flopgate about the machine that runs the tests.
 bool describes_surroundings(const std::string& variable) {
-  for (const char* prefix : {"GIT", "GH_", "RUNNER_", "ACTIONS_", "PRE_COMMIT"}) {
+  for (const char* prefix :
+       {"GIT", "GH_", "CI_", "FORGEJO_", "RUNNER_", "ACTIONS_", "PRE_COMMIT"}) {
     if (variable.starts_with(prefix)) return true;
   }
   return variable == "CI" ||

@@ -1,4 +1,4 @@
-"""A stateful stand-in for GitHub, on loopback: server.py FOLDER [PORT]
+"""A stateful stand-in for GitHub or GitLab, on loopback: server.py FOLDER [PORT]
 
 FOLDER/state.json is read before each request and written after it, so a test sets the scene and
 sees the result in that file. Each exchange is appended to FOLDER/exchanges.jsonl, and the port goes
@@ -26,6 +26,7 @@ from pathlib import Path
 from socketserver import TCPServer, ThreadingMixIn
 
 from api import Call, Reply, refusal
+from gitlab_api import GitLabCall
 from resources import Json
 
 FOLDER = Path(sys.argv[1])
@@ -69,7 +70,8 @@ class Handler(BaseHTTPRequestHandler):
             state = json.loads((FOLDER / "state.json").read_text())
             if self.path.startswith("/acme/demo/"):
                 return self.send(self.answer_git(state, body))
-            call = Call(state, self.command, f"http://{headers['host']}{self.path}", body)
+            kind = GitLabCall if state["forge"] == "gitlab" else Call
+            call = kind(state, self.command, f"http://{headers['host']}{self.path}", body)
             fault = take_fault(state, call)
             reply = answer_with_fault(call, headers, fault)
             replace("state.json", json.dumps(state))
@@ -78,13 +80,18 @@ class Handler(BaseHTTPRequestHandler):
         if not fault.get("drop"):
             self.send(reply)
 
-    do_GET = do_POST = do_PATCH = do_DELETE = serve
+    do_GET = do_POST = do_PATCH = do_PUT = do_DELETE = serve
 
     def answer_git(self, state: Json, body: bytes) -> Reply:
-        secret = base64.b64encode(f"x-access-token:{state['token']}".encode()).decode()
-        if self.headers.get_all("Authorization") != [f"basic {secret}"]:
-            return Reply(401, b"", {"WWW-Authenticate": 'Basic realm="GitHub"'})
-        if "git-receive-pack" in self.path and state["read_only"]:
+        login = {"github": "x-access-token:", "gitlab": "oauth2:"}[state["forge"]] + state["token"]
+        job_login = f"gitlab-ci-token:{state.get('job_token')}"
+        sent = [
+            base64.b64decode(value.split()[1]).decode()
+            for value in self.headers.get_all("Authorization", [])
+        ]
+        if sent not in ([login], [job_login]):
+            return Reply(401, b"", {"WWW-Authenticate": 'Basic realm="git"'})
+        if "git-receive-pack" in self.path and (state["read_only"] or sent != [login]):
             return Reply(403, b"")
         path, _, query = self.path.partition("?")
         variables = {

@@ -13,5 +13,5 @@ runs:
       env: {PATTERN: '${{ inputs.pattern }}', FOLDER: '${{ inputs.path }}', MERGE: '${{ inputs.merge-multiple }}'}
       run: |
         mkdir -p "$FOLDER" "$STORE/artifacts"
-        find "$STORE/artifacts" -mindepth 1 -maxdepth 1 -name "$PATTERN" \
+        find "$STORE/artifacts" -mindepth 1 -maxdepth 1 -name "${PATTERN:-*}" \
           -exec cp -r ${MERGE:+-T} {} "$FOLDER" ';'

@@ -1,67 +1,34 @@
+// A forge's REST API: its redirects, pages, rate limits and passing faults.
 #pragma once
 
 #include <chrono>
-#include <map>
 #include <thread>
 
+#include "forge/http.hpp"
 #include "text/json.hpp"
 
 namespace flopgate {
 
-// One HTTP exchange, through libcurl.
-
-struct HttpRequest {
-  std::string method;
-  std::string url;
-  Strings headers;
-  std::string body;
-  double time_limit = 30;  ///< In seconds.
-};
-
-struct HttpReply {
-  int status = 0;       ///< Zero if no whole reply came; the request may still have taken effect.
-  std::string failure;  ///< Why none came.
-  std::map<std::string, std::string> headers;  ///< By their names in lower case.
-  std::string location;                        ///< Where a redirect leads, as a whole URL.
-  std::string body;
-
-  /// Empty if there is none.
-  std::string header(const std::string& name) const {
-    return headers.contains(name) ? headers.at(name) : "";
-  }
-};
-
-/// Sends it once, on a new connection, and follows no redirect. Throws Error for what trying again
-/// cannot mend, such as a bad certificate or a reply over 64 MiB.
-HttpReply exchange_http(const HttpRequest& request);
-
-/// The text as the value of a query's parameter.
-std::string url_encoded(std::string_view text);
-
-/// Whether two URLs spell the same scheme, host and port.
-bool same_origin(std::string_view a, std::string_view b);
-
-/// The URL that a Link header calls "next", or nothing.
-std::string next_link(std::string_view header);
-
-/// How to reach GitHub's REST API.
+/// How to reach an API.
 struct Connection {
-  std::string api_url;  ///< Without a final slash. An Enterprise Server's has a path.
+  std::string api_url;  ///< Without a final slash.
   std::string token;
+  std::string url_variable;  ///< Where those two come from, for messages.
+  std::string token_variable;
+  std::string token_header = "Authorization: Bearer ";  ///< What the token follows.
+  Strings headers;
   double time_limit = 30;  ///< Of one request, in seconds.
   std::function<void(double)> pause = [](double seconds) {
     std::this_thread::sleep_for(std::chrono::duration<double>(seconds));
   };
 };
 
-// GitHub's REST API: its headers, redirects, pages, rate limits and passing faults.
-
 struct ApiReply {
   int status = 0;     ///< Zero if none came.
   JsonDocument body;  ///< Empty if it is no JSON, as a proxy's page is not.
   std::string next_page;
   std::string account;               ///< The request and its answer in words, without the token.
-  std::optional<double> rate_limit;  ///< Seconds to wait, or zero if GitHub does not say.
+  std::optional<double> rate_limit;  ///< Seconds to wait, or zero if the server does not say.
 
   /// Whether it is unknown if the request took effect.
   bool is_uncertain() const { return status == 0 || status >= 500; }
@@ -89,15 +56,20 @@ class Api {
 
   void pause(double seconds);
 
+  /// Throws Error, with the likely remedy, unless the reply has this status.
+  void expect_status(const ApiReply& reply, int status) const;
+
+  /// Throws Error for an answer that this API would never give.
+  [[noreturn]] void doubt_url(const std::string& what) const;
+
  private:
+  HttpReply follow_redirects(HttpRequest request) const;
+
   Connection connection_;
   int faults_ = 0;
   int rate_limits_ = 0;
   double seconds_paused_ = 0;
   bool just_wrote_ = false;
 };
-
-/// Throws Error, with the likely remedy, unless the reply has this status.
-void expect_status(const ApiReply& reply, int status);
 
 }  // namespace flopgate

@@ -8,21 +8,23 @@
 
 inline const std::string kMockToken = "ghs_1_mock.token-text";
 inline const std::string kMockHead(40, 'a');
-inline const fs::path kMockFiles = fs::path(SOURCE_TREE) / "tests/scenarios/support/github";
+inline const fs::path kMockFiles = fs::path(SOURCE_TREE) / "tests/scenarios/support/forges";
 
-/// Holds a file of exchanges against the OpenAPI description that FLOPGATE_OPENAPI names.
+/// Checks a file of exchanges against the OpenAPI description that FLOPGATE_OPENAPI names.
 inline flopgate::Finished check_schemas(const fs::path& exchanges) {
   // The distribution's Python, as that is where apt puts jsonschema.
   return flopgate::run({{"/usr/bin/python3", "-B", kMockFiles / "check_schemas.py",
                          flopgate::environment_value("FLOPGATE_OPENAPI").value(), exchanges}});
 }
 
-/// It starts with one open pull request, number 7, and a workflow's token that may write.
-class MockGitHub {
+/// It starts as GitHub, with one open pull request, number 7, and a workflow's token that may
+/// write.
+class MockForge {
  public:
-  MockGitHub() {
+  MockForge() {
     flopgate::write_file(folder() / "state.json", "{}");
     flopgate::write_file(folder() / "exchanges.jsonl", "");
+    set("forge", "github");
     set("token", kMockToken);
     set("login", "github-actions[bot]");
     set("prefix", "");
@@ -36,8 +38,8 @@ class MockGitHub {
     }
   }
 
-  ~MockGitHub() {
-    if (!flopgate::environment_value("FLOPGATE_OPENAPI")) return;
+  ~MockForge() {
+    if (!flopgate::environment_value("FLOPGATE_OPENAPI") || get("forge") != "github") return;
     const flopgate::Finished checked = check_schemas(folder() / "exchanges.jsonl");
     if (!checked.ok()) FAIL_CHECK(checked.err);
   }

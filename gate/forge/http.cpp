@@ -4,7 +4,7 @@
 #include <array>
 
 #include "forge/forge.hpp"
-#include "forge/github/api.hpp"
+#include "forge/http.hpp"
 #include "text/error.hpp"
 
 namespace flopgate {

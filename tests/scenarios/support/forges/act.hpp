@@ -2,15 +2,12 @@
 #pragma once
 
 #include "forge/github/github.hpp"
-#include "scenarios/support/github/mock.hpp"
+#include "scenarios/support/forges/mock.hpp"
 
-/// The workflow that docs/github.md shows under this first line.
-inline std::string documented_workflow(const std::string& first_line) {
-  const std::string page = flopgate::read_file(SOURCE_TREE "/docs/github.md");
-  const std::size_t start = page.find(first_line + "\n");
-  REQUIRE(start != std::string::npos);
-  return flopgate::replace_all(page.substr(start, page.find("```", start) - start),
-                               std::string(flopgate::kUnknownAction), "acme/flopgate@v1");
+/// A workflow of docs/examples/, with the Action under another name.
+inline std::string example_workflow(const std::string& file, const std::string& action) {
+  return flopgate::replace_all(flopgate::read_file(fs::path(EXAMPLES) / file),
+                               "./.github/actions/flopgate", action);
 }
 
 class ActRepository {
@@ -47,8 +44,7 @@ class ActRepository {
       ln -s "$PROGRAM" ../store/installation/bin/flopgate
       echo git > ../store/installation/packages
       cd "$SOURCES"
-      tar -c --exclude='./build*' --exclude=./.git --exclude=./kernels --exclude=./tests . |
-        tar -x -C "$OLDPWD/../action")");
+      cp -r action action.yml CMakeLists.txt cmake gate "$OLDPWD/../action")");
   }
 
   /// Pushes these cases to pull request 7, and checks out its test merge as actions/checkout does.
@@ -81,10 +77,9 @@ class ActRepository {
                   const Strings& more = {}) const {
     flopgate::write_file(project.outside("event.json"), event);
     flopgate::Command command{
-        {"bash", kMockFiles / "run_act.sh", github.folder(), project.root.parent_path(),
-         flopgate::find_program("act", project.environment).value(), event_name, "-W", workflow,
-         "-e", project.outside("event.json"), "-s", "GITHUB_TOKEN=" + kMockToken,
-         "--local-repository", "acme/flopgate@v1=" + project.outside("action").string()},
+        {"bash", kMockFiles / "run_act.sh", github.folder(), project.root.parent_path(), event_name,
+         workflow, "-s", "GITHUB_TOKEN=" + kMockToken, "--local-repository",
+         "acme/flopgate@v1=" + project.outside("action").string()},
         project.outside("checkout"),
         project.environment};
     command.arguments.insert(command.arguments.end(), more.begin(), more.end());
@@ -96,7 +91,7 @@ class ActRepository {
 
   std::string head() const { return project.id(); }
 
-  MockGitHub github;
+  MockForge github;
   Project project;
   std::string event;
 };

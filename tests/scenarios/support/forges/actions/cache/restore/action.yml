@@ -6,6 +6,7 @@ inputs:
   path: {description: Unused}
 outputs:
   cache-hit: {description: Of the exact key, value: '${{ steps.restore.outputs.hit }}'}
+  cache-matched-key: {description: Of any, value: '${{ steps.restore.outputs.matched }}'}
 runs:
   using: composite
   steps:
@@ -15,7 +16,7 @@ runs:
       run: |
         if [[ $KEY == flopgate-program-* && -d $STORE/installation ]]; then
           cp -rT "$STORE/installation" "$PATHS"
-          echo hit=true >>"$GITHUB_OUTPUT"
+          echo "matched=$KEY" >>"$GITHUB_OUTPUT"
           exit
         fi
         [[ ! -f $STORE/cache/$KEY ]] || echo hit=true >>"$GITHUB_OUTPUT"

@@ -1,4 +1,4 @@
-#include "forge/github/api.hpp"
+#include "forge/api.hpp"
 
 #include <cmath>
 #include <ctime>
@@ -24,7 +24,8 @@ JsonDocument json_or_nothing(const std::string& text) {
 }
 
 std::string message_of(const JsonField& json) {
-  Strings parts = {json.text_at("message"), json.text_at("errors")};
+  Strings parts = {json.text_at("message"), json.text_at("error"),
+                   json.text_at("error_description"), json.text_at("errors")};
   for (const JsonField& error :
        json.at("errors").is_list() ? json.at("errors").items() : std::vector<JsonField>()) {
     parts.push_back(error.is_text() ? error.text() : error.text_at("message"));
@@ -47,44 +48,43 @@ std::optional<double> rate_limit_of(const HttpReply& reply, const std::string& m
   return std::nullopt;
 }
 
-HttpReply follow_redirects(HttpRequest request) {
+}  // namespace
+
+Api::Api(Connection connection) : connection_(std::move(connection)) {
+  const std::string url = lower_case(connection_.api_url);
+  if (!url.starts_with("https://") && !url.starts_with("http://")) {
+    throw Error("{} must be the API's URL, starting with https://, and is '{}'",
+                connection_.url_variable, connection_.api_url);
+  }
+  connection_.token = std::string(trim(connection_.token));
+  if (connection_.token.empty())
+    throw Error("set {} to a token that may comment", connection_.token_variable);
+  if (std::ranges::any_of(connection_.token, [](char c) { return c <= ' ' || c > '~'; })) {
+    throw Error("{} holds a space, a line break or another byte that no token has",
+                connection_.token_variable);
+  }
+}
+
+HttpReply Api::follow_redirects(HttpRequest request) const {
   for (int followed = 0; followed <= kMostRedirects; ++followed) {
     HttpReply reply = exchange_http(request);
     // 303 means "done, now fetch this", and is no call to repeat a write.
     if (reply.location.empty() || reply.status / 100 != 3 || reply.status == 303) return reply;
     if (!same_origin(reply.location, request.url)) {
-      throw Error(
-          "{} redirects to another server, which must not get the token; is "
-          "GITHUB_API_URL right?",
-          request.url);
+      doubt_url(request.url + " redirects to another server, which must not get the token");
     }
     request.url = reply.location;
   }
   throw Error("{} redirects more than {} times", request.url, kMostRedirects);
 }
 
-}  // namespace
-
-Api::Api(Connection connection) : connection_(std::move(connection)) {
-  const std::string url = lower_case(connection_.api_url);
-  if (!url.starts_with("https://") && !url.starts_with("http://")) {
-    throw Error("GITHUB_API_URL must look like https://HOST/api/v3, and is '{}'",
-                connection_.api_url);
-  }
-  connection_.token = std::string(trim(connection_.token));
-  if (connection_.token.empty()) throw Error("set GITHUB_TOKEN to a token that may comment");
-  if (std::ranges::any_of(connection_.token, [](char c) { return c <= ' ' || c > '~'; })) {
-    throw Error("GITHUB_TOKEN holds a space, a line break or another byte that no token has");
-  }
-}
-
 ApiReply Api::send(const std::string& method, const std::string& path, const std::string& body) {
-  HttpRequest request{.method = method,
-                      .url = path.starts_with('/') ? connection_.api_url + path : path,
-                      .headers = {"Authorization: Bearer " + connection_.token,
-                                  "Accept: application/vnd.github+json",
-                                  "X-GitHub-Api-Version: 2022-11-28", "User-Agent: flopgate"},
-                      .time_limit = connection_.time_limit};
+  HttpRequest request{
+      .method = method,
+      .url = path.starts_with('/') ? connection_.api_url + path : path,
+      .headers = {connection_.token_header + connection_.token, "User-Agent: flopgate"},
+      .time_limit = connection_.time_limit};
+  append(request.headers, connection_.headers);
   if (!body.empty()) {
     request.body = body;
     request.headers.emplace_back("Content-Type: application/json");
@@ -141,8 +141,7 @@ void Api::for_each(const std::string& path, const std::function<void(const JsonF
   for (int read = 0; read < kMostPages; ++read) {
     const ApiReply reply = insist("GET", page);
     expect_status(reply, 200);
-    if (!reply.body.top().is_list())
-      throw Error("{}, with no list; is GITHUB_API_URL right?", reply.account);
+    if (!reply.body.top().is_list()) doubt_url(reply.account + ", with no list");
     for (const JsonField& item : reply.body.top().items()) visit(item);
     if (reply.next_page.empty()) return;
     if (!same_origin(reply.next_page, connection_.api_url)) {
@@ -159,9 +158,15 @@ void Api::pause(double seconds) {
   just_wrote_ = false;
 }
 
-void expect_status(const ApiReply& reply, int status) {
+void Api::doubt_url(const std::string& what) const {
+  throw Error("{}; is {} right?", what, connection_.url_variable);
+}
+
+void Api::expect_status(const ApiReply& reply, int status) const {
   if (reply.status == status) return;
-  if (reply.status == 401) throw Error("{}; GITHUB_TOKEN is wrong or has expired", reply.account);
+  if (reply.status == 401) {
+    throw Error("{}; {} is wrong or has expired", reply.account, connection_.token_variable);
+  }
   if (reply.status == 404) {
     throw Error("{}; it does not exist, or the token may not see it", reply.account);
   }

@@ -1,0 +1,11 @@
+# The Action's files, for the copy that `init` writes. A copy has its program, and installs none.
+file(GLOB action_files RELATIVE "${PROJECT_SOURCE_DIR}" CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/action/*")
+list(FILTER action_files EXCLUDE REGEX "install|packages|release|standalone")
+string(ASCII 12 form_feed)
+set(parts "")
+foreach(file action.yml ${action_files})
+  set(heading "${CMAKE_CURRENT_BINARY_DIR}/generated/headings/${file}.txt")
+  file(CONFIGURE OUTPUT "${heading}" CONTENT "${form_feed}${file}\n")
+  list(APPEND parts "${heading}" "${PROJECT_SOURCE_DIR}/${file}")
+endforeach()
+flopgate_embed(gate_forge kActionFiles ${parts})
