@@ -157,10 +157,10 @@ std::optional<Discovery> discover_python(const Search& search) {
                                                                              : path);
   }
   const std::string command = "python3 -m pytest" + shell_arguments({places.begin(), places.end()});
-  return Discovery{
-      .draft = {.suites = {{{"pytest", "", "pytest",
-                             fmt::format("command = {}\n", toml_string(command))}}}},
-      .notes = {"make the workflow install pytest and what the tests import, before the check"}};
+  return Discovery{.draft = {.suites = {{{"pytest", "", "pytest",
+                                          fmt::format("command = {}\n", toml_string(command))}}}},
+                   .notes = {"make the workflow install what the tests import, before the check"},
+                   .packages = {"python3-pytest-benchmark"}};
 }
 
 Discovery discover(const Search& search) {
@@ -178,6 +178,7 @@ Discovery discover(const Search& search) {
   if (found && python) {
     append(found->draft.suites, python->draft.suites);
     append(found->notes, python->notes);
+    append(found->packages, python->packages);
   }
   if (found || python) return found ? *found : *python;
   if (failures.empty())

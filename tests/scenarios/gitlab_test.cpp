@@ -153,6 +153,28 @@ TEST_CASE_METHOD(GitLabProject, "on GitLab, a push of two commits leaves two not
         author.shell("git rev-list -2 HEAD | sort"));
 }
 
+TEST_CASE_METHOD(GitLabProject,
+                 "a pipeline without the Action installs the flopgate that init names") {
+  if (!can_run_jobs()) return;
+  // A local repository stands in for GitHub's, and its installer only says what it was asked for.
+  author
+      .write("../tools/ci/action/install.sh",
+             R"(cd "$GATE_INSTALLATION"; mkdir bin; ln -s /bin/echo bin/flopgate
+    echo "from $GITHUB_SERVER_URL/$GATE_REPOSITORY, with $(ls "$GITHUB_ACTION_PATH")") ");
+      author.shell(
+          "cd ../tools; cp '" SOURCE_TREE
+          "/action/standalone.sh' ci/action; git init -q; git add .; git commit -qm a; git tag v1");
+  job.shell(
+      fmt::format("git config --global 'url.file://{}.insteadOf' https://github.com/acme/tools",
+                  author.outside("tools").string()));
+  for (const auto& file : flopgate::forge_named("gitlab").pipeline({.action = "acme/tools/ci@v1"}))
+    author.write(file.path, file.text);
+  author.commit();
+  push("");
+  CHECK_THAT(run_job("flopgate-record", 0),
+             has("from https://github.com/acme/tools, with action\nfetch\nrecord\n"));
+}
+
 TEST_CASE_METHOD(GitLabProject, "each kind of GitLab pipeline finds its base") {
   author.start("a;ms=1");
   const std::string fork = author.id();
@@ -213,9 +235,10 @@ TEST_CASE_METHOD(GitLabProject, "on GitLab, no text of a report becomes a quick 
 TEST_CASE_METHOD(GitLabProject, "on GitLab, the comment is found past short pages and faults") {
   job.environment.erase("GITLAB_CI");
   job.environment["GITLAB_TOKEN"] = kMockToken;
-  job.write("report.json",
-            R"({"schema": 1, "verdict": "fail", "errors": ["one"], "checks": [], "head": {"commit": ")" + kMockHead +
-                "\"}}");
+  job.write(
+      "report.json",
+      R"({"schema": 1, "verdict": "fail", "errors": ["one"], "checks": [], "head": {"commit": ")" +
+          kMockHead + "\"}}");
   Json::Value notes;
   for (int id = 1; id <= 150; ++id) {
     notes.append(parse_json(fmt::format(R"({{"id": {}, "pull": 7, "login": "a", "body": "{}"}})",

@@ -119,7 +119,8 @@ class Forge:
         shutil.rmtree(CHECKOUT, ignore_errors=True)
         shell(
             f"""git init -q {CHECKOUT}; cd {CHECKOUT}; git remote add origin {URL}/acme/demo
-            git fetch -q --depth=1 {self.remote} {head}:refs/remotes/event; git checkout -q {head}"""
+            git fetch -q --depth=1 {self.remote} {head}:refs/remotes/event
+            git checkout -q {head}"""
         )
         (SCRATCH / "event.json").write_text(json.dumps(context["event"]))
         return context
@@ -137,7 +138,7 @@ def commit(cases: str) -> str:
 def act(context: Any, forge: str, succeeds: bool, workflow: Path | None = None) -> None:
     variables = {"GITEA_ACTIONS": "true", f"{forge.upper()}_ACTIONS": "true"}
     for name in ("api_url", "server_url", "run_id", "run_number", "ref"):
-        variables["GITHUB_" + name.upper()] = context[name]
+        variables["GITHUB_" + name.upper()] = context[name].rstrip("/")
     variables[f"{forge.upper()}_TOKEN"] = context["token"]
     finished = subprocess.run(
         [
@@ -191,7 +192,7 @@ def check_pull_request(forge: Forge) -> None:
     context = forge.job("flopgate", forge.push("a;ms=1;flops=8\nb;ms=3", "change"))
     act(context, "gitea", False, HERE / "../../../../docs/examples/gitea-shards.yml")
     third = forge.only_comment()
-    assert third["id"] == first["id"] and "`b`: **time worse" in third["body"], third["body"]
+    assert third["id"] == first["id"] and "**time worse, +200" in third["body"], third["body"]
 
 
 def check_access_token(forge: Forge, token: str) -> None:
