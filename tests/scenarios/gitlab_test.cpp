@@ -157,13 +157,12 @@ TEST_CASE_METHOD(GitLabProject,
                  "a pipeline without the Action installs the flopgate that init names") {
   if (!can_run_jobs()) return;
   // A local repository stands in for GitHub's, and its installer only says what it was asked for.
-  author
-      .write("../tools/ci/action/install.sh",
-             R"(cd "$GATE_INSTALLATION"; mkdir bin; ln -s /bin/echo bin/flopgate
-    echo "from $GITHUB_SERVER_URL/$GATE_REPOSITORY, with $(ls "$GITHUB_ACTION_PATH")") ");
-      author.shell(
-          "cd ../tools; cp '" SOURCE_TREE
-          "/action/standalone.sh' ci/action; git init -q; git add .; git commit -qm a; git tag v1");
+  author.write("../tools/ci/action/install.sh", R"(
+    cd "$GATE_INSTALLATION"; mkdir bin; ln -s /bin/echo bin/flopgate
+    echo from "$GITHUB_SERVER_URL/$GATE_REPOSITORY", with $(ls "$GITHUB_ACTION_PATH"))");
+  author.shell(
+      "cd ../tools; cp '" SOURCE_TREE
+      "/action/standalone.sh' ci/action; git init -q; git add .; git commit -qm a; git tag v1");
   job.shell(
       fmt::format("git config --global 'url.file://{}.insteadOf' https://github.com/acme/tools",
                   author.outside("tools").string()));
