@@ -126,38 +126,66 @@ class ModelCases {
   std::map<ModelCase, ModelPair> cases_;
 };
 
-// What python_claim.py reads.
-std::string case_as_json(const ModelSide& side, const Placeholders& values) {
+using Claimants = std::vector<ModelSide*>;
+
+Placeholders placeholders_of(const ModelSide& side) {
+  return claim_placeholders(side.file.value_or(side.entry.config), side.workload);
+}
+
+// A line of what python_claim.py reads.
+std::string case_as_json(const ModelSide& side) {
+  const Placeholders values = placeholders_of(side);
   JsonWriter json({});
   const std::string fields = json.document([&] {
     json.field("seq", side.workload.seq).field("batch", side.workload.batch);
     json.field("pass", name_of(side.workload.pass)).field("documents", values.at("{documents}"));
     json.field("config", values.at("{config}"));
   });
-  return fmt::format("{{\"keys\": {}, {}", side.keys_json.empty() ? "{}" : side.keys_json,
-                     fields.substr(1));
+  return fmt::format("{{\"keys\": {}, {}\n", side.keys_json.empty() ? "{}" : side.keys_json,
+                     trim(fields.substr(1)));
 }
 
-ModelSide with_claim(ModelSide side, const Workspace& workspace) {
-  Placeholders values = claim_placeholders(side.file.value_or(side.entry.config), side.workload);
-  values.insert(workspace.placeholders().begin(), workspace.placeholders().end());
-  const bool is_python = contains(*side.entry.claim, kPythonClaimPlaceholder);
+bool is_in_python(const ModelEntry& entry) {
+  return contains(*entry.claim, kPythonClaimPlaceholder);
+}
+
+Finished run_calculator(const Claimants& sides, const Workspace& workspace) {
+  const ModelEntry& entry = sides.front()->entry;
+  Placeholders values = workspace.placeholders();
   const fs::path modules = workspace.folder() / "claim";
-  Environment environment = workspace.environment({});
-  import_own_checkout(environment, workspace, modules);
-  if (is_python) {
+  Command command{.folder = workspace.checkout(), .time_limit = entry.timeout_seconds};
+  command.environment = workspace.environment({});
+  import_own_checkout(command.environment, workspace, modules);
+  if (is_in_python(entry)) {
     values[kPythonClaimPlaceholder] = modules / "flopgate_claim.py";
     write_file(values[kPythonClaimPlaceholder], kPythonClaimScript);
+    for (const ModelSide* side : sides) command.input += case_as_json(*side);
+  } else {
+    values.merge(placeholders_of(*sides.front()));
   }
-  const Finished finished =
-      run({.arguments = {"sh", "-ec", expand_in_shell(*side.entry.claim, values)},
-           .folder = workspace.checkout(),
-           .environment = environment,
-           .time_limit = side.entry.timeout_seconds,
-           .input = is_python ? case_as_json(side, values) : ""});
+  command.arguments = {"sh", "-ec", expand_in_shell(*entry.claim, values)};
+  Finished finished = run(command);
   if (const auto fault = finished.ok() ? std::nullopt : machine_fault_in(finished, finished.err)) {
-    throw MachineFault("this machine cannot run the claim of {}: {}", side.entry.name, *fault);
+    throw MachineFault("this machine cannot run the claim of {}: {}", entry.name, *fault);
   }
+  return finished;
+}
+
+// python_claim.py ends its output with a line for each case: the figures, or why there are none.
+std::vector<Finished> one_for_each(const Finished& all, std::size_t cases) {
+  const Strings lines = split(all.out, '\n');
+  std::vector<Finished> each(cases, all);
+  if (!all.ok() || lines.size() < cases) return each;
+  for (std::size_t i = 0; i < cases; ++i) {
+    each[i].out = lines[lines.size() - cases + i];
+    if (!each[i].out.starts_with("failed: ")) continue;
+    each[i].failure = "failed";
+    each[i].err = replace_all(each[i].out.substr(each[i].out.find(' ') + 1), "\t", "\n");
+  }
+  return each;
+}
+
+void take_claim(ModelSide& side, const Finished& finished) {
   try {
     if (finished.timed_out)
       throw Error("it {}; if it needs longer, raise its model's timeout", finished.failure);
@@ -166,10 +194,31 @@ ModelSide with_claim(ModelSide side, const Workspace& workspace) {
   } catch (const Error& error) {
     const std::string said =
         last_lines(finished.ok() || trim(finished.err).empty() ? finished.out : finished.err, 5);
-    side.claim_error = fmt::format("claim = {}: {}{}{}", toml_string(printable(*side.entry.claim)),
-                                   error.what(), said.empty() ? "" : "\n", said);
+    const std::string claim = is_in_python(side.entry)
+                                  ? "the claim in Python"
+                                  : "claim = " + toml_string(printable(*side.entry.claim));
+    side.claim_error =
+        fmt::format("{}: {}{}{}", claim, error.what(), said.empty() ? "" : "\n", said);
   }
-  return side;
+}
+
+// A trainer takes many seconds to import, so all cases of an entry share one Python.
+void take_claims(const Claimants& sides, const Workspace& workspace, Progress& progress) {
+  std::map<std::string, Claimants> by_entry;
+  for (ModelSide* side : sides) by_entry[side->entry.name].push_back(side);
+  for (const auto& [name, cases] : by_entry) {
+    progress.update("running the claim of " + name);
+    if (!is_in_python(cases.front()->entry)) {
+      for (ModelSide* side : cases) take_claim(*side, run_calculator({side}, workspace));
+      continue;
+    }
+    const std::vector<Finished> each = one_for_each(run_calculator(cases, workspace), cases.size());
+    for (std::size_t i = 0; i < cases.size(); ++i) take_claim(*cases[i], each[i]);
+  }
+}
+
+bool has_claim(const std::optional<ModelSide>& side) {
+  return side && side->entry.claim;
 }
 
 }  // namespace
@@ -188,19 +237,26 @@ std::vector<ModelPair> with_built_models(const Checkouts& checkouts) {
 
 std::vector<ModelPair> run_claims(std::vector<ModelPair> models, const Checkouts& checkouts,
                                   Progress& progress) {
+  Claimants heads;
+  for (ModelPair& pair : models) {
+    if (has_claim(pair.head)) heads.push_back(&*pair.head);
+  }
+  take_claims(heads, checkouts.head, progress);
+  if (!checkouts.revisions.base.exists()) return models;
+
+  // The base's shows which components the head no longer claims, and which were wrong already.
+  Claimants bases;
   for (auto& [id, base, head] : models) {
-    const bool head_claims = head && head->entry.claim;
-    if (head_claims) {
-      progress.update("running the claim of " + id.name());
-      head = with_claim(*head, checkouts.head);
-      if (head->claim.empty()) continue;
-    }
-    // The base's shows which components the head no longer claims, and which were wrong already.
-    if (!base || !base->entry.claim || !checkouts.revisions.base.exists()) continue;
-    for (int tries = 0; tries < 2 && base->claim.empty(); ++tries)
-      base = with_claim(*base, checkouts.base);
-    // Dropping a claim that is broken drops a check all the same.
-    if (!head_claims && base->claim.empty()) base->claim = {{Component::kTotal, "0"}};
+    if (has_claim(base) && !(has_claim(head) && head->claim.empty())) bases.push_back(&*base);
+  }
+  for (int tries = 0; tries < 2; ++tries) {
+    take_claims(bases, checkouts.base, progress);
+    std::erase_if(bases, [](const ModelSide* base) { return !base->claim.empty(); });
+  }
+  // Dropping a claim that is broken drops a check all the same.
+  for (auto& [id, base, head] : models) {
+    if (has_claim(base) && !has_claim(head) && base->claim.empty())
+      base->claim = {{Component::kTotal, "0"}};
   }
   return models;
 }

@@ -112,7 +112,9 @@ FEATURES: dict[str, Config] = {
     },
     "granitemoehybrid": {"layer_types": ["mamba", "attention"] * 3 + ["mamba"], "mamba_d_head": 24},
     "helium": {"head_dim": 12},
-    "kimi_linear": {"linear_attn_config": {"kda_layers": [1, 2, 3, 5, 6], "full_attn_layers": [4, 7]}},
+    "kimi_linear": {
+        "linear_attn_config": {"kda_layers": [1, 2, 3, 5, 6], "full_attn_layers": [4, 7]}
+    },
     "laguna": {"layer_types": ALTERNATE, "num_attention_heads_per_layer": [4, 6] * 3 + [4]},
     "lfm2": CONVOLUTIONS,
     "lfm2_moe": CONVOLUTIONS,
@@ -123,6 +125,7 @@ FEATURES: dict[str, Config] = {
     "mellum": {"layer_types": ALTERNATE},
     "mimo_v2_flash": {"head_dim": 24},
     "minimax_m3_vl_text": {
+        "index_n_heads": 2,
         "moe_layer_freq": [0, 0, 1, 1, 1, 1, 1],
         "sparse_attention_config": {"sparse_attention_freq": [0, 1, 1, 0, 1, 1, 1]},
     },
@@ -137,7 +140,12 @@ FEATURES: dict[str, Config] = {
     "qwen3": QWEN_WINDOW,
     "qwen3_moe": QWEN_WINDOW | {"decoder_sparse_step": 2, "max_window_layers": 3},
     "smollm3": QWEN_WINDOW,
-    "step3p5": {"layer_types": ALTERNATE, "attention_other_setting": {"num_attention_heads": 6}},
+    "stablelm": {"rope_parameters": ROPE | {"partial_rotary_factor": 0.5}},
+    "step3p5": {
+        "layer_types": ALTERNATE,
+        "attention_other_setting": {"num_attention_heads": 6},
+        "rope_parameters": dict.fromkeys(ALTERNATE, ROPE),
+    },
 }
 
 
@@ -147,14 +155,22 @@ def flopgate_types() -> list[str]:
     return sorted(name for name in names if not name.startswith("_") and ":" not in name)
 
 
+def float_or_object(keys: Config) -> Any:
+    return float(keys["__float__"]) if "__float__" in keys else keys
+
+
 def load(config: Config) -> Any:
-    keys = json.loads(json.dumps(config))
+    # Transformers writes infinity as {"__float__": "Infinity"}.
+    keys = json.loads(json.dumps(config), object_hook=float_or_object)
     return transformers.CONFIG_MAPPING[keys.pop("model_type")](**keys)
 
 
 def saved(config: Config) -> Config:
     """As transformers would write it, with all that it worked out."""
     written = json.loads(load(config).to_json_string(use_diff=False))
+    if "ffn_config" in written:
+        # DBRX refuses the general keys that it has written there itself.
+        written["ffn_config"] = config["ffn_config"]
     return {**written, "model_type": config["model_type"]}
 
 
@@ -173,6 +189,24 @@ def tiny(model_type: str) -> Config:
         config |= {"num_key_value_heads": config["num_attention_heads"], "head_dim": 4}
     config |= {key: 0 for key in full if key.endswith("_token_id")}
     return config | FEATURES.get(model_type, {})
+
+
+def with_tiny_tower(config: Config) -> Config:
+    tower = {"depth": 3, "hidden_size": 24, "intermediate_size": 40, "num_heads": 2}
+    tower["out_hidden_size"] = config["text_config"]["hidden_size"]
+    stacked = {key: [0, 1] for key in config["vision_config"] if key.startswith("deepstack")}
+    return config | {"vision_config": config["vision_config"] | tower | stacked}
+
+
+def abridged(config: Config) -> Config:
+    """Without the towers, and the keys that bear on no count."""
+    return {
+        key: abridged(value) if key == "text_config" else value
+        for key, value in config.items()
+        if not IDLE.search(key)
+        and not isinstance(value, float)
+        and not key.endswith(("rope_parameters", "vision_config", "audio_config"))
+    }
 
 
 def variants(config: Config) -> Iterator[tuple[str, Config]]:

@@ -10,14 +10,22 @@ import torch
 import transformers
 from configs import Config, load
 from torch.utils._python_dispatch import TorchDispatchMode
-from torch.utils.flop_counter import flop_registry
+from torch.utils.flop_counter import FlopCounterMode, flop_registry
 from transformers.models.auto import modeling_auto as auto
 
 aten = torch.ops.aten
 
+# The classes that are not named after their configs.
+CLASSES = {
+    "qwen2_5_omni_text": "Qwen2_5OmniThinkerTextModel",
+    "qwen3_omni_moe_text": "Qwen3OmniMoeThinkerTextModel",
+}
+
 
 def class_of(config: Config) -> Any:
     """The class that the config names; or one with logits, if its type has one."""
+    if config["model_type"] in CLASSES:
+        return getattr(transformers, CLASSES[config["model_type"]])
     if config.get("architectures"):
         return getattr(transformers, config["architectures"][0])
     for names in (
@@ -104,3 +112,16 @@ def forward(config: Config, tokens: int) -> Forward:
         model(input_ids=torch.arange(2, 2 + tokens)[None], use_cache=False)
     seen: Forward = watcher.seen
     return seen
+
+
+def vision_flops(config: Config, sides: list[int]) -> int:
+    """Those of the tower alone, on square images with so many patches along a side."""
+    tower = transformers.AutoModel.from_config(
+        load(config).vision_config, attn_implementation="eager"
+    )
+    patches = torch.zeros(
+        sum(side * side for side in sides), tower.patch_embed.proj.weight[0].numel()
+    )
+    with torch.no_grad(), FlopCounterMode(display=False) as counter:
+        tower(patches, grid_thw=torch.tensor([[1, side, side] for side in sides]))
+    return int(counter.get_total_flops())

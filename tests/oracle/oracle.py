@@ -26,18 +26,20 @@ TOKENS = 23
 LONG = 1_000_003
 HEADS = ("Model", "ForSequenceClassification", "ForTokenClassification")
 TYPES_WITH_HEADS = ("bert", "distilbert", "gpt2", "llama", "modernbert", "qwen3", "roberta")
+TYPES_WITH_TOWERS = ("qwen3_5", "qwen3_5_moe", "qwen3_vl", "qwen3_vl_moe")
 
 
 class Oracle:
     def __init__(self, flopgate: str) -> None:
         self.flopgate = flopgate
         self.records: list[Config] = []
+        self.passes = 0
         self.variants = 0
 
-    def count(self, config: Config, tokens: int) -> Any:
+    def count(self, config: Config, tokens: int, *options: str) -> Any:
         """Flopgate's JSON, or its message."""
         command = [self.flopgate, "flops", "--model", "/dev/stdin", "--pass", "forward"]
-        command += ["--seq", str(tokens), "--json", "-"]
+        command += ["--seq", str(tokens), "--json", "-", *options]
         done = subprocess.run(command, input=json.dumps(config), capture_output=True, text=True)
         return json.loads(done.stdout) if done.returncode == 0 else done.stderr.strip()
 
@@ -50,12 +52,13 @@ class Oracle:
 
     def compare_forward(self, config: Config) -> Iterator[str]:
         seen = measure.forward(config, TOKENS)
+        self.passes += 1
         self.records.append(
             {
                 "parameters": measure.parameters(config),
                 "weights": seen.weights.total(),
                 "scores_and_values": seen.scores_and_values,
-                "config": {k: v for k, v in config.items() if not configs.IDLE.search(k)},
+                "config": configs.abridged(config),
             }
         )
         for form in (config, configs.saved(config)):
@@ -63,6 +66,13 @@ class Oracle:
             ours = self.count(form, TOKENS)
             if not isinstance(ours, str):
                 yield from differences(ours, seen)
+
+    def compare_vision(self, config: Config) -> Iterator[str]:
+        counts = self.count(config, TOKENS, "--patches", "16,36")
+        ours = sum(int(part["flops"]) for part in counts["parts"] if "vision" in part["name"])
+        theirs = measure.vision_flops(config, [4, 6])
+        if ours != theirs:
+            yield f"the vision tower costs {ours}, not {theirs}"
 
     def compare_variant(self, config: Config) -> Iterator[str]:
         """A config may be refused, but one that is read must agree."""
@@ -84,6 +94,11 @@ class Oracle:
         full = with_class(configs.full_size(model_type))
         yield from (f"at full size: {fault}" for fault in self.compare_parameters(full))
         if "text_config" in full:
+            self.records.append(
+                {"parameters": measure.parameters(full), "config": configs.abridged(full)}
+            )
+            if model_type in TYPES_WITH_TOWERS:
+                yield from self.compare_vision(configs.with_tiny_tower(full))
             return
         tiny = with_class(configs.tiny(model_type))
         yield from (f"tiny: {fault}" for fault in self.compare_forward(tiny))
@@ -112,10 +127,10 @@ def other_uses(config: Config) -> Iterator[tuple[str, Config]]:
 def differences(ours: Any, seen: measure.Forward) -> Iterator[str]:
     # Whether matrices are fused changes no sum over those with the same input.
     shapes: Counter[int] = Counter()
-    head = sum(int(part["flops"]) for part in ours["parts"] if part["name"] in ("head", "logits"))
+    parts = {part["name"]: int(part["flops"]) for part in ours["parts"]}
     for matrix in ours["matrices"]:
         flops = 2 * int(matrix["inputs"]) * int(matrix["outputs"]) * int(matrix["active"])
-        is_pooled = matrix["name"] in ("head", "logits") and head < flops * TOKENS
+        is_pooled = matrix["name"] in ("head", "logits") and parts[matrix["name"]] == flops
         shapes[int(matrix["inputs"])] += flops * (1 if is_pooled else TOKENS)
     if int(ours["weights"]) != seen.weights.total():
         yield f"weights cost {ours['weights']}, not {seen.weights.total()}"
@@ -155,7 +170,7 @@ def main() -> int:
     print(f"Unknown to transformers: {', '.join(name for name in types if name not in known)}")
     print(
         f"{len(known) - wrong} of {len(known)} types agree with transformers "
-        f"{transformers.__version__}, in {len(oracle.records)} forward passes and "
+        f"{transformers.__version__}, in {oracle.passes} forward passes and "
         f"{oracle.variants} configs with one key changed"
     )
     if options.write:

@@ -93,6 +93,35 @@ TEST_CASE("flops reads a description in TOML") {
              has("692,740,643,880,960"));
 }
 
+TEST_CASE("flops gives a decoding step's memory and its roofline") {
+  const ScoutFolder folder;
+  const Strings step = {"--seq", "10000",       "--pass",   "decode",    "--kv-dtype",
+                        "fp8",   "--bandwidth", "3.35TB/s", "--devices", "2"};
+  const Json::Value json = folder.counts(step);
+  CHECK(json["parameters"] == "107769861120");
+  CHECK(json["active_parameters"] == "17172894720");
+  CHECK(json["kv_cache_bytes"] == std::to_string((36 * 8192 + 12 * 10000) * 2 * 8 * 128));
+  const long long read =
+      2 * (17172894720 - 202048LL * 5120) + (36 * 1808 + 12 * 10000) * 2 * 8 * 128;
+  CHECK(json["decode_bytes"] == std::to_string(read));
+  CHECK(json["roofline_seconds"].asDouble() == Approx(static_cast<double>(read) / 6.7e12));
+  CHECK_THAT(folder.flops(step).exits(0).out, has("bound by memory"));
+  CHECK_THAT(folder.flops({"--seq", "8", "--bandwidth", "1TB/s"}).exits(2).err,
+             has("--pass decode"));
+}
+
+TEST_CASE("the manual's description has every kind of layer") {
+  const std::string model = EXAMPLES "/model.toml";
+  CHECK_THAT(Project()
+                 .flopgate({"flops", "--model", model, "--seq", "9999", "--patches", "64",
+                            "--prediction-layers", "1"})
+                 .exits(0)
+                 .out,
+             has("delta net") && has("Mamba-2") && has("lightning") && has("in blocks of") &&
+                 has("compressed by") && has("shared KV") && has("to and from experts") &&
+                 has("vision layers") && has("prediction: logits"));
+}
+
 TEST_CASE("the example's calculator is wrong past the chunk alone, until it is fixed") {
   const ScoutFolder folder;
   const auto ratio = [&](const std::string& seq, const std::string& component) {

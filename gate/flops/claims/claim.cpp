@@ -39,6 +39,16 @@ void add_components(const rapidjson::Value& object, const std::vector<Component>
   }
 }
 
+// A total that sums two mistakes can match a third by chance, which its parts then contradict.
+bool parts_show(const std::string& mistake, const std::vector<ClaimFinding>& parts) {
+  const auto after_name = [](const std::string& text) {
+    return text.substr(std::min(text.find(' '), text.size()));
+  };
+  return parts.size() < 2 || std::ranges::any_of(parts, [&](const ClaimFinding& part) {
+           return after_name(part.mistake) == after_name(mistake);
+         });
+}
+
 }  // namespace
 
 std::vector<ClaimFinding> judge_claim(const ModelClaim& claim, const Model& model,
@@ -55,6 +65,8 @@ std::vector<ClaimFinding> judge_claim(const ModelClaim& claim, const Model& mode
     finding.ratio = std::strtod(written.c_str(), nullptr) / finding.analytical.to_double();
     finding.holds = figure.matches(right) || is_nearest_double(written, finding.analytical);
     if (!finding.holds && !is_size(component)) finding.mistake = diagnose(figure, model, workload);
+    if (component == Component::kTotal && !parts_show(finding.mistake, findings))
+      finding.mistake.clear();
     findings.push_back(std::move(finding));
   }
   return findings;

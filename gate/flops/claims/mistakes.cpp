@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <map>
+
 namespace flopgate {
 namespace {
 
@@ -12,17 +14,17 @@ struct Calculation {
   HalfPairs count_halves = half_pairs;
   Rational attention_factor = 1;
   Rational weights_factor = 1;
-  Rational recurrence_factor = 1;
+  std::map<std::string_view, Rational> part_factors;
 
   Rational result(Component component) const {
-    const std::vector<Product> products = products_of(model, workload, count_halves);
-    Rational attention = attention_factor * sum_of(products, Component::kAttention);
-    for (const Product& product : products) {
-      if (product.name == "recurrence") attention += (recurrence_factor - 1) * product.flops;
+    Rational sum = 0;
+    for (const Product& product : products_of(model, workload, count_halves)) {
+      if (component != Component::kTotal && component != product.component) continue;
+      const auto own = part_factors.find(product.name);
+      sum += (own == part_factors.end() ? 1 : own->second) * product.flops *
+             (product.component == Component::kAttention ? attention_factor : weights_factor);
     }
-    const Rational weights = weights_factor * sum_of(products, Component::kWeights);
-    if (component == Component::kTotal) return attention + weights;
-    return component == Component::kAttention ? attention : weights;
+    return sum;
   }
 };
 
@@ -199,16 +201,19 @@ constexpr std::array kMistakes = {
     Mistake{"logits for every token of a prefill", give_all_logits},
     Mistake{"attention's output gate left out", drop_attention_gates},
     Mistake{"linear layers counted as attention", count_recurrences_as_attention},
-    Mistake{"the recurrences left out", [](Calculation& c) { c.recurrence_factor = 0; }},
+    Mistake{"the recurrences left out", [](Calculation& c) { c.part_factors["recurrence"] = 0; }},
     Mistake{"a delta net's recurrence as four products, as Megatron-LM and MaxText count",
-            [](Calculation& c) { c.recurrence_factor = Rational(4) / 3; }},
+            [](Calculation& c) { c.part_factors["recurrence"] = Rational(4) / 3; }},
     Mistake{"sparse attention counted as global", count_as_global<Mask::kTop>},
     Mistake{"block-sparse attention counted as global", count_as_global<Mask::kTopBlocks>},
     Mistake{"the indexer left out", drop_indexers},
+    Mistake{"the router left out, as Megatron-LM counts",
+            [](Calculation& c) { c.part_factors["router"] = 0; }},
     Mistake{"a router charged on dense layers", route_dense_layers},
     Mistake{"dense layers counted as layers of experts", copy_mlp<has_experts, is_dense>},
     Mistake{"layers of experts counted as dense layers", copy_mlp<is_dense, has_experts>},
     Mistake{"the experts counted as one dense MLP", count_experts_as_one},
+    Mistake{"the shared experts left out", drop_shared_experts},
     Mistake{"the routed experts left out", drop_routed_experts},
     Mistake{"the experts left out",
             [](Calculation& c) {
@@ -217,7 +222,6 @@ constexpr std::array kMistakes = {
             }},
     Mistake{"keys and values projected for every query head", ignore_grouping},
     Mistake{"every expert counted as active", activate_all_experts},
-    Mistake{"the shared experts left out", drop_shared_experts},
     Mistake{"the forward pass alone", drop_backward},
     Mistake{"a whole training step", add_backward},
     Mistake{"a backward pass of 2.5 times the forward one, as kernel benchmarks count",

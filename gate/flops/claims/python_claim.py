@@ -1,20 +1,22 @@
 """Prints a claim for flopgate: what a project's function returns, or what a framework counts.
 
-It runs in the project's checkout with the project's Python, and reads the case from standard input.
+It runs in the project's checkout with the project's Python, and reads a case from each line of
+standard input. For each it prints a line: the figures, or "failed: " and why.
 """
 
 from __future__ import annotations
 
 import argparse
 import builtins
-import contextlib
 import importlib
 import inspect
 import json
 import os
 import re
 import sys
+import traceback
 from collections.abc import Mapping
+from enum import Enum
 from fractions import Fraction
 from typing import Any
 
@@ -37,6 +39,19 @@ class Arguments(Config):
 
     def __getattr__(self, name: str) -> Any:
         return self.get(name)
+
+
+class Word(str):
+    """Equal to the member of an enumeration that has its value, as trainers convert such keys."""
+
+    def __eq__(self, other: object) -> bool:
+        return super().__eq__(other.value if isinstance(other, Enum) else other)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        return super().__hash__()
 
 
 class Names(dict[str, Any]):
@@ -66,7 +81,8 @@ def typed(value: Any) -> Any:
         return value and value.lower() == "true"
     if re.fullmatch(r"-?\d+(_\d+)*", value):
         return int(value)
-    return float(value) if re.fullmatch(r"-?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", value) else value
+    is_float = re.fullmatch(r"-?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", value)
+    return float(value) if is_float else Word(value)
 
 
 def names_of(case: Mapping[str, Any]) -> Names:
@@ -176,6 +192,27 @@ def figures_of(returned: Any, order: list[str], unit: int) -> dict[str, str]:
     return figures
 
 
+def answer(case: Mapping[str, Any], function: Any, options: argparse.Namespace) -> str:
+    names = names_of(case)
+    try:
+        if function:
+            returned = call(function, options.arguments, names)
+        else:
+            returned = transformers_model(names, case["pass"] == "prefill")
+        if options.counter:
+            count = count_with_torch if options.counter == "torch" else count_with_jax
+            returned = count(returned) * (3 if case["pass"] == "training" else 1)
+        return json.dumps(figures_of(returned, options.returns.split(","), UNITS[options.unit]))
+    except (MemoryError, OSError):
+        # These may be the machine's fault, which flopgate tells from how the process ends.
+        raise
+    except SystemExit as refusal:
+        lines = str(refusal).splitlines()
+    except Exception:
+        lines = traceback.format_exc().splitlines()
+    return "failed: " + "\t".join(lines)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser()
     for option in ("--function", "--arguments", "--counter"):
@@ -183,20 +220,15 @@ def main() -> None:
     parser.add_argument("--returns", default="total")
     parser.add_argument("--unit", default="flops")
     options = parser.parse_args()
-    case = json.load(sys.stdin)
-    names = names_of(case)
+    cases = [json.loads(line) for line in sys.stdin]
     sys.path[0:1] = [os.getcwd(), os.path.abspath("src")]
-    # The project's own output must not be taken for the claim.
-    with contextlib.redirect_stdout(sys.stderr):
-        if options.function:
-            returned = call(load(options.function), options.arguments, names)
-        else:
-            returned = transformers_model(names, case["pass"] == "prefill")
-        if options.counter:
-            count = count_with_torch if options.counter == "torch" else count_with_jax
-            returned = count(returned) * (3 if case["pass"] == "training" else 1)
-        figures = figures_of(returned, options.returns.split(","), UNITS[options.unit])
-    print(json.dumps(figures))
+    sys.argv[1:] = []
+    # The project's own output, from Python or from C, must not be taken for the claim.
+    with os.fdopen(os.dup(1), "w") as answers:
+        os.dup2(2, 1)
+        function = load(options.function) if options.function else None
+        for case in cases:
+            print(answer(case, function, options), file=answers)
 
 
 if __name__ == "__main__":

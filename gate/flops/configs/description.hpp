@@ -1,4 +1,4 @@
-// A model in TOML, by kinds of layer. docs/models.md gives the meaning of each key.
+// A model in TOML, by kinds of layer. docs/examples/model.toml explains each key.
 #pragma once
 
 #include <span>

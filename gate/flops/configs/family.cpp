@@ -96,6 +96,12 @@ Strings keys_not_understood(const Family& family, const FamilyConfig& config) {
 
 std::string exported_json(const Family& family, const FamilyConfig& config, RuleValues& values) {
   ConfigKeys keys = config.keys;
+  // A trainer renames the keys that were given under an older name.
+  for (const auto& [key, others] : family.aliases) {
+    for (const std::string& other : others) {
+      if (config.keys.contains(other)) keys.try_emplace(key, config.keys.at(other));
+    }
+  }
   values.go_to_layer(0);
   for (const auto& [key, rule] : family.exports) {
     try {

@@ -105,6 +105,15 @@ void split_pattern(ConfigKeys& arguments) {
   }
 }
 
+// This one spec changes what a letter of the pattern means.
+void refuse_delta_products(const ConfigKeys& arguments) {
+  const auto spec = arguments.find("spec");
+  if (spec == arguments.end()) return;
+  const std::string names = spec->second.text + join(spec->second.items, " ");
+  if (contains(names, "gdp_stack_spec") || contains(names, "gated_delta_product"))
+    throw Error("--spec: gated delta products are not counted");
+}
+
 std::string argument_name(std::string_view flag) {
   return replace_all(flag.starts_with("--") ? flag.substr(2) : flag, "-", "_");
 }
@@ -127,6 +136,7 @@ FamilyConfig megatron_config(ConfigKeys arguments, const ConfigKeys& overrides) 
     if (!arguments.contains(name)) config.overridden.push_back(name);
     arguments[name] = value;
   }
+  refuse_delta_products(arguments);
   expand_lists(arguments);
   split_pattern(arguments);
   config.keys = std::move(arguments);

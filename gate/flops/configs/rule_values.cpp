@@ -170,6 +170,9 @@ RuleValue RuleValues::default_value(const FamilyRule& rule, bool is_null) {
   if (rule.sign == '@' && (is_null || fallback == defaults.end())) return {};
   if (fallback == defaults.end() || fallback->second.text == "required") {
     if (is_null) fail(key, "expected a value, not null");
+    if (config_.are_flags) {
+      fail(key, "this argument is missing; if a tokenizer or another file gives it, override it");
+    }
     const auto others = family_.aliases.find(key);
     fail(key, others == family_.aliases.end()
                   ? "this key is missing"

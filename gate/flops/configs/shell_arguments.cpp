@@ -3,6 +3,8 @@
 #include <utility>
 
 #include "flops/configs/trainers.hpp"
+#include "text/error.hpp"
+#include "text/glob.hpp"
 
 namespace flopgate {
 namespace {
@@ -34,6 +36,13 @@ bool is_long_flag(std::string_view word) {
   return word.size() > 2 && word.starts_with("--") && word[2] >= 'a' && word[2] <= 'z';
 }
 
+// Their arguments look like a decoder's.
+void refuse_other_trainers(const std::string& word) {
+  if (any_glob_matches({"*pretrain_bert.py", "*pretrain_t5.py", "*pretrain_retro.py"}, word)) {
+    throw Error("{} trains no plain decoder; describe the model in TOML", printable(word));
+  }
+}
+
 class ScriptReader {
  public:
   void read_line(Strings words) {
@@ -42,6 +51,7 @@ class ScriptReader {
     const bool is_conditional = branches_ > 0 || std::ranges::count(words, "&&") > 0;
     for (std::size_t i = 0; i < words.size(); ++i) {
       if ((words[i] == "fi" || words[i] == "esac") && branches_ > 0) --branches_;
+      refuse_other_trainers(words[i]);
       take_assignment(words[i], is_conditional);
       if (is_long_flag(words[i])) read_flag(std::span(words).subspan(i), is_conditional);
     }
@@ -80,8 +90,9 @@ class ScriptReader {
     std::string flag = words[0].substr(0, equals);
     std::string text = equals == std::string::npos ? "" : words[0].substr(equals + 1);
     for (const std::string& word : words.subspan(1)) {
-      if (is_long_flag(word) || flag.ends_with(')') ||
-          (!text.empty() && open_brackets(text) <= 0) || text.size() > kLongestShellValue)
+      // A spec is a module, and then a name in it.
+      const bool is_whole = !text.empty() && open_brackets(text) <= 0 && flag != "--spec";
+      if (is_long_flag(word) || flag.ends_with(')') || is_whole || text.size() > kLongestShellValue)
         break;
       text += word;
     }

@@ -183,7 +183,7 @@ Matrices outer_matrices(const Model& model) {
   }
   if (model.embedding_size != hidden) {
     // Without a transform in the head, a second matrix leads back to the embedding's size.
-    const bool leads_back = !model.head.has_transform && model.head.is_tied;
+    const bool leads_back = !model.head.has_transform;
     add_shapes(all, "embedding projection", "size " + grouped(model.embedding_size),
                {{model.embedding_size, hidden}, {hidden, leads_back ? model.embedding_size : 0}});
   }
@@ -193,8 +193,8 @@ Matrices outer_matrices(const Model& model) {
 Matrices head_matrices(const Model& model) {
   const OutputHead& head = model.head;
   const bool is_vocabulary = head.outputs == model.vocab_size;
-  const Size width = is_vocabulary && (head.has_transform || head.is_tied) ? model.embedding_size
-                                                                           : model.hidden_size;
+  const Size width =
+      is_vocabulary || !head.has_transform ? model.embedding_size : model.hidden_size;
   Matrices all;
   if (head.has_transform) add_shapes(all, "head", "dense", {{model.hidden_size, width}});
   add_shapes(

@@ -55,6 +55,13 @@ TEST_CASE("a faulty model entry is refused, with its line") {
       {"documents = [3, 5]\npass = 'decode'", "decoding continues one document"},
       {"seq = 8\npairs = 'half'", "none of exact, area, dense"},
       {"seq = 8\nclaim = ' '", "claim: it is empty"},
+      {"seq = 8\ngate = ['memory']", "expected parameters, active_parameters"},
+      {"seq = 8\nexclude = ['a']", "it needs a glob in config"},
+      {"seq = 8\nclaim_function = 'flops.count'", "expected module:name"},
+      {"seq = 8\nclaim_function = 'a:b'\nclaim = 'c'", "give it, or claim_function"},
+      {"seq = 8\nclaim_unit = 'tflops'", "it needs claim_function"},
+      {"seq = 8\nclaim_counter = 'jax'", "it needs a claim_function"},
+      {"seq = 8\nclaim_counter = 'torch'\npairs = 'exact'", "its pairs are dense"},
       {"seq = 8\nclaim_tolerance = 0.1", "not a percentage"},
       {"seq = 8\n[[model]]\nname = 'm'\nconfig = 'c'\nseq = 8", "two models have this name"},
   }));

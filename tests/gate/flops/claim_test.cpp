@@ -117,3 +117,50 @@ TEST_CASE("lengths that never pass a window or chunk get a warning") {
   const Workload packed = workload_of({.documents = {Count(3), Count(4)}});
   CHECK(short_length_warnings(samples::one_head("window = 4"), {packed}).size() == 1);
 }
+
+TEST_CASE("mistakes about experts, gates, linear layers and some windows are named") {
+  const std::string right = R"(
+    hidden_size = 64
+    vocab_size = 1000
+    tied = true
+    heads = 4
+    gated = true
+    layer = [{count = 5, window = 10, mlp_width = 96},
+             {count = 1, gate_width = 64, mlp_width = 96},
+             {count = 2, recurrent = "delta_net", state_heads = 2, state_key_dim = 16, mlp_width = 40, experts = 14, active_experts = 3}])";
+  const std::string experts = ", experts = 14, active_experts = 3";
+  const std::string linear = R"(recurrent = "delta_net", state_heads = 2, state_key_dim = 16)";
+  // A wrong calculator is the right one, on the wrong model.
+  const std::vector<std::array<std::string, 4>> cases = {
+      {"weights", "gated = true", "gated = false", "a gated MLP counted as two matrices"},
+      {"weights", "gate_width = 64,", "", "attention's output gate left out"},
+      {"weights", experts, "", "the experts counted as one dense MLP"},
+      {"weights", "vocab_size = 1000", "vocab_size = 0", "though tied ones are a product too"},
+      {"weights", "mlp_width = 96", "mlp_width = 96, experts = 14, active_experts = 1",
+       "a router charged on dense layers"},
+      {"weights", "mlp_width = 40" + experts, "mlp_width = 120", "the router left out"},
+      {"weights", "mlp_width = 40", "mlp_width = 0", "the routed experts left out"},
+      {"attention", linear, "window = 10", "linear layers counted as attention"},
+      {"attention", "{count = 5,", "{count = 2, mlp_width = 96}, {count = 3,",
+       "sliding windows ignored on 2 of their 5 layers"},
+  };
+  const Workload workload = samples::training(100);
+  for (const auto& [name, from, to, mistake] : cases) {
+    const ModelFlops wrong =
+        count_flops(samples::from_toml(replace_all(right, from, to)), workload);
+    const std::string claim =
+        "{\"" + name + "\": " + wrong.of(*component_named(name)).digits() + "}";
+    CHECK_THAT(samples::judged(claim, samples::from_toml(right), workload).mistake, has(mistake));
+  }
+}
+
+TEST_CASE("a total is not blamed on a mistake that its parts do not show") {
+  const auto mistake = [](const std::string& parts) {
+    return judge_claim(parse_claim("{" + parts + R"(, "total": 9.5123e15})"),
+                       samples::llama4_scout(), {.seq = Count(32768), .batch = Count(2)}, 0.001)
+        .back()
+        .mistake;
+  };
+  CHECK_THAT(mistake(R"("attention": 3.16659e15, "weights": 6.34569e15)"), has("chunked layers"));
+  CHECK(mistake(R"("attention": 2.5123e15, "weights": 7e15)").empty());
+}

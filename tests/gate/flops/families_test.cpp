@@ -1,9 +1,14 @@
 #include <fmt/format.h>
 
+#include <cstring>
+#include <set>
+
+#include "flops/configs/family_table.hpp"
 #include "flops/configs/hf_config.hpp"
 #include "gate/flops/model_samples.hpp"
 #include "os/environment.hpp"
 #include "os/files.hpp"
+#include "text/json.hpp"
 
 using namespace flopgate;
 
@@ -105,13 +110,15 @@ TEST_CASE("GPT-2 has twelve squares of weights in a layer") {
 }
 
 TEST_CASE("defaults that a config relies on are listed, and so is what is left out") {
-  const Model model = parse_model(R"({"model_type": "gemma3", "vision_config": {}, "text_config":
+  const Model model =
+      parse_model(R"({"model_type": "gemma3", "vision_config": {"a": 1}, "text_config":
     {"hidden_size": 2560, "intermediate_size": 10240, "num_hidden_layers": 34}})",
-                                  "config.json");
-  CHECK(model.defaults == Strings{"num_attention_heads = 8", "num_key_value_heads = 4",
-                                  "head_dim = 256", "vocab_size = 262208",
-                                  "sliding_window_pattern = 6", "sliding_window = 4096"});
-  CHECK(model.left_out == Strings{"the vision tower"});
+                  "config.json");
+  CHECK(std::set(model.defaults.begin(), model.defaults.end()) ==
+        std::set<std::string>{"num_attention_heads = 8", "num_key_value_heads = 4",
+                              "head_dim = 256", "vocab_size = 262208", "sliding_window_pattern = 6",
+                              "sliding_window = 4096"});
+  CHECK(count_flops(model, samples::forward(1)).left_out.at(0) == "the vision tower");
 }
 
 TEST_CASE("a config is never guessed at") {
@@ -120,13 +127,17 @@ TEST_CASE("a config is never guessed at") {
     return replace_all(llama, from, to);
   };
   const std::vector<std::pair<std::string, std::string>> cases = {
-      {config_of("mamba"), "config.json: model_type: 'mamba' is unknown"},
+      {config_of("lama"),
+       "config.json: model_type: 'lama' is unknown; the nearest known one is 'llama'"},
+      {config_of("llama", R"("num_experts": 8)"), "num_experts: this may change the count"},
+      {config_of("llama", R"("kv_lora_rank": 8)"), "kv_lora_rank: this may change the count"},
+      {config_of("gpt2", R"("add_cross_attention": true)"), "add_cross_attention: this may change"},
+      {config_of("llama", R"("architectures": ["LlamaForJuggling"])"),
+       "'LlamaForJuggling' has after its last layer is unknown"},
       {with("model_type", "type"), "model_type: this key is missing"},
       {with("vocab_size", "vocab"), "vocab_size: this key is missing"},
-      {R"({"model_type": "llama4", "text_config": {}})", "text_config.num_attention_heads: this"},
-      {config_of("mistral"), "sliding_window: this key is missing"},
-      {config_of("gpt_oss", kExpertKeys), "layer_types: this key is missing"},
-      {with(": 64", ": 66"), "head_dim: this key is missing"},
+      {R"({"model_type": "llama4", "text_config": {"a": 1}})", "text_config.hidden_size: this"},
+      {config_of("mixtral"), "num_experts: this key is missing; other names for it"},
       {with(": 64", ": 64.5"), "hidden_size: expected a whole number"},
       {with(": 64", ": null"), "not null"},
       {with(": 4,", ": 0,"), "num_attention_heads: expected a whole number from 1"},
@@ -134,7 +145,7 @@ TEST_CASE("a config is never guessed at") {
       {config_of("llama", R"("hidden_size": 32)"), "hidden_size: this key is there twice"},
       {config_of("llama", R"("layer_types": ["full_attention"])"), "it lists 1 layer, but"},
       {with(": 7", R"(: 1, "layer_types": ["linear_attention"])"), "'linear_attention' is none"},
-      {config_of("gemma3", R"("use_bidirectional_attention": true)"), "is not counted"},
+      {config_of("llama", R"("use_bidirectional_attention": true)"), "is not understood for llama"},
       {with(": 96", ": 96,"), "line 2 is no JSON"},
       {llama + llama, "More text follows"},
       {"[]", "no JSON object"},
@@ -144,6 +155,80 @@ TEST_CASE("a config is never guessed at") {
     CAPTURE(config);
     CHECK_THROWS_WITH(parse_model(config, "config.json"), has(message));
   }
+}
+
+TEST_CASE("every type gives what transformers built and PyTorch counted") {
+  constexpr int kTokens = 23;
+  std::set<std::string> types;
+  // `./dev oracle --write` makes this file.
+  for (const std::string& line :
+       split(read_file(SOURCE_TREE "/tests/gate/flops/transformers.jsonl"), '\n')) {
+    const JsonDocument document(line);
+    const JsonField record = document.top();
+    const std::size_t start = line.find("\"config\":") + std::strlen("\"config\":");
+    const std::string config = line.substr(start, line.size() - start - 1);
+    CAPTURE(config);
+    const Model model = parse_model(config, "config.json");
+    types.insert(model.family);
+    const ModelFlops flops = count_flops(model, samples::forward(kTokens));
+    CHECK(flops.parameters == Count(record.number_at("parameters")));
+    if (!record["weights"].is_present()) continue;
+    CHECK(flops.weights == Count(record.number_at("weights")));
+    CHECK(samples::part(flops, "scores and values") == record.number_at("scores_and_values"));
+  }
+  // The manual lists the others, which no oracle has checked.
+  const std::string manual = read_file(SOURCE_TREE "/docs/models.md");
+  for (const std::string& type : family_types()) {
+    CAPTURE(type);
+    CHECK((types.contains(type) || contains(type, ":") || contains(manual, "`" + type + "`")));
+  }
+}
+
+TEST_CASE("a config's own words decide its mask, its head and the size of its heads") {
+  CHECK(layers_in(config_of("qwen2", R"("is_causal": false)")) == "7 no mask, MLP 96");
+  CHECK(layers_in(
+            config_of("gemma3", R"("use_bidirectional_attention": true, "sliding_window": 8)")) ==
+        "6 two-way window of 5, MLP 96; 1 no mask, MLP 96");
+  CHECK(layers_in(config_of("qwen3_moe", kExpertKeys + R"(, "moe_intermediate_size": 24,
+    "use_sliding_window": true, "sliding_window": 5, "max_window_layers": 3)")) ==
+        "7 window of 5, 2+0 of 8 x 24");
+  const auto model = [](const std::string& type, const std::string& more) {
+    return parse_model(config_of(type, more), "config.json");
+  };
+  for (const auto& [type, size] :
+       {std::pair{"llama", 16}, {"qwen3", 128}, {"gemma2", 256}, {"gpt_oss", 64}}) {
+    const std::string more = size == 64 ? kExpertKeys : "";
+    CHECK(model(type, more).layers[0].layer.attention.key_dim == size);
+  }
+  const auto logits = [&](const std::string& name) {
+    const Model named = model("llama", R"("architectures": [")" + name + "\"]");
+    return samples::part(count_flops(named, samples::forward(10)), "logits");
+  };
+  CHECK(logits("LlamaForCausalLM") == 2 * 10 * 64 * 100);
+  CHECK(logits("LlamaForSequenceClassification") == 2 * 10 * 64 * 2);
+  CHECK(logits("LlamaModel") == 0);
+}
+
+TEST_CASE("an unknown type is offered a draft that can be counted") {
+  std::string message;
+  try {
+    parse_model(config_of("novel", R"("depth_loops": 3)"), "config.json");
+  } catch (const Error& error) {
+    message = error.what();
+  }
+  CHECK_THAT(message, has("'novel' is unknown") && has("# Not taken into account: depth_loops"));
+  const Model draft = samples::from_toml(message.substr(message.find("# A draft")));
+  CHECK(count_flops(draft, samples::forward(1)).weights.digits() == weights_in(config_of("llama")));
+}
+
+TEST_CASE("an override sets a key, and a misspelt one is refused") {
+  const auto read = [](const std::string& more, const std::string& setting) {
+    return read_model_file(config_of("llama", more), "config.json", {.overrides = {setting}}).model;
+  };
+  CHECK(read("", "num_hidden_layers = 3").layers[0].count == 3);
+  CHECK(read(R"("num_loops": 2)", "num_loops=null").layers[0].count == 7);
+  CHECK_THROWS_WITH(read("", "num_hiden_layer=3"), has("num_hiden_layer: this may change"));
+  CHECK_THROWS_WITH(read("", "layers"), has("is not key=value"));
 }
 
 TEST_CASE("a config gives the same count however it was saved") {
@@ -181,4 +266,26 @@ TEST_CASE("published configs give the reference counts") {
   const ModelFlops deepseek =
       count_flops(load("deepseek-v3.json"), {.seq = Count(4096), .pairs = Convention::kArea});
   CHECK(deepseek.total.to_double() / 4096 == Approx(250.45e9).margin(0.005e9));
+}
+
+TEST_CASE("published configs of hybrid and sparse models give their checkpoints' sizes") {
+  const auto corpus = environment_value("FLOPGATE_CORPUS");
+  if (!corpus) {
+    WARN("TEST SKIPPED: FLOPGATE_CORPUS is not set");
+    return;
+  }
+  std::map<std::string, double> billions;
+  for (const auto& file : fs::directory_iterator(fs::path(*corpus) / "model-configs-2026")) {
+    if (file.path().extension() != ".json") continue;
+    const Model model = parse_model(read_file(file.path()), file.path());
+    billions[file.path().stem()] = count_flops(model, {}).parameters.to_double() / 1e9;
+  }
+  for (const auto& [name, size] : {std::pair{"kimi-k2", 1026.41},
+                                   {"minimax-m2.7", 228.69},
+                                   {"qwen3-next-80b-a3b", 79.67},
+                                   {"mimo-7b", 7.62},
+                                   {"nemotron-3-super-120b-a12b", 120.67},
+                                   {"deepseek-v4-flash", 284.33}}) {
+    CHECK(billions.at(name) == Approx(size).margin(0.005));
+  }
 }

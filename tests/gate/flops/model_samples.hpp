@@ -31,6 +31,14 @@ inline Workload forward(int seq, Convention pairs = Convention::kExact) {
   return {.seq = Count(seq), .pass = Pass::kForward, .pairs = pairs};
 }
 
+/// The FLOPs of all parts with this name.
+inline std::int64_t part(const ModelFlops& flops, const std::string& name) {
+  std::int64_t sum = 0;
+  for (const FlopsPart& one : flops.parts)
+    sum += one.name == name ? std::stoll(one.flops.digits()) : 0;
+  return sum;
+}
+
 inline ClaimFinding judged(const std::string& output, const Model& model, const Workload& workload,
                            double tolerance = 0.001) {
   const std::vector<ClaimFinding> findings =

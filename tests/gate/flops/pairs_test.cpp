@@ -69,3 +69,32 @@ TEST_CASE("pairs in each convention equal a brute-force mask") {
             halves_by_brute_force(mask, {keys, queries, more}, keys + queries + more, pairs));
   }
 }
+
+TEST_CASE("pairs of two-way, picked and compressed keys equal a count key by key") {
+  const auto sees = [](const Mask& mask, int query, int key) {
+    if (mask.kind == Mask::kBand) return std::abs(query - key) < mask.keys;
+    if (key > query) return false;
+    // Which keys an indexer picks changes no count, so these pick the latest.
+    if (mask.kind == Mask::kTop) return query - key < mask.keys;
+    if (mask.kind == Mask::kTopBlocks)
+      return query / mask.block - key / mask.block < mask.keys / mask.block;
+    // An entry stands at the last key of its block.
+    return (key + 1) % mask.block == 0 &&
+           (mask.keys == 0 || (query - key) / mask.block < mask.keys);
+  };
+  const Mask::Kind kind = GENERATE(Mask::kBand, Mask::kTop, Mask::kTopBlocks, Mask::kCompressed);
+  Random random(5);
+  for (int trial = 0; trial < 300; ++trial) {
+    const int block = random.between(1, 6);
+    const int most = random.between(kind == Mask::kCompressed ? 0 : 1, 8);
+    const Mask mask{kind, kind == Mask::kTopBlocks ? most * block : most, block};
+    const int keys = random.between(1, 50);
+    const int queries = random.between(1, keys);
+    int pairs = 0;
+    for (int query = keys - queries; query < keys; ++query) {
+      for (int key = 0; key < keys; ++key) pairs += sees(mask, query, key) ? 1 : 0;
+    }
+    CAPTURE(kind, mask.keys, block, keys, queries);
+    REQUIRE(exact_pairs(mask, queries, keys) == pairs);
+  }
+}
