@@ -32,6 +32,9 @@ struct Program {
 /// So short that a harness stops after one iteration.
 inline constexpr double kOneIteration = 1e-9;
 
+/// What a launch is for. With kLines, an interpreter also tells the tracer which line it runs.
+enum class Purpose { kTime, kProfile, kPeak, kCount, kLines };
+
 struct LaunchOptions {
   double min_seconds = 0.02;
   /// Run first, and not counted. A benchmark gets at least what it declares, and with fixed
@@ -45,6 +48,7 @@ struct LaunchOptions {
   /// Shifts the program's stack, as some turn address randomisation off, and if it can its heap.
   std::size_t padding = 0;
   Strings wrapper;  ///< A program, with its arguments, under which the executable runs.
+  Purpose purpose = Purpose::kTime;
 };
 
 /// Some cases of one program, to be run by one process.
@@ -70,12 +74,13 @@ struct ResultFile {
   std::map<std::string, std::string> context;  ///< What it says of its run, such as the commit.
 };
 
-/// The functions that bound a timed loop, by which a probe finds it.
+/// The functions that bound a timed loop, by which a probe finds it. Each is the start of a
+/// readable name, or if it begins with `*` a glob on the mangled one.
 struct LoopMarks {
   std::string start;
   std::string resume;
   std::string pause;
-  std::string finish;
+  std::string finish;  ///< Without it, the loop ends when the function that called `start` returns.
   std::string if_missing;  ///< What to do if a program lacks them.
   std::string if_nested;   ///< And if threads that each run a loop have workers.
   bool is_regular = true;  ///< Whether cases of one name all run their loop equally often.
@@ -84,6 +89,17 @@ struct LoopMarks {
   /// How the name of the function begins that is told the iterations to run, and in which argument.
   std::map<std::string, int> plans;
   bool may_run_twice = true;  ///< False if a second iteration could lack its input.
+  /// Where no plan can be set: the loop to count. It runs as many iterations as its number says.
+  int counted_loop = 0;
+  /// Where a launch runs other cases first: the function that begins each, and which is this one.
+  std::string next_case;
+  int case_number = 0;
+  /// In place of `start` and `finish`: how the symbol begins of the vtable whose first two methods
+  /// they are. They are made to do nothing, so that the harness keeps doubling its iterations.
+  std::string timer_table;
+  std::string label;          ///< The function by whose argument an interpreter tells its line.
+  Strings launchers;          ///< Programs that only start the benchmark's.
+  double seconds_before = 0;  ///< That a launch may take to reach the loop, beyond the usual.
 };
 
 /// How `init` tells that a project uses a harness's library.
@@ -147,7 +163,8 @@ class Harness {
   /// Nothing if its programs have no loop that a probe could find.
   virtual std::optional<LoopMarks> loop_marks(const Benchmark& /*benchmark*/) const { return {}; }
 
-  /// Without such marks: globs on the functions below which a profile is of timed work alone.
+  /// Globs on the functions that call the timed work. A profile leaves out their callers, and if it
+  /// finds no loop, all that is not below them.
   virtual Strings timed_functions() const { return {}; }
 
   /// Globs, in lower case, on the variables that would override its flags.

@@ -119,6 +119,8 @@ std::vector<Metric> memory_metrics_of(const std::vector<Benchmark>& benchmarks,
     if (!benchmark.ran() || metrics.empty()) continue;
     progress.update("trying the memory of " + benchmark.id.name);
     metrics = observable_memory(benchmark, metrics.size() > 1);
+    // Its cases share one peak.
+    if (benchmark.shares_launch && !benchmark.program->harness->loop_marks(benchmark)) break;
   }
   return metrics;
 }

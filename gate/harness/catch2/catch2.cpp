@@ -19,8 +19,9 @@ constexpr const char* kUsualTests = "~[.],[!benchmark],[benchmark]";
 
 struct CatchReport {
   std::vector<Benchmark> benchmarks;
-  std::map<std::string, Strings> tests;  // that hold each name
-  Strings failed;                        // test cases
+  // For each name: its test case, and the number in it of each benchmark of that name.
+  std::map<std::string, Strings> tests;
+  Strings failed;  // test cases
 };
 
 void add_benchmarks(const Xml& parent, const std::string& path, std::vector<Benchmark>& found) {
@@ -45,11 +46,13 @@ void add_tests(const Xml& parent, CatchReport& report) {
     if (has_failed) report.failed.push_back(test);
     std::vector<Benchmark> found;
     add_benchmarks(node, test, found);
+    int number = 0;
     for (Benchmark& benchmark : found) {
       if (has_failed && benchmark.ran())
         benchmark.result = {.outcome = Outcome::kErrored,
                             .message = "an assertion of its test case fails"};
-      report.tests[benchmark.listed_name] = {test};
+      Strings& place = report.tests.try_emplace(benchmark.listed_name, Strings{test}).first->second;
+      place.push_back(std::to_string(++number));
     }
     append(report.benchmarks, std::move(found));
   }
@@ -100,6 +103,8 @@ Command catch_command(const Program& program, const LaunchOptions& options, unsi
   add({"--benchmark-samples", std::to_string(samples)});
   add({"--benchmark-warmup-time", "5"});
   command.drops_middle = true;
+  // Catch2 first measures its clock, in more memory the faster that is. None of it may stay.
+  if (options.purpose == Purpose::kPeak) command.environment["MALLOC_MMAP_THRESHOLD_"] = "131072";
   return command;
 }
 
@@ -141,7 +146,8 @@ class Catch2Harness : public Harness {
     }
     // About 0.1 s for each, and mostly the same number on both sides.
     const unsigned samples = std::bit_floor(static_cast<unsigned>(std::max(1e8 / longest, 4.0)));
-    return catch_command(launch.program(), launch.options, samples,
+    return catch_command(launch.program(), launch.options,
+                         launch.options.purpose == Purpose::kTime ? samples : 1,
                          join({tests.begin(), tests.end()}, ","));
   }
 
@@ -157,6 +163,23 @@ class Catch2Harness : public Harness {
   bool recognises(const ResultSource& source) const override {
     return contains(std::string_view(source.text).substr(0, 300), "<Catch");
   }
+
+  // The compiler inlines the timer where its vtable is the usual one, so the vtable is what to
+  // change.
+  std::optional<LoopMarks> loop_marks(const Benchmark& benchmark) const override {
+    const Strings& place = benchmark.program->selectors.at(benchmark.listed_name);
+    return LoopMarks{.if_missing =
+                         "without Catch2's symbols; do not strip the executable, and build it "
+                         "without link-time optimisation",
+                     .may_run_twice = false,
+                     .counted_loop = 2,
+                     .next_case = "Catch::XmlReporter::benchmarkPreparing(",
+                     .case_number = std::stoi(place.at(benchmark.listed_occurrence)),
+                     .timer_table = "_ZTVN5Catch9Benchmark6Detail16ChronometerModelI",
+                     .seconds_before = 2};
+  }
+
+  Strings timed_functions() const override { return {"Catch::*BenchmarkFunction::model<*"}; }
 
   LibrarySigns library() const override {
     return {.title = "Catch2",

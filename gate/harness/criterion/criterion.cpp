@@ -77,6 +77,13 @@ class CriterionHarness : public Harness {
     Command command = launch.program().command;
     command.environment["CRITERION_HOME"] =
         fresh_launch_file(launch.program(), launch.options, "criterion");
+    const Purpose purpose = launch.options.purpose;
+    // A probe looks at the warm-up, whose loops run 1, 2, 4... iterations at any speed.
+    if (purpose != Purpose::kTime) {
+      *std::prev(std::find(command.arguments.rbegin(), command.arguments.rend(),
+                           "--warm-up-time")) = purpose == Purpose::kProfile ? "2" : "10";
+    }
+    if (purpose == Purpose::kPeak) command.arguments.emplace_back("--test");  // one iteration
     std::string exactly = "^";
     for (const char c : launch.cases.front()->listed_name)
       exactly += (contains("\\.+*?()|[]{}^$", {&c, 1}) ? "\\" : "") + std::string(1, c);
@@ -84,7 +91,16 @@ class CriterionHarness : public Harness {
     return command;
   }
 
-  Launched read(const Launch& launch, const Finished& /*finished*/) const override {
+  Launched read(const Launch& launch, const Finished& finished) const override {
+    const auto says = [&](const char* words) {
+      return contains(finished.out + finished.err, words);
+    };
+    if (launch.options.purpose == Purpose::kPeak && says("Success")) return {{timed(1)}};
+    if (launch.options.purpose == Purpose::kCount && says(": Collecting ")) {
+      return {{{.outcome = Outcome::kErrored,
+                .message = "its first iteration outlasts the warm-up; raise its warm_up_time, or "
+                           "count a smaller case"}}};
+    }
     return results_for(
         launch, criterion_cases(launch_file(launch.program(), launch.options, "criterion"), false));
   }
@@ -98,6 +114,21 @@ class CriterionHarness : public Harness {
   bool recognises(const ResultSource& source) const override {
     return fs::is_directory(source.path);
   }
+
+  std::optional<LoopMarks> loop_marks(const Benchmark& /*benchmark*/) const override {
+    const std::string timer = "*criterion*WallTime*Measurement*";
+    return LoopMarks{.start = timer + "5start*",
+                     .resume = timer + "5start*",
+                     .pause = timer + "3end*",
+                     .if_missing =
+                         "with iter_custom, a measurement of its own, lto or strip; do without "
+                         "them in [profile.bench] and the benchmark",
+                     .may_run_twice = false,
+                     .counted_loop = 2,
+                     .launchers = {"cargo", "rustc", "rustup"}};
+  }
+
+  Strings timed_functions() const override { return {"criterion::*Bencher*::iter*"}; }
 };
 
 }  // namespace

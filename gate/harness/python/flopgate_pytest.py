@@ -9,7 +9,7 @@ from types import SimpleNamespace
 from typing import Any
 
 import pytest
-from flopgate_timing import Stopwatch, take_orders
+from flopgate_timing import Stopwatch, profiled, settle, take_orders
 
 ORDERS = take_orders()
 
@@ -115,11 +115,18 @@ class Benchmark:
         """Runs exactly as often as its author says: the target may consume its input."""
 
         def run() -> None:
+            assert ORDERS is not None
+            if ORDERS.purpose != "time":
+                settle(ORDERS.purpose)
             for number in range(warmup_rounds + rounds):
                 if number == warmup_rounds:
                     self.watch.reset()
                 given, named = (setup() if setup else None) or (args, kwargs or {})
-                self.watch.run(iterations, target, given, named)
+                with profiled(ORDERS.purpose):
+                    if number + 1 < warmup_rounds + rounds:
+                        self.watch.run(iterations, target, given, named)
+                    else:
+                        self.watch.run_last(ORDERS.purpose, iterations, target, given, named)
                 if teardown:
                     teardown(*given, **named)
 

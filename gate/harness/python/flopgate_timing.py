@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import gc
 import inspect
 import json
@@ -9,12 +10,16 @@ import math
 import os
 import sys
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 # A cost that only every eighth call pays is included, unless that takes too long.
 LEAST_CALLS = 8
 MOST_SECONDS = 1.0
+
+# Calls to the C library that nothing else makes, at which flopgate's tracer stops. Between them
+# they allocate nothing.
+mark_start, mark_finish = os.sched_rr_get_interval, os.ctermid
 
 
 class Orders:
@@ -26,6 +31,7 @@ class Orders:
         self.cases: list[str] | None = self.all.get("cases")
         self.seconds: float = self.all["seconds"]
         self.warm_up: float = self.all["warm_up"]
+        self.purpose: str = self.all["purpose"]
         open(self.all["results"], "a").close()
 
     def write(self, name: str, **fields: object) -> None:
@@ -50,6 +56,24 @@ def wait_for_devices() -> None:
         cupy.cuda.runtime.deviceSynchronize()
     if (jax := sys.modules.get("jax")) is not None:
         jax.block_until_ready(jax.live_arrays())
+
+
+def settle(purpose: str) -> None:
+    """What earlier cases and imports left is not this one's to collect, nor to reuse."""
+    gc.freeze()
+    if purpose in ("count", "lines"):
+        gc.collect()  # which empties the lists of free objects
+        gc.disable()
+
+
+@contextlib.contextmanager
+def profiled(purpose: str) -> Iterator[None]:
+    """A profile is of what runs within this."""
+    if purpose == "profile":
+        mark_start(0)
+    yield
+    if purpose == "profile":
+        mark_finish()
 
 
 class Stopwatch:
@@ -98,20 +122,47 @@ class Stopwatch:
         self.calls += calls
         self.result = result
 
+    def run_last(
+        self, purpose: str, calls: int, function: Callable[..., Any], args: Any, kwargs: Any
+    ) -> None:
+        """As run(), but a probe that counts takes the last of these calls."""
+        if purpose in ("time", "profile"):
+            return self.run(calls, function, args, kwargs)
+        self.run(calls - 1, function, args, kwargs)
+        stacks = sys.modules["flopgate_stacks"] if purpose == "lines" else None
+        wall = time.perf_counter_ns()
+        if stacks is not None:
+            sys.settrace(stacks.line_labeller())
+        mark_start(0)
+        result = function(*args, **kwargs)
+        if not self._has_looked:
+            self._look_at(result)
+        if self._finish is not None:
+            result = self._finish(result)
+        mark_finish()
+        self.wall += time.perf_counter_ns() - wall
+        self.calls += 1
+        self.result = result
+
     def reset(self) -> None:
         self.wall = self.cpu = self.calls = 0
 
     def run_for(self, orders: Orders, function: Callable[..., Any], args: Any, kwargs: Any) -> None:
-        # What earlier cases and imports left is not this one's to collect.
-        gc.freeze()
+        settle(orders.purpose)
+        if orders.purpose not in ("time", "profile"):
+            # As many calls at any speed, and enough to be past lazy set-up.
+            return self.run_last(orders.purpose, 3, function, args, kwargs)
         while self.wall < orders.warm_up * 1e9:
             self.run(1, function, args, kwargs)
         self.reset()
         least, calls = orders.seconds * 1e9, 1
-        while self.wall < least or (self.calls < LEAST_CALLS and self.wall < MOST_SECONDS * 1e9):
-            self.run(calls, function, args, kwargs)
-            wanted = math.ceil((least - self.wall) * self.calls / max(self.wall, 1))
-            calls = max(1, min(wanted, 4 * self.calls))
+        with profiled(orders.purpose):
+            while self.wall < least or (
+                self.calls < LEAST_CALLS and self.wall < MOST_SECONDS * 1e9
+            ):
+                self.run(calls, function, args, kwargs)
+                wanted = math.ceil((least - self.wall) * self.calls / max(self.wall, 1))
+                calls = max(1, min(wanted, 4 * self.calls))
 
     def fields(self, extra: Mapping[str, object]) -> dict[str, object]:
         counters = [

@@ -2,11 +2,13 @@
 // they take their orders from one file, and write a line of JSON for each case to another.
 #include "harness/python/python.hpp"
 
+#include <array>
 #include <cmath>
 
 #include "embedded/functions_module.hpp"
 #include "embedded/own_checkout_module.hpp"
 #include "embedded/pytest_module.hpp"
+#include "embedded/stacks_module.hpp"
 #include "embedded/timing_module.hpp"
 #include "text/quantity.hpp"
 
@@ -82,6 +84,20 @@ class PythonDriver : public Harness {
     return results_for(launch, cases_written(launch.program(), launch.options));
   }
 
+  // The driver calls these two around what is to be seen.
+  std::optional<LoopMarks> loop_marks(const Benchmark& benchmark) const override {
+    return LoopMarks{
+        .start = "sched_rr_get_interval",
+        .finish = "ctermid",
+        .if_missing = "in a Python that is linked statically and stripped; use another",
+        .may_run_twice = false,
+        .counted_loop = 1,
+        .label = "isatty",
+        .seconds_before = 2 * benchmark.program->start_up.wall_seconds};
+  }
+
+  Strings timed_functions() const override { return {"flopgate_timing.*run"}; }
+
  private:
   /// Makes the command start the driver.
   virtual void prepare(Command& command) const = 0;
@@ -91,14 +107,17 @@ class PythonDriver : public Harness {
                              const Strings* names) {
     const double share =
         kSecondsInALaunch / static_cast<double>(names != nullptr ? names->size() : 1);
-    const bool is_brief = options.min_seconds < kLeastSecondsForACase / 4 || options.is_watched;
+    const bool is_as_asked = options.min_seconds < kLeastSecondsForACase / 4 ||
+                             options.is_watched || options.purpose != Purpose::kTime;
+    constexpr std::array kPurposes = {"time", "profile", "peak", "count", "lines"};
     JsonWriter json({});
     const fs::path orders = launch_file(program, options, "orders.json");
     write_file(orders, json.document([&] {
       json.field("results", fresh_launch_file(program, options, "results.jsonl").string());
       json.field("seconds",
-                 is_brief ? options.min_seconds : std::max(share, kLeastSecondsForACase));
+                 is_as_asked ? options.min_seconds : std::max(share, kLeastSecondsForACase));
       json.field("warm_up", options.warm_up_seconds);
+      json.field("purpose", kPurposes.at(static_cast<std::size_t>(options.purpose)));
       if (names != nullptr) {
         json.key("cases");
         json.put_list(
@@ -109,6 +128,9 @@ class PythonDriver : public Harness {
     }));
     Command command = program.command;
     command.environment["FLOPGATE_ORDERS"] = orders;
+    if (options.purpose >= Purpose::kPeak) command.environment.emplace("PYTHONHASHSEED", "0");
+    // Python's own allocator would hide each small object.
+    if (options.purpose >= Purpose::kCount) command.environment["PYTHONMALLOC"] = "malloc";
     return command;
   }
 };
@@ -194,6 +216,7 @@ void import_own_checkout(Environment& environment, const Workspace& workspace,
   for (const auto& [name, text] : {std::pair{"sitecustomize.py", kOwnCheckoutModule},
                                    {"flopgate_functions.py", kFunctionsModule},
                                    {"flopgate_pytest.py", kPytestModule},
+                                   {"flopgate_stacks.py", kStacksModule},
                                    {"flopgate_timing.py", kTimingModule}}) {
     if (try_read_file(folder / name) != text) write_file(folder / name, text);
   }

@@ -94,4 +94,6 @@ def run_the_users_own() -> None:
 
 sys.path[:] = [moved(path) for path in sys.path]
 sys.meta_path.insert(0, OwnCheckout())
+if "FLOPGATE_STACKS" in os.environ:
+    __import__("flopgate_stacks")
 run_the_users_own()

@@ -14,6 +14,7 @@ enum Register : std::uint8_t { kRax, kRcx, kRdx, kRbx, kRsp, kRbp, kRsi, kRdi };
 /// Instructions between a register and 64 bits of memory, by their opcodes.
 enum class Access : std::uint8_t {
   kAdd = 0x01,
+  kAddFrom = 0x03,
   kSubtract = 0x29,
   kCompare = 0x3b,
   kStore = 0x89,
@@ -25,6 +26,7 @@ enum class Jump : std::uint8_t {
   kBelow = 0x72,
   kEqual = 0x74,
   kNotAbove = 0x76,
+  kLess = 0x7c,
   kRcxIsZero = 0xe3
 };
 

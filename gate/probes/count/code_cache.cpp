@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "probes/memory/allocators.hpp"
+#include "probes/profile/python_frames.hpp"
 
 namespace flopgate::trace {
 namespace {
@@ -58,7 +59,7 @@ std::vector<Instruction> read_block(std::string_view code) {
 }  // namespace
 
 ThreadArea::Site& ThreadArea::site() {
-  return sites.at(context * kSiteHash >> 48);
+  return sites.at(site_context() * kSiteHash >> 48);
 }
 
 CodeCache::CodeCache(Image& image, char* local, Word remote, bool counts_allocations)
@@ -125,7 +126,8 @@ Word CodeCache::translate(Word address) {
   }
   const Word copy = blocks_[address] = code_.here();
   for (const auto& [mark, place] : image_.marks) {
-    if (place != address || mark == Mark::kLoader) continue;
+    if (place == address && mark == Mark::kLabel) take_label();
+    if (place != address || mark == Mark::kLoader || mark == Mark::kLabel) continue;
     trap(Trap::Kind::kMark, address);
     return copy;
   }
@@ -247,6 +249,7 @@ void CodeCache::count_allocation(Word address, const CodeOrigin& origin) {
   const SizeIn size = *size_argument_of(allocator->name);
   const auto count = [&] {
     code_.own(Access::kLoad, kRax, offsetof(ThreadArea, context));
+    code_.own(Access::kAddFrom, kRax, offsetof(ThreadArea, label));
     code_.bytes({0x48, 0x69, 0xc8});  // imul rcx, rax, kSiteHash; shr rcx, 48; shl ecx, 4
     code_.half_word(kSiteHash);
     code_.bytes({0x48, 0xc1, 0xe9, 48, 0xc1, 0xe1, 4});
@@ -277,6 +280,16 @@ void CodeCache::count_allocation(Word address, const CodeOrigin& origin) {
   });
   restore(kRax);
   restore(kRcx);
+}
+
+// From the first argument.
+void CodeCache::take_label() {
+  code_.bytes({0x81, 0xff});  // cmp edi, kNoLine
+  code_.half_word(kNoLine);
+  code_.unless(Jump::kLess, [&] {
+    code_.bytes({0x65, 0x89, 0x3c, 0x25});  // mov the label, edi
+    code_.half_word(offsetof(ThreadArea, label) + 4);
+  });
 }
 
 // The copy is too far away for an address relative to itself, so a register stands in for rip.

@@ -31,11 +31,13 @@ struct ThreadArea {
   std::array<Word, 16> saved;  ///< Registers, while the copy borrows them.
   Word target;                 ///< Of an indirect jump.
   Word context;                ///< A hash of the return addresses on the stack.
+  Word label;                  ///< In its upper half: the line that an interpreter says it runs.
   Word in_allocator;           ///< The stack pointer at its entry, or zero.
   alignas(64) std::array<char, 64> tile_shapes;
   std::array<Site, 1 << 16> sites;
   alignas(4096) std::array<Word, 1 << 19> counters;
 
+  Word site_context() const { return context + label; }
   Site& site();
 };
 
@@ -85,6 +87,7 @@ class CodeCache {
   void count_masked(const Weight& weight, const CodeOrigin& origin);
   void count_tiles(const Instruction& instruction, const Weight& weight, const CodeOrigin& origin);
   void count_allocation(Word address, const CodeOrigin& origin);
+  void take_label();
   void copy_plain(const Instruction& instruction, std::string bytes, Word next);
   void copy_branch(const Instruction& instruction, std::string_view bytes, Word next);
   void load_target(const Instruction& instruction, std::string_view bytes, Word next);

@@ -10,6 +10,7 @@
 
 #include "probes/count/code_cache.hpp"
 #include "probes/memory/allocators.hpp"
+#include "probes/profile/python_frames.hpp"
 
 namespace flopgate::trace {
 namespace {
@@ -72,6 +73,17 @@ class LoopCounter : public Tracer {
 
   Trace take_trace() override {
     trace_.frames = frames_.frames(orders_.own_folder);
+    if (!image_) return Tracer::take_trace();
+    const PythonStacks python(folder_, image_->memory.process(), trace_.frames);
+    for (CountedLoop& loop : trace_.loops) {
+      for (auto& [metric, stacks] : loop.stacks) {
+        for (CallStack& stack : stacks) {
+          const int label = stack.places.back();
+          stack.places.pop_back();
+          if (label != 0) stack.places = python.merged(stack.places, label);
+        }
+      }
+    }
     return Tracer::take_trace();
   }
 
@@ -91,6 +103,8 @@ class LoopCounter : public Tracer {
     setenv("GOMP_SPINCOUNT", "0", 1);
     setenv("KMP_BLOCKTIME", "0", 1);
     setenv("LD_BIND_NOW", "1", 1);
+    setenv("OPENBLAS_THREAD_TIMEOUT", "4", 1);
+    if (!orders_.marks->label.empty()) ask_for_python_stacks(folder_);
   }
 
   std::vector<Mark> marks_in_loop() const override { return {Mark::kResume, Mark::kFinish}; }
@@ -183,7 +197,7 @@ class LoopCounter : public Tracer {
     if (trap->kind == CodeCache::Trap::Kind::kMark) {
       counting.runs_loops ? end_timing(counting) : retire(thread);
     } else if (trap->kind == CodeCache::Trap::Kind::kNewSite) {
-      area.site() = {area.context, counter_of_site(area.context, registers)};
+      area.site() = {area.site_context(), counter_of_site(area, registers)};
       registers.rip = cache_->entry(registers.rip);
     } else {
       registers.rip = cache_->link(at.rip - 1, area);
@@ -192,14 +206,15 @@ class LoopCounter : public Tracer {
     return true;
   }
 
-  Word counter_of_site(Word context, const Registers& registers) {
-    const auto [found, is_new] = sites_.try_emplace(context);
+  Word counter_of_site(const ThreadArea& area, const Registers& registers) {
+    const auto [found, is_new] = sites_.try_emplace(area.site_context());
     Site& site = found->second;
     if (is_new) {
       std::vector<CodeOrigin> stack = image_->memory.unwind(registers);
       if (stack.size() > 1) stack.erase(stack.begin());  // the allocator itself
       site = {frames_.add(stack), cache_->counters().size(), cache_->add_counter({})};
       cache_->add_counter({});
+      site.stack.push_back(static_cast<int>(area.label >> 32));
     }
     return site.offset;
   }
@@ -258,6 +273,7 @@ class LoopCounter : public Tracer {
       double& sum = loop.total.counts[metric];
       for (const auto& [context, site] : sites_) {
         const double amount = totals_[site.counter + (metric == Metric::kAllocations ? 0 : 1)];
+        if (site.stack.back() == static_cast<int>(kNoLine)) continue;
         sum += amount;
         if (amount > 0) loop.stacks[metric].push_back({.places = site.stack, .amount = amount});
       }
@@ -265,7 +281,7 @@ class LoopCounter : public Tracer {
   }
 
   struct Site {
-    std::vector<int> stack;
+    std::vector<int> stack;  // and then its label, until the trace is taken
     std::size_t counter;
     Word offset;
   };
@@ -286,7 +302,15 @@ class LoopCounter : public Tracer {
 }  // namespace
 
 std::unique_ptr<Tracer> make_loop_counter(const Orders& orders, const fs::path& folder) {
-  require_x86("counting");
+  if (!kIsX86 && orders.task == Task::kAllocations) {
+    throw Error(
+        "allocations are counted only on x86-64; gate the peak alone: memory_tolerance = {{ "
+        "peak_memory = \"5%\" }}");
+  }
+  if (!kIsX86)
+    throw Error(
+        "instructions are counted only on x86-64; take executed and instruction_tolerance out of "
+        "the rule");
   return std::make_unique<LoopCounter>(orders, folder);
 }
 

@@ -66,12 +66,15 @@ class ExecutedProbe : public Probe {
       return []() -> Observation { throw Error("its harness has no timed loop to count"); };
     }
     const LaunchOptions options{.min_seconds = kOneIteration,
-                                .warm_up_seconds = warm ? kOneIteration : 0};
+                                .warm_up_seconds = warm ? kOneIteration : 0,
+                                .purpose = Purpose::kCount};
     const auto launch = std::make_shared<TracedLaunch>(side, options, trace::Orders());
     return [this, &side, options, launch] {
       try {
         return for_one_iteration(shortest_loop(side, launch->finish()));
       } catch (const Untraceable& refusal) {
+        // Valgrind can stop at no more than a function's name.
+        if (side.program->harness->loop_marks(side)->counted_loop > 0) throw;
         refusal_ = refusal.what();
         return count_under_valgrind(side, options);
       }

@@ -9,17 +9,26 @@ namespace {
 const std::vector<Metric> kAllocationMetrics = {Metric::kAllocations, Metric::kAllocatedBytes};
 
 // A faster side would fit in more iterations, and so might hold more.
-const LaunchOptions kBriefly{.min_seconds = kOneIteration};
+LaunchOptions briefly(Purpose purpose) {
+  return {.min_seconds = kOneIteration, .purpose = purpose};
+}
 
 std::optional<LoopMarks> marks_of(const Benchmark& side) {
   return side.program->harness->loop_marks(side);
 }
 
 PendingCount start_peak(const Benchmark& side) {
+  const std::optional<LoopMarks> marks = marks_of(side);
+  if (!trace::kIsX86 && marks && marks->case_number > 0) {
+    return []() -> Observation {
+      throw Error(
+          "its peak can be told from its harness's only on x86-64; set memory_tolerance = false");
+    };
+  }
+  const bool is_first = side.listed_occurrence == 1 || (marks && marks->counted_loop > 0);
   const auto launch = std::make_shared<TracedLaunch>(
-      side, kBriefly,
-      trace::Orders{.task = trace::Task::kPeakMemory,
-                    .ends_with_first_loop = side.listed_occurrence == 1});
+      side, briefly(Purpose::kPeak),
+      trace::Orders{.task = trace::Task::kPeakMemory, .last_loop = is_first ? 1 : 0});
   return [launch] {
     const double bytes = launch->finish().trace.peak_bytes;
     if (bytes == 0) throw Error("this kernel does not give VmHWM in /proc; use a virtual machine");
@@ -27,20 +36,23 @@ PendingCount start_peak(const Benchmark& side) {
   };
 }
 
-std::shared_ptr<TracedLaunch> launch_with_iterations(const Benchmark& side, int iterations) {
+std::shared_ptr<TracedLaunch> launch_with_iterations(const Benchmark& side, int iterations,
+                                                     Purpose purpose) {
   return std::make_shared<TracedLaunch>(
-      side, kBriefly, trace::Orders{.task = trace::Task::kAllocations, .iterations = iterations});
+      side, briefly(purpose),
+      trace::Orders{.task = trace::Task::kAllocations, .iterations = iterations});
 }
 
 // A loop of two iterations less a loop of one leaves the second iteration: without a buffer, say,
 // that only the first one grows.
-PendingCount start_allocations(Benchmark& side, const Benchmark* other, Places& places) {
-  return [&side, other, &places, first = launch_with_iterations(side, 1)] {
+PendingCount start_allocations(Benchmark& side, const Benchmark* other, Places& places,
+                               Purpose purpose = Purpose::kCount) {
+  return [&side, other, &places, purpose, first = launch_with_iterations(side, 1, purpose)] {
     std::vector<Traced> launches = {first->finish()};
     std::vector<trace::CountedLoop> loops = {shortest_loop(side, launches[0])};
     std::vector<double> factors = {1 / loops[0].iterations};
     if (marks_of(side)->may_run_twice) {
-      launches.push_back(launch_with_iterations(side, 2)->finish());
+      launches.push_back(launch_with_iterations(side, 2, purpose)->finish());
       loops.push_back(shortest_loop(side, launches[1]));
       const double more = loops[1].iterations - loops[0].iterations;
       if (more > 0) factors = {-1 / more, 1 / more};
@@ -61,6 +73,18 @@ PendingCount start_allocations(Benchmark& side, const Benchmark* other, Places& 
   };
 }
 
+// An interpreter allocates to follow its lines, so that launch names the call sites and no more.
+void name_interpreted_sites(BenchmarkPair& pair, Places& places) {
+  try {
+    const PendingCount base = start_allocations(*pair.base, &*pair.head, places, Purpose::kLines);
+    const PendingCount head = start_allocations(*pair.head, &*pair.base, places, Purpose::kLines);
+    base();
+    head();
+  } catch (const Error&) {
+    pair.base->profiles.clear();
+  }
+}
+
 class MemoryProbe : public Probe {
  public:
   std::string_view activity() const override { return "measuring the memory"; }
@@ -77,16 +101,25 @@ class MemoryProbe : public Probe {
       count_sides(pair, sides, {{Metric::kPeakMemory}, start}, would_fail);
     }
     const bool has_loop = marks_of(*pair.head) || (pair.both_ran() && marks_of(*pair.base));
-    if (!has_loop || gated.size() == gated.count(Metric::kPeakMemory)) return pair;
+    // A rule that gates only allocations must not pass where there are none to count.
+    if (gated.contains(Metric::kPeakMemory) && (!has_loop || gated.size() == 1)) return pair;
     // The call sites are looked at closely only where they will be shown.
     const auto start = [&](Benchmark& side, int earlier) -> PendingCount {
       if (!marks_of(side)) {
-        return []() -> Observation { throw Error("its harness has no timed loop to count"); };
+        return []() -> Observation {
+          throw Error(
+              "its harness has no iterations; gate the peak: memory_tolerance = {{ peak_memory = "
+              "\"5%\" }}");
+        };
       }
       if (earlier == 0 || !pair.both_ran()) return start_allocations(side, nullptr, places_);
       return start_allocations(side, &side == &*pair.head ? &*pair.base : &*pair.head, places_);
     };
     count_sides(pair, sides, {kAllocationMetrics, start}, would_fail);
+    if (pair.both_ran() && pair.head->program->harness->is_interpreted() && marks_of(*pair.base) &&
+        would_fail(pair, sides, kAllocationMetrics)) {
+      name_interpreted_sites(pair, places_);
+    }
     for (std::optional<Benchmark>* side : {&pair.base, &pair.head}) {
       if (*side && (*side)->counts_of(Metric::kAllocations).size() < 2) (*side)->profiles.clear();
     }
@@ -94,9 +127,9 @@ class MemoryProbe : public Probe {
   }
 
  private:
-  // Where one launch runs all the cases of a program, they have one peak.
+  // Where a program cannot run its cases apart, they have one peak.
   PendingCount peak_of(const Benchmark& side, int earlier) {
-    if (!side.shares_launch) return start_peak(side);
+    if (!side.shares_launch || marks_of(side)) return start_peak(side);
     const std::pair key(side.program.get(), earlier);
     if (peaks_.contains(key)) return [this, key] { return peaks_.at(key); };
     return [this, key, pending = start_peak(side)] { return peaks_[key] = pending(); };

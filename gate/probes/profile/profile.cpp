@@ -36,8 +36,10 @@ class SideProfile {
   void start(double seconds, double most_seconds) {
     // It is ended only after many iterations, or its last would count in part.
     const double enough = std::max(seconds, 20 * iteration_seconds(side_));
+    if (const auto marks = side_.program->harness->loop_marks(side_))
+      most_seconds += marks->seconds_before;
     launch_.emplace(
-        side_, LaunchOptions{.min_seconds = seconds},
+        side_, LaunchOptions{.min_seconds = seconds, .purpose = Purpose::kProfile},
         trace::Orders{
             .task = trace::Task::kSamples, .enough_seconds = enough, .most_seconds = most_seconds});
   }
@@ -57,10 +59,14 @@ class SideProfile {
   }
 
   // A program that decides its own length may be a short one.
-  bool wants_more(double seconds) const { return includes_set_up_ && seconds_ < seconds; }
+  bool wants_more(double seconds) const {
+    return seconds_ < (includes_set_up_ ? seconds : seconds / 4);
+  }
+
+  bool has_enough() const { return samples_ >= kFewestSamples; }
 
   CallProfile profile() const {
-    if (samples_ < kFewestSamples) throw Error("it runs too briefly to be sampled");
+    if (!has_enough()) throw Error("it runs too briefly to be sampled");
     CallProfile all = sum_.profile();
     for (CallStack& stack : all.stacks) stack.amount /= launches_;
     all.samples = samples_;
@@ -80,6 +86,7 @@ class SideProfile {
 };
 
 void profile_pair(BenchmarkPair& pair, double ratio, Places& places) {
+  if (!trace::kIsX86) throw Error("profiles are taken only on x86-64");
   const Stopwatch stopwatch;
   const double seconds = seconds_to_sample(pair, ratio);
   // At once they meet the same machine, but must not take each other's cores or device.
@@ -95,7 +102,9 @@ void profile_pair(BenchmarkPair& pair, double ratio, Places& places) {
     if (at_once) base.finish(places);
     head.finish(places);
     const double after_another = stopwatch.seconds() * (rounds + 1) / rounds;
-    if (!head.wants_more(seconds) || after_another > std::min(kProfileSeconds, 6 * seconds)) break;
+    if ((base.has_enough() && !head.wants_more(seconds)) || after_another > kProfileSeconds ||
+        (after_another > 6 * seconds && base.has_enough() && head.has_enough()))
+      break;
   }
   CallProfile before = base.profile();
   pair.head->profiles[Metric::kTime] = head.profile();

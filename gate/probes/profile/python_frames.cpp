@@ -1,7 +1,5 @@
 #include "probes/profile/python_frames.hpp"
 
-#include "embedded/python_module.hpp"
-
 namespace flopgate::trace {
 namespace {
 
@@ -11,11 +9,9 @@ fs::path stacks_file(const fs::path& folder, pid_t process) {
 
 }  // namespace
 
-void install_python_module(const fs::path& folder) {
-  write_file(folder / "python" / "sitecustomize.py", kPythonModule);
-  std::string path = folder / "python";
-  if (const auto others = environment_value("PYTHONPATH")) path += ":" + *others;
-  setenv("PYTHONPATH", path.c_str(), 1);
+void ask_for_python_stacks(const fs::path& folder) {
+  fs::create_directories(folder / "python");
+  setenv("FLOPGATE_STACKS", (folder / "python").c_str(), 1);
 }
 
 bool writes_python_stacks(const fs::path& folder, pid_t process) {
@@ -46,8 +42,8 @@ PythonStacks::PythonStacks(const fs::path& folder, pid_t process, std::vector<Ca
   }
 }
 
-std::vector<int> PythonStacks::merged(const std::vector<int>& native, double seconds) const {
-  const auto next = stacks_.lower_bound(seconds);
+std::vector<int> PythonStacks::merged(const std::vector<int>& native, double key) const {
+  const auto next = stacks_.lower_bound(key);
   if (next == stacks_.end() || next->second.empty()) return native;
   std::vector<int> stack = next->second;
   // What the interpreter last called. A thread of a library has no interpreter on its stack.

@@ -1,5 +1,6 @@
-// Python's own call stacks. A module that Python loads as it starts writes them down when it is
-// sent kPythonSignal; that is once the native code which the tracer has just sampled returns.
+// Python's own call stacks, which harness/python/flopgate_stacks.py writes down: for each line
+// that it labels, and when it is sent kPythonSignal. It heeds that once the native code which the
+// tracer has just sampled returns.
 #pragma once
 
 #include <csignal>
@@ -11,8 +12,11 @@ namespace flopgate::trace {
 /// A program that has no handler ignores it.
 inline constexpr int kPythonSignal = SIGURG;
 
+/// The labels of lines are above this one, which stands for none.
+inline constexpr unsigned kNoLine = 1U << 30;
+
 /// Makes any Python that this process starts load the module.
-void install_python_module(const fs::path& folder);
+void ask_for_python_stacks(const fs::path& folder);
 
 /// Whether a process has loaded it.
 bool writes_python_stacks(const fs::path& folder, pid_t process);
@@ -22,9 +26,9 @@ class PythonStacks {
   /// Reads those of one process, and adds their frames to `frames`.
   PythonStacks(const fs::path& folder, pid_t process, std::vector<CallFrame>& frames);
 
-  /// A native stack of this moment on the monotonic clock, with Python's functions in place of the
-  /// interpreter's.
-  std::vector<int> merged(const std::vector<int>& native, double seconds) const;
+  /// A native stack, with Python's functions in place of the interpreter's. `key` is its label, or
+  /// its time on the monotonic clock.
+  std::vector<int> merged(const std::vector<int>& native, double key) const;
 
  private:
   const std::vector<CallFrame>& frames_;

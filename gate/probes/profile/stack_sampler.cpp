@@ -53,7 +53,7 @@ class StackSampler : public Tracer {
       sample.stack.places = python.first->second.merged(sample.stack.places, sample.seconds);
       trace_.samples.push_back(std::move(sample.stack));
     }
-    trace_.includes_set_up = loops_ == 0 && !keep_timed_functions();
+    trace_.includes_set_up = !keep_timed_functions() && loops_ == 0;
     return Tracer::take_trace();
   }
 
@@ -64,7 +64,7 @@ class StackSampler : public Tracer {
     CallStack stack;
   };
 
-  void prepare_program() const override { install_python_module(folder_); }
+  void prepare_program() const override { ask_for_python_stacks(folder_); }
 
   std::vector<Mark> marks_in_loop() const override {
     if (!heeds_pauses_) return {Mark::kFinish};
@@ -114,7 +114,12 @@ class StackSampler : public Tracer {
 
   bool is_timed(const Thread& thread) const {
     if (thread.is_leaving || thread.is_new) return false;
-    if (loops_ == 0) return !thread.image->has_loop();
+    // Where a benchmark may do without the harness's timer, it is sampled until it turns out not
+    // to.
+    if (loops_ == 0) {
+      return !thread.image->is_launcher && !thread.image->marks.contains(Mark::kNextCase) &&
+             (!thread.image->has_loop() || orders_.marks->finish.empty());
+    }
     return thread.image == timed_image_ && !timing_.empty() &&
            (!thread.is_in_loop || timing_.contains(thread.id));
   }
@@ -170,7 +175,7 @@ class StackSampler : public Tracer {
     last_moment_ = monotonic_seconds();
   }
 
-  // Keeps what lies below them, if any sample does.
+  // Keeps what lies below them, if any sample does. Within a loop, workers count too.
   bool keep_timed_functions() {
     std::vector<bool> is_timed;
     for (const CallFrame& frame : trace_.frames) {
@@ -179,9 +184,10 @@ class StackSampler : public Tracer {
     std::vector<CallStack> kept;
     for (CallStack sample : trace_.samples) {
       std::vector<int>& places = sample.places;
-      places.erase(places.begin(),
-                   std::ranges::find_if(places, [&](int i) { return is_timed[i]; }));
-      if (!places.empty()) kept.push_back(std::move(sample));
+      const auto first = std::ranges::find_if(places, [&](int i) { return is_timed[i]; });
+      if (first == places.end() && loops_ == 0) continue;
+      if (first != places.end()) places.erase(places.begin(), first);
+      kept.push_back(std::move(sample));
     }
     if (kept.empty()) return false;
     trace_.samples = std::move(kept);
@@ -207,7 +213,6 @@ class StackSampler : public Tracer {
 }  // namespace
 
 std::unique_ptr<Tracer> make_stack_sampler(const Orders& orders, const fs::path& folder) {
-  require_x86("a profile");
   return std::make_unique<StackSampler>(orders, folder);
 }
 

@@ -60,9 +60,11 @@ class AddressSpace {
   /// The calls that led a stopped thread to where it is, innermost first.
   std::vector<CodeOrigin> unwind(const Registers& registers);
 
+  /// The same as addresses. Each but the first is that of its call's last byte.
+  std::vector<Word> return_addresses(const Registers& registers);
+
  private:
   std::optional<CodeOrigin> known_origin_of(Word address) const;
-  std::vector<Word> return_addresses(const Registers& registers);
   void prepare_unwinder();
 
   pid_t process_;

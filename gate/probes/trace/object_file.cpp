@@ -1,6 +1,5 @@
 #include "probes/trace/object_file.hpp"
 
-#include <cxxabi.h>
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 #include <elfutils/libdwelf.h>
@@ -36,7 +35,7 @@ class EntryIndex {
 
 namespace {
 
-std::vector<FunctionSymbol> functions_in(Elf* elf) {
+std::vector<FunctionSymbol> symbols_in(Elf* elf, int type) {
   std::vector<FunctionSymbol> all;
   for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf, section)) != nullptr;) {
     GElf_Shdr header{};
@@ -45,7 +44,7 @@ std::vector<FunctionSymbol> functions_in(Elf* elf) {
     Elf_Data* table = elf_getdata(section, nullptr);
     GElf_Sym symbol{};
     for (int i = 0; gelf_getsym(table, i, &symbol) != nullptr; ++i) {
-      if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF) continue;
+      if (GELF_ST_TYPE(symbol.st_info) != type || symbol.st_shndx == SHN_UNDEF) continue;
       const char* name = elf_strptr(elf, header.sh_link, symbol.st_name);
       if (name != nullptr) all.push_back({symbol.st_value, symbol.st_size, name});
     }
@@ -151,7 +150,7 @@ ObjectFile* ObjectFile::open(const std::string& path) {
 ObjectFile::ObjectFile(std::string path)
     : path_(std::move(path)),
       handles_(std::make_unique<Handles>(path_)),
-      functions_(functions_in(handles_->elf)) {}
+      functions_(symbols_in(handles_->elf, STT_FUNC)) {}
 
 ObjectFile::~ObjectFile() = default;
 
@@ -167,6 +166,21 @@ std::optional<Word> ObjectFile::offset_of(Word address) const {
     if (address - part.p_vaddr < part.p_filesz) return address - part.p_vaddr + part.p_offset;
   }
   return std::nullopt;
+}
+
+Word ObjectFile::distance_to(Word address, Word offset) const {
+  const auto part = std::ranges::find_if(
+      handles_->code, [&](const GElf_Phdr& one) { return offset < one.p_offset + one.p_filesz; });
+  if (part == handles_->code.end()) throw Error("{} is not what was loaded", path_);
+  return address - part->p_vaddr + part->p_offset - offset;
+}
+
+std::vector<Word> ObjectFile::variables_named(std::string_view start) const {
+  std::vector<Word> addresses;
+  for (const FunctionSymbol& symbol : symbols_in(handles_->elf, STT_OBJECT)) {
+    if (symbol.name.starts_with(start)) addresses.push_back(symbol.address);
+  }
+  return addresses;
 }
 
 std::string_view ObjectFile::code_at(Word address) const {
@@ -223,32 +237,6 @@ std::vector<SourceLine> ObjectFile::lines_at(Word address) {
     }
   }
   return lines;
-}
-
-std::string readable_name(std::string_view symbol) {
-  for (const char* suffix : {"@", ".cold", ".part.", ".isra.", ".constprop.", ".lto_priv.",
-                             ".llvm.", "._omp_fn.", ".omp_outlined", ".localalias"}) {
-    if (const std::size_t at = symbol.find(suffix); at > 0) symbol = symbol.substr(0, at);
-  }
-  std::string name(symbol);
-  if (!name.starts_with("_Z")) return name;
-  const std::unique_ptr<char, void (*)(void*)> plain(
-      abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free);
-  if (plain) name = plain.get();
-  // Rust ends a name with a hash, which changes from build to build.
-  constexpr std::size_t kHash = 19;
-  const std::size_t end = name.rfind("::h");
-  const bool has_hash = end != std::string::npos && end + kHash == name.size() &&
-                        name.find_first_not_of("0123456789abcdef", end + 3) == std::string::npos;
-  return has_hash ? name.substr(0, end) : name;
-}
-
-bool is_standard_symbol(std::string_view symbol) {
-  static const Strings starts = {"_ZSt",          "_ZNS",          "_ZNKS",
-                                 "_ZN9__gnu_cxx", "_ZN3std",       "_ZN4core",
-                                 "_ZN5alloc",     "_ZN9benchmark", "_ZNK9benchmark"};
-  return std::ranges::any_of(starts,
-                             [&](const std::string& one) { return symbol.starts_with(one); });
 }
 
 }  // namespace flopgate::trace

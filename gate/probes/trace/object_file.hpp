@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 
+#include "probes/trace/symbol_names.hpp"
 #include "probes/trace/trace.hpp"
 
 namespace flopgate::trace {
@@ -31,6 +32,12 @@ class ObjectFile {
   std::optional<Word> address_of(Word offset) const;
   std::optional<Word> offset_of(Word address) const;
 
+  /// How far an address is loaded after the code that is mapped from `offset`.
+  Word distance_to(Word address, Word offset) const;
+
+  /// The addresses of those whose symbol begins so.
+  std::vector<Word> variables_named(std::string_view start) const;
+
   /// To the end of the file; empty if there is none.
   std::string_view code_at(Word address) const;
 
@@ -54,11 +61,5 @@ class ObjectFile {
   std::vector<FunctionSymbol> functions_;
   std::optional<std::vector<FunctionSymbol>> by_address_;
 };
-
-/// Demangled, and the same for all the parts and copies that a compiler makes of one function.
-std::string readable_name(std::string_view symbol);
-
-/// Whether a mangled name is in the standard library of C++ or Rust.
-bool is_standard_symbol(std::string_view symbol);
 
 }  // namespace flopgate::trace

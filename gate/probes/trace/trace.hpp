@@ -8,13 +8,21 @@ namespace flopgate::trace {
 
 inline constexpr const char* kTraceFlag = "--trace";
 
+#ifdef __x86_64__
+inline constexpr bool kIsX86 = true;
+#else
+/// Elsewhere the tracer reads no register, and so takes only the peak of memory.
+inline constexpr bool kIsX86 = false;
+#endif
+
 enum class Task { kInstructions, kAllocations, kPeakMemory, kSamples };
 
 struct Orders {
   Task task = Task::kInstructions;
   std::optional<LoopMarks> marks;
   int iterations = 0;  ///< In place of those of the first loop, and of any that plans as many.
-  bool ends_with_first_loop = false;
+  int last_loop = 0;   ///< After which it ends the program, unless it is zero.
+  Strings launchers;   ///< Programs that are not looked at.
   double enough_seconds = 0;  ///< Of samples, after which it ends the program.
   double most_seconds = 0;    ///< In all, likewise.
   Strings timed_functions;

@@ -12,9 +12,10 @@ auto members_of(Item& of) {
     return std::tie(of.first, of.second);
   } else if constexpr (std::is_same_v<Item, LoopMarks>) {
     return std::tie(of.start, of.resume, of.pause, of.finish, of.if_missing, of.if_nested,
-                    of.iterations_at, of.plans);
+                    of.iterations_at, of.plans, of.next_case, of.case_number, of.timer_table,
+                    of.label);
   } else if constexpr (std::is_same_v<Item, Orders>) {
-    return std::tie(of.task, of.marks, of.iterations, of.ends_with_first_loop, of.enough_seconds,
+    return std::tie(of.task, of.marks, of.iterations, of.last_loop, of.launchers, of.enough_seconds,
                     of.most_seconds, of.timed_functions, of.own_folder);
   } else if constexpr (std::is_same_v<Item, SourceLine>) {
     return std::tie(of.function, of.file, of.line);

@@ -5,9 +5,10 @@ namespace flopgate {
 TracedLaunch::TracedLaunch(const Benchmark& benchmark, LaunchOptions options, trace::Orders orders)
     : benchmark_(benchmark), folder_(benchmark.program->scratch / "trace") {
   const Program& program = *benchmark.program;
-#ifdef __x86_64__
-  orders.marks = program.harness->loop_marks(benchmark);
-#endif
+  const std::optional<LoopMarks> marks = program.harness->loop_marks(benchmark);
+  if (trace::kIsX86) orders.marks = marks;
+  if (marks) orders.launchers = marks->launchers;
+  if (marks && options.purpose >= Purpose::kCount) orders.last_loop = marks->counted_loop;
   orders.timed_functions = program.harness->timed_functions();
   orders.own_folder = fs::canonical(program.scratch) / "";
   remove_tree(folder_);
@@ -22,10 +23,11 @@ Traced TracedLaunch::finish() {
   if (trace && trace->is_refused) throw Untraceable("{}", trace->error);
   if (trace && !trace->error.empty()) throw Error("{}", trace->error);
   const Result& result = launched.results.front();
-  if (result.blames_machine) {
+  const bool was_ended = trace && trace->was_ended;
+  if (result.blames_machine && !was_ended) {
     throw MachineFault("this machine cannot trace {}: {}", benchmark_.id.name, result.message);
   }
-  if (!trace || (!trace->was_ended && result.outcome != Outcome::kRan)) {
+  if (!trace || (!was_ended && result.outcome != Outcome::kRan)) {
     throw Error("see that it runs under a debugger, or take a smaller case\nunder ptrace: {}",
                 result.message);
   }
@@ -48,11 +50,18 @@ std::pair<std::size_t, std::size_t> own_loops(const Benchmark& benchmark, std::s
 trace::CountedLoop shortest_loop(const Benchmark& benchmark, const Traced& traced) {
   const std::vector<trace::CountedLoop>& loops = traced.trace.loops;
   auto [best, end] = own_loops(benchmark, loops.size(), traced.launched);
+  const Result& result = traced.launched.results.front();
+  if (const int number = benchmark.program->harness->loop_marks(benchmark)->counted_loop) {
+    if (result.outcome == Outcome::kErrored) throw Error("{}", result.message);
+    if (std::ssize(loops) != number) throw Error("it ended before its loop had warmed up");
+    trace::CountedLoop loop = loops.back();
+    loop.iterations = number;
+    return loop;
+  }
   for (std::size_t i = best; i < end; ++i) {
     if (loops[i].iterations <= loops[best].iterations) best = i;
   }
   trace::CountedLoop loop = loops[best];
-  const Result& result = traced.launched.results.front();
   if (loop.iterations == 0) loop.iterations = result.runs.back().iterations / result.threads;
   if (!(loop.iterations >= 1)) throw Error("it does not report its iterations");
   return loop;

@@ -8,6 +8,8 @@
 
 #include <csignal>
 
+#include "text/glob.hpp"
+
 namespace flopgate::trace {
 namespace {
 
@@ -28,8 +30,25 @@ void set_debug_register(pid_t id, Word index, Word value) {
 
 // The function's own name, which its mangled form holds too.
 std::string last_name_in(std::string_view function) {
+  if (function.starts_with('*')) return split(function.substr(1), '*').front();
   function = function.substr(0, function.find('('));
   return std::string(function.substr(function.rfind(':') + 1));
+}
+
+// A suffix such as .cold shows a part or a copy of the function.
+bool is_named(std::string_view symbol, const std::string& mark) {
+  if (mark.starts_with('*')) return glob_matches(mark, symbol) && !contains(symbol, ".cold");
+  return !contains(symbol, ".") && readable_name(symbol).starts_with(mark);
+}
+
+Word entry_point_of(pid_t id) {
+  const std::string all = read_file(fmt::format("/proc/{}/auxv", id));
+  for (std::size_t at = 0; at + sizeof(Elf64_auxv_t) <= all.size(); at += sizeof(Elf64_auxv_t)) {
+    Elf64_auxv_t entry{};
+    std::memcpy(&entry, &all[at], sizeof entry);
+    if (entry.a_type == AT_ENTRY) return entry.a_un.a_val;
+  }
+  throw ThreadIsGone();
 }
 
 sigset_t child_signal() {
@@ -49,12 +68,6 @@ Registers Thread::registers() const {
 
 void Thread::set(const Registers& registers) const {
   transfer_registers(id, true, const_cast<Registers&>(registers));
-}
-
-void require_x86([[maybe_unused]] std::string_view task) {
-#ifndef __x86_64__
-  throw Error("{} needs an x86-64 processor", task);
-#endif
 }
 
 Word status_figure(pid_t id, std::string_view name) {
@@ -123,6 +136,7 @@ Thread& Tracer::thread_of(pid_t id) {
   if (parent != threads_.end()) {
     thread.image->marks = parent->second.image->marks;
     thread.image->plan_argument = parent->second.image->plan_argument;
+    thread.image->is_launcher = parent->second.image->is_launcher;
   }
   return thread;
 }
@@ -171,6 +185,8 @@ void Tracer::handle_stop(Thread& thread, int status) {
       return other.first != thread.id && other.second.image == thread.image;
     });
     thread = {.id = thread.id, .image = std::make_shared<Image>(thread.id), .is_new = false};
+    const std::string name = try_read_file(fmt::format("/proc/{}/comm", thread.id)).value_or("");
+    thread.image->is_launcher = any_glob_matches(orders_.launchers, trim(name));
     find_marks(*thread.image);
   } else if (event == PTRACE_EVENT_EXIT) {
     thread.is_leaving = true;
@@ -195,6 +211,11 @@ bool Tracer::handle_trap(Thread& thread) {
 void Tracer::reach_mark(Thread& thread, Mark mark, Registers registers) {
   Image& image = *thread.image;
   if (mark == Mark::kLoader) return find_marks(image);
+  if (mark == Mark::kNextCase) {
+    if (++cases_begun_ != orders_.marks->case_number) return;
+    replace_timer(thread);
+    return at_own_case(thread);
+  }
   if (mark == Mark::kPlan) {
     Word& planned = image.plan_argument == 1 ? registers.rsi : registers.rdx;
     first_plan_ = first_plan_.value_or(planned);
@@ -204,6 +225,11 @@ void Tracer::reach_mark(Thread& thread, Mark mark, Registers registers) {
   if (mark == Mark::kStart) {
     thread.is_in_loop = true;
     ++loop_threads_;
+    if (orders_.marks->finish.empty() && orders_.marks->timer_table.empty()) {
+      const std::vector<Word> calls = image.memory.return_addresses(registers);
+      if (calls.size() < 3) throw Error("its stack cannot be unwound; build it with unwind tables");
+      image.marks[Mark::kFinish] = calls[2] + 1;
+    }
   }
   at_mark(thread, mark, registers);
   if (mark != Mark::kFinish) return;
@@ -214,19 +240,19 @@ void Tracer::reach_mark(Thread& thread, Mark mark, Registers registers) {
   if (++finished_threads_ < loop_threads_) return;
   at_end_of_loop(thread, iterations_ / loop_threads_);
   iterations_ = loop_threads_ = finished_threads_ = 0;
-  if (orders_.ends_with_first_loop) end_program();
+  if (++finished_loops_ == orders_.last_loop) end_program();
 }
 
 // Until they are found, it stops whenever the loader has mapped more libraries.
 void Tracer::find_marks(Image& image) const {
-  if (!orders_.marks) return;
+  if (!orders_.marks || image.is_launcher) return;
   const LoopMarks& marks = *orders_.marks;
-  std::map<std::string, std::pair<Mark, int>> wanted = {{marks.start, {Mark::kStart, 0}},
-                                                        {marks.resume, {Mark::kResume, 0}},
-                                                        {marks.pause, {Mark::kPause, 0}},
-                                                        {marks.finish, {Mark::kFinish, 0}},
-                                                        {"_dl_debug_state", {Mark::kLoader, 0}}};
-  for (const auto& [name, argument] : marks.plans) wanted[name] = {Mark::kPlan, argument};
+  std::multimap<std::string, std::pair<Mark, int>> wanted = {
+      {marks.start, {Mark::kStart, 0}},        {marks.resume, {Mark::kResume, 0}},
+      {marks.pause, {Mark::kPause, 0}},        {marks.finish, {Mark::kFinish, 0}},
+      {marks.next_case, {Mark::kNextCase, 0}}, {marks.label, {Mark::kLabel, 0}},
+      {"_dl_debug_state", {Mark::kLoader, 0}}};
+  for (const auto& [name, argument] : marks.plans) wanted.insert({name, {Mark::kPlan, argument}});
   wanted.erase("");
   std::set<std::string> clues;
   for (const auto& [name, mark] : wanted) clues.insert(last_name_in(name));
@@ -235,20 +261,44 @@ void Tracer::find_marks(Image& image) const {
       continue;
     for (const FunctionSymbol& symbol : code.file->functions()) {
       const auto is_clue = [&](const std::string& clue) { return contains(symbol.name, clue); };
-      if (std::ranges::none_of(clues, is_clue) || contains(symbol.name, ".")) continue;
-      const std::string name = readable_name(symbol.name);
+      if (std::ranges::none_of(clues, is_clue)) continue;
       const std::optional<Word> offset = code.file->offset_of(symbol.address);
-      for (const auto& [start, mark] : wanted) {
-        if (!offset || !name.starts_with(start)) continue;
+      for (const auto& [name, mark] : wanted) {
+        if (!offset || !is_named(symbol.name, name)) continue;
         image.marks.emplace(mark.first, code.start + *offset - code.offset);
         if (mark.first == Mark::kPlan) image.plan_argument = mark.second;
       }
     }
   }
+  // Such a loop's end is known once it starts.
+  if (marks.finish.empty() && image.marks.contains(Mark::kPause))
+    image.marks.emplace(Mark::kFinish, 0);
+}
+
+// The program's entry point has had its turn, so two `ret` there can stand in for the two methods.
+void Tracer::replace_timer(const Thread& thread) const {
+  constexpr Word kReturns = 0xc3c3c3c3c3c3c3c3;
+  constexpr Word kFirstMethod = 2 * sizeof(Word);
+  Image& image = *thread.image;
+  const Word entry = entry_point_of(thread.id);
+  const auto write = [&](Word address, Word word) {
+    if (ptrace(PTRACE_POKEDATA, thread.id, address, word) != 0) throw ThreadIsGone();
+  };
+  for (const AddressSpace::CodeMapping& code : image.memory.read_mappings()) {
+    if (code.file == nullptr) continue;
+    for (const Word table : code.file->variables_named(orders_.marks->timer_table)) {
+      const Word methods = code.start + code.file->distance_to(table, code.offset) + kFirstMethod;
+      write(entry, kReturns);
+      write(methods, image.marks[Mark::kStart] = entry);
+      write(methods + sizeof(Word), image.marks[Mark::kFinish] = entry + 1);
+    }
+  }
+  if (!image.has_loop())
+    throw Error("its timed loop cannot be found {}", orders_.marks->if_missing);
 }
 
 void Tracer::arm(Thread& thread) const {
-  std::vector<Mark> marks = {Mark::kLoader};
+  std::vector<Mark> marks = {Mark::kLoader, Mark::kNextCase};
   if (thread.image->has_loop())
     marks = thread.is_in_loop ? marks_in_loop() : std::vector{Mark::kStart};
   if (thread.image->has_loop() && !thread.is_in_loop && orders_.iterations > 0) {

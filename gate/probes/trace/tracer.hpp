@@ -9,7 +9,7 @@
 
 namespace flopgate::trace {
 
-enum class Mark { kStart, kResume, kPause, kFinish, kPlan, kLoader, kReturn };
+enum class Mark { kStart, kResume, kPause, kFinish, kPlan, kLoader, kReturn, kNextCase, kLabel };
 
 /// A process, until it runs another program.
 struct Image {
@@ -19,6 +19,8 @@ struct Image {
   std::map<Mark, Word> marks;
   int plan_argument = 0;
   std::set<const ObjectFile*> searched;
+
+  bool is_launcher = false;
 
   bool has_loop() const { return marks.contains(Mark::kStart) && marks.contains(Mark::kFinish); }
 };
@@ -65,6 +67,8 @@ class Tracer {
   /// At most three, for a thread inside a loop.
   virtual std::vector<Mark> marks_in_loop() const { return {Mark::kFinish}; }
   virtual void at_mark(Thread& /*thread*/, Mark /*mark*/, const Registers& /*registers*/) {}
+  /// The cases before the benchmark's own are over.
+  virtual void at_own_case(Thread& /*thread*/) {}
   /// Whether the trap was the tracer's own.
   virtual bool at_trap(Thread& /*thread*/, const Registers& /*registers*/) { return false; }
   /// The thread is new, or was wanted.
@@ -87,6 +91,7 @@ class Tracer {
   Trace trace_;
   std::map<pid_t, Thread> threads_;
   int loop_threads_ = 0;  ///< That have started the present loop.
+  int cases_begun_ = 0;
 
  private:
   void start(char** command);
@@ -95,18 +100,17 @@ class Tracer {
   bool handle_trap(Thread& thread);
   void reach_mark(Thread& thread, Mark mark, Registers registers);
   void find_marks(Image& image) const;
+  void replace_timer(const Thread& thread) const;
   void arm(Thread& thread) const;
   void resume(Thread& thread, int signal = 0);
 
   pid_t root_ = 0;
   std::optional<int> status_;
   int finished_threads_ = 0;
+  int finished_loops_ = 0;
   double iterations_ = 0;
   std::optional<Word> first_plan_;
 };
-
-/// Throws Error on any other processor.
-void require_x86(std::string_view task);
 
 /// A figure of /proc/ID/status; zero if it is gone.
 Word status_figure(pid_t id, std::string_view name);
