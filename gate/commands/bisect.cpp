@@ -38,7 +38,9 @@ const Subcommand kBisect(
       add_text_option(command, "--bad", "REV", arguments->bad, "A later commit that has it [HEAD]");
       add_selection_options(command, arguments->options.scope);
       command.add_option("--metric", arguments->metric, "What to follow [flops if they differ]")
-          ->transform(CLI::IsMember({"time", "flops"}, CLI::ignore_case));
+          ->transform(CLI::IsMember(
+              {"time", "flops", "counter", "peak_memory", "allocations", "allocated_bytes"},
+              CLI::ignore_case));
       add_parsed_option(
           command, "--tolerance", "PERCENT", arguments->options.tolerance, parse_percent,
           "The slowdown from good to bad that counts as none [the benchmark's tolerance]");
@@ -48,8 +50,12 @@ const Subcommand kBisect(
         BisectOptions& options = arguments->options;
         options.good = arguments->good.value();
         options.bad = arguments->bad.value_or("HEAD");
-        options.follows_time = arguments->metric != "flops";
-        options.follows_flops = arguments->metric != "time";
+        const std::string& metric = arguments->metric;
+        options.follows_time = metric.empty() || metric == "time" || metric == "counter";
+        options.follows_flops = metric.empty() || !options.follows_time;
+        for (const Metric one : kMetrics) {
+          if (metric == name_of(one) && one != Metric::kFlops) options.only = one;
+        }
         return bisect_into(arguments->outputs, options);
       };
     });

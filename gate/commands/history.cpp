@@ -33,7 +33,8 @@ const Subcommand kHistory(
       HistoryFilter& filter = arguments->filter;
       add_parsed_option(command, "--min-change", "PERCENT", arguments->least_size, parse_percent,
                         "Only changes of at least this size");
-      command.add_flag("--worse", filter.worse_only, "Only slowdowns, and counts that rose");
+      command.add_flag("--worse", filter.worse_only,
+                       "Only slowdowns, counts that rose and counters that got worse");
       add_parsed_option(command, "--top", "N", filter.top, parse_top,
                         "Only the commits that changed most");
       add_parsed_option(command, "--since", "DATE", filter.since, parse_day,

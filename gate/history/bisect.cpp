@@ -16,8 +16,23 @@ const RecordedCount* find_count(const RecordedBenchmark& benchmark, Metric metri
   return found == benchmark.counts.end() ? nullptr : &*found;
 }
 
-// How a benchmark's time, or one of its counts, differs from the base's; nothing if it is unknown.
-std::optional<Difference> difference_in(const RecordedBenchmark& benchmark, Metric metric) {
+// Null unless both commits have it.
+const RecordedCounter* find_counter(const RecordedBenchmark& benchmark, const std::string& name) {
+  const auto found = std::ranges::find(benchmark.counters, name, &RecordedCounter::name);
+  return found == benchmark.counters.end() || !found->base ? nullptr : &*found;
+}
+
+// How the figure that is followed differs from the base's; nothing if it is unknown.
+std::optional<Difference> difference_in(const RecordedBenchmark& benchmark,
+                                        const Bisection& bisection) {
+  const Metric metric = bisection.metric;
+  if (metric == Metric::kCounter) {
+    const RecordedCounter* counter = find_counter(benchmark, bisection.counter);
+    if (counter == nullptr) return std::nullopt;
+    const double ratio = ratio_of(*counter->base, counter->value);
+    return Difference{*counter->base, counter->value,
+                      std::isfinite(ratio) ? std::optional(ratio) : std::nullopt};
+  }
   if (metric == Metric::kTime) {
     if (!benchmark.paired) return std::nullopt;
     const double ratio = benchmark.paired->ratio;
@@ -90,7 +105,8 @@ Figures measure_ends(const BisectOptions& options, Bisection& bisection) {
   }
   bisection.notes = commits->failures();
   const auto has_found = [&] {
-    return options.follows_flops && std::ranges::any_of(commits->figures(), has_changed_count);
+    return options.follows_flops && !options.only &&
+           std::ranges::any_of(commits->figures(), has_changed_count);
   };
   if (options.follows_flops && !has_found()) commits->count_executed();
   if (options.follows_time && !has_found()) commits->time(options.tolerance);
@@ -104,31 +120,40 @@ Figures measure_ends(const BisectOptions& options, Bisection& bisection) {
   };
   std::erase_if(figures, std::not_fn(is_asked_for));
   if (options.follows_flops) add_base_claims(figures, options.scope, bisection.good);
+  if (!options.only) return figures;
+  for (RecordedBenchmark& benchmark : figures) {
+    std::erase_if(benchmark.counts, [&](const auto& one) { return one.metric != options.only; });
+    if (options.only != Metric::kTime) benchmark.paired.reset();
+    if (options.only != Metric::kCounter) benchmark.counters.clear();
+  }
   return figures;
 }
 
 void explain_no_target(const Figures& figures, const BisectOptions& options, Bisection& bisection) {
   const auto was_compared = [&](const RecordedBenchmark& benchmark) {
     const auto has_base = [](const RecordedCount& count) { return count.base.has_value(); };
-    return benchmark.paired ||
+    return benchmark.paired || !benchmark.counters.empty() ||
            (options.follows_flops && std::ranges::any_of(benchmark.counts, has_base));
   };
   if (std::ranges::none_of(figures, was_compared)) {
     throw Error("nothing was compared: no selected benchmark has {} at both commits",
-                options.follows_time ? "a time" : "a count of FLOPs");
+                options.only.value_or(Metric::kTime) != Metric::kTime
+                    ? fmt::format("a gated {}", name_of(*options.only))
+                : options.follows_time ? "a time"
+                                       : "a count of FLOPs");
   }
   const bool is_open = std::ranges::any_of(figures, [](const RecordedBenchmark& benchmark) {
     return benchmark.paired && benchmark.paired->finding == Finding::kUndecided;
   });
   bisection.result = is_open ? Bisection::Result::kUndecided : Bisection::Result::kNoChange;
   const RecordedBenchmark& nearest = *std::ranges::max_element(figures, {}, slowdown_of);
-  bisection.overall = difference_in(nearest, Metric::kTime);
+  bisection.overall = difference_in(nearest, bisection);
   if (bisection.overall) bisection.id = nearest.id;
 }
 
 // Measures the bad commit beside the good one, and returns the benchmark to follow: the first with
-// a changed count, or else the one that slowed most. It notes in `bisection` what it is and how it
-// differs, or that nothing does.
+// a changed count, or else the one that slowed most, or else one with a worse counter. It notes in
+// `bisection` what it is and how it differs, or that nothing does.
 std::optional<RecordedBenchmark> choose_target(const BisectOptions& options, Bisection& bisection) {
   const Figures figures = measure_ends(options, bisection);
   Figures moved;
@@ -142,6 +167,18 @@ std::optional<RecordedBenchmark> choose_target(const BisectOptions& options, Bis
     bisection.metric = changed_count(moved.front()).value();
   }
   if (moved.empty()) {
+    const auto worse_counter = [](const RecordedBenchmark& benchmark) {
+      const auto found = std::ranges::find(benchmark.counters, true, &RecordedCounter::is_worse);
+      return found == benchmark.counters.end() ? std::nullopt : std::optional(found->name);
+    };
+    std::ranges::copy_if(figures, std::back_inserter(moved),
+                         [&](const auto& one) { return worse_counter(one).has_value(); });
+    if (!moved.empty()) {
+      bisection.metric = Metric::kCounter;
+      bisection.counter = worse_counter(moved.front()).value();
+    }
+  }
+  if (moved.empty()) {
     explain_no_target(figures, options, bisection);
     return std::nullopt;
   }
@@ -151,7 +188,7 @@ std::optional<RecordedBenchmark> choose_target(const BisectOptions& options, Bis
                     counted(moved.size() - 1, "other"), moved[1].id.name));
   }
   bisection.id = moved.front().id;
-  bisection.overall = difference_in(moved.front(), bisection.metric);
+  bisection.overall = difference_in(moved.front(), bisection);
   return moved.front();
 }
 
@@ -237,6 +274,7 @@ class Search {
     CommitPair commits(scope_, line_[base].id, line_[head].id);
     commits.keep_only(ids);
     if (is_time()) commits.time(tolerance);
+    if (bisection_.metric == Metric::kCounter) commits.time();
     if (row_of(bisection_.metric).kind == MetricKind::kObserved) commits.count_executed();
     for (RecordedBenchmark& benchmark : commits.figures()) {
       if (benchmark.nanoseconds || benchmark.id == target_.id) return std::move(benchmark);
@@ -254,7 +292,7 @@ class Search {
         const RecordedCount* at_ends = find_count(target_, recorded.metric);
         if (!recorded.base && at_ends != nullptr) recorded.base = at_ends->base;
       }
-      const std::optional<Difference> difference = difference_in(found, bisection_.metric);
+      const std::optional<Difference> difference = difference_in(found, bisection_);
       if (!difference) throw BrokenCommit("it has no figure to compare");
       step.difference = *difference;
       step.mark = is_bad(found, standard) ? Mark::kBad : Mark::kGood;
@@ -270,6 +308,11 @@ class Search {
     if (is_time()) {
       return found.paired->ratio > part_of_slowdown(standard.share) &&
              (!standard.needs_proof || has_slowed(found));
+    }
+    if (bisection_.metric == Metric::kCounter) {
+      const RecordedCounter& here = *find_counter(found, bisection_.counter);
+      const RecordedCounter& whole = *find_counter(target_, bisection_.counter);
+      return (here.value - *here.base) / (whole.value - *whole.base) > standard.share;
     }
     const RecordedCount& recorded = *find_count(found, bisection_.metric);
     return !recorded.agrees_with(*recorded.base);

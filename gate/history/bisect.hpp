@@ -44,6 +44,7 @@ struct Bisection {
   std::string bad;
   std::optional<BenchmarkId> id;  ///< What was followed.
   Metric metric = Metric::kTime;
+  std::string counter;  ///< Its name, for Metric::kCounter.
   std::optional<Difference> overall;
   std::vector<HistoryCommit> suspects;     ///< Oldest first. Only the culprit, if it was found.
   std::optional<Difference> confirmation;  ///< Across the suspects, from fresh launches.
@@ -70,6 +71,7 @@ struct BisectOptions {
   bool follows_time = true;
   bool follows_flops = true;        ///< Which come first, if both have changed.
   std::optional<double> tolerance;  ///< For time, in place of the policy's.
+  std::optional<Metric> only;       ///< Of the metrics that those two allow.
 };
 
 /// Fills in `bisection` as it goes, so that it holds the steps taken if Error is thrown.

@@ -23,6 +23,10 @@ std::string difference_text(const Difference& difference) {
     return fmt::format("{} -> {}   {}", before->digits(), after.digits(),
                        count_change_of(*before, after));
   }
+  if (!difference.interval) {
+    return counter_values(std::get<double>(difference.before), std::get<double>(difference.after)) +
+           (difference.ratio ? "   " + format_change(*difference.ratio) : "");
+  }
   return fmt::format(
       "{} -> {}   {} ({} to {})", format_nanoseconds(std::get<double>(difference.before)),
       format_nanoseconds(std::get<double>(difference.after)), format_change(*difference.ratio),
@@ -63,7 +67,8 @@ std::string bisection_terminal(const Bisection& bisection) {
   std::string text = bisection_headline(bisection);
   const bool is_found = bisection.result == Bisection::Result::kFound;
   if (bisection.overall) {
-    text += fmt::format("{}  {}\n  from good to bad:    {}\n", name_of(bisection.metric),
+    text += fmt::format("{}{}  {}\n  from good to bad:    {}\n", name_of(bisection.metric),
+                        bisection.counter.empty() ? "" : " " + bisection.counter,
                         bisection.id->name, difference_text(*bisection.overall));
   }
   if (bisection.confirmation) {
@@ -102,7 +107,7 @@ std::string bisection_json(const Bisection& bisection) {
     json.field("good", unless_empty(bisection.good)).field("bad", unless_empty(bisection.bad));
     if (bisection.overall) {
       add_fields(json, *bisection.id);
-      json.field("metric", name_of(bisection.metric));
+      json.field("metric", name_of(bisection.metric)).optional_field("counter", bisection.counter);
       json.field("overall", [&] { add_difference(json, *bisection.overall); });
     }
     if (bisection.confirmation) {

@@ -27,6 +27,7 @@ class CommitPair {
   void keep_only(const std::vector<BenchmarkId>& ids);
 
   /// Until each time is proven within or beyond the tolerance, which is the policy's by default.
+  /// With the policy's, the gated counters are sampled too.
   void time(std::optional<double> tolerance = {});
 
   /// Where the policy asks for it.

@@ -35,7 +35,11 @@ void mark_undone(HistorySeries& series) {
            kShareLeft * std::abs(std::log(first.ratio()));
   });
   mark_undone(series.count_changes, [](const CountChange& first, const CountChange& last) {
-    return first.metric == last.metric && first.before == last.after && first.after == last.before;
+    if (first.counter && first.name() == last.name()) {
+      return std::abs(last.counter->after - first.counter->before) <=
+             kShareLeft * std::abs(first.counter->after - first.counter->before);
+    }
+    return first.name() == last.name() && first.before == last.after && first.after == last.before;
   });
 }
 
@@ -45,8 +49,8 @@ std::vector<ListedChange> all_changes(const History& history) {
     const HistorySeries& series = history.series[place];
     for (std::size_t i = 0; i < series.count_changes.size(); ++i) {
       const CountChange& change = series.count_changes[i];
-      all.push_back({place, i, change.metric, change.commit, change.first, change.commit,
-                     change.after.to_double() / change.before.to_double()});
+      all.push_back(
+          {place, i, change.metric, change.commit, change.first, change.commit, change.ratio()});
     }
     for (std::size_t i = 0; i < series.changes.size(); ++i) {
       const ChangePoint& change = series.changes[i];
@@ -64,9 +68,12 @@ auto& fate_in(AnyHistory& history, const ListedChange& change) {
                                         : series.count_changes[change.index].fate;
 }
 
-bool is_asked_for(const ListedChange& change, std::int64_t date, const HistoryFilter& filter) {
+bool is_asked_for(const ListedChange& change, const History& history, const HistoryFilter& filter) {
+  const std::int64_t date = history.commits[change.commit].date;
   const Direction direction = row_of(change.metric).direction;
-  const bool is_worse = direction == Direction::kHigher ? change.ratio < 1 : change.ratio > 1;
+  bool is_worse = direction == Direction::kHigher ? change.ratio < 1 : change.ratio > 1;
+  if (change.metric == Metric::kCounter)
+    is_worse = history.series[change.series].count_changes[change.index].counter->is_worse;
   return std::abs(change.ratio - 1) >= filter.least_size * (1 - 1e-9) &&
          (is_worse || !filter.worse_only) && date >= filter.since.value_or(date) &&
          date <= filter.until.value_or(date);
@@ -96,7 +103,7 @@ std::map<std::size_t, std::vector<ListedChange>> by_commit(const std::vector<Lis
 }
 
 double size_of(const ListedChange& change) {
-  return std::abs(std::log(change.ratio));
+  return std::abs(std::log(std::max(change.ratio, 0.0)));
 }
 
 // No one benchmark outweighs many, and no change of a count is slight.
@@ -148,8 +155,7 @@ void list_findings(History& history, const HistoryFilter& filter) {
   const std::vector<ListedChange> all = all_changes(history);
   std::vector<ListedChange> wanted = all;
   std::erase_if(wanted, [&](const ListedChange& change) {
-    return fate_of(history, change).undoes ||
-           !is_asked_for(change, history.commits[change.commit].date, filter);
+    return fate_of(history, change).undoes || !is_asked_for(change, history, filter);
   });
   std::vector<CommitFinding>& findings = history.findings;
   for (auto& [commit, changes] : by_commit(wanted, history.commits.size())) {

@@ -48,6 +48,14 @@ struct ChangePoint {
   double ratio() const { return after / before; }
 };
 
+/// Of a gated counter, which need be no whole number.
+struct CounterMove {
+  std::string name;
+  double before = 0;
+  double after = 0;
+  bool is_worse = false;
+};
+
 struct CountChange {
   std::size_t commit = 0;  ///< The first commit known to have the new count.
   std::size_t first = 0;   ///< The earliest that may have it, where some were not measured.
@@ -55,6 +63,20 @@ struct CountChange {
   Count before;
   Count after;
   ChangeFate fate;
+  std::optional<CounterMove> counter;  ///< In place of `before` and `after`.
+
+  std::string name() const {
+    return counter ? "counter " + counter->name : std::string(name_of(metric));
+  }
+  double ratio() const {
+    return counter ? counter->after / counter->before : after.to_double() / before.to_double();
+  }
+};
+
+/// A figure of memory, or a gated counter, at one commit.
+struct FigurePoint {
+  std::size_t commit;
+  double value;
 };
 
 /// A commit's time over its parent's.
@@ -82,6 +104,7 @@ struct HistorySeries {
   Strings former_names;
   bool is_paired = false;
   bool is_restless = false;  ///< Its level also moves in ways that no commit can be blamed for.
+  std::map<std::string, std::vector<FigurePoint>> figures;  ///< By CountChange::name().
 };
 
 /// A change of either kind.
@@ -144,6 +167,9 @@ std::string title_of(const HistoryCommit& commit);
 
 /// A count's change as a share, however small; empty from zero.
 std::string count_change_of(const Count& before, const Count& after);
+
+/// "12.5 -> 20", with the arrow given.
+std::string counter_values(double before, double after, std::string_view arrow = "->");
 
 /// Each finding, with all its changes or the largest. It leaves the errors to the caller.
 std::string history_terminal(const History& history, bool verbose);

@@ -22,6 +22,27 @@ bool never_meet(const std::vector<bool>& one, const std::vector<bool>& other) {
   return true;
 }
 
+// A counter may depend on the machine, so only one job's two figures compare.
+void add_figures(const RecordedBenchmark& benchmark, std::size_t commit, std::size_t first,
+                 HistorySeries& series) {
+  for (const RecordedCount& count : benchmark.counts) {
+    if (std::ranges::count(kMemoryMetrics, count.metric) == 0) continue;
+    series.figures[std::string(name_of(count.metric))].push_back({commit, count.count.to_double()});
+  }
+  for (const auto& [name, value, base, has_moved, is_worse] : benchmark.counters) {
+    const CountChange change{.commit = commit,
+                             .first = first,
+                             .metric = Metric::kCounter,
+                             .counter = CounterMove{name, base.value_or(0), value, is_worse}};
+    series.figures[change.name()].push_back({commit, value});
+    const auto is_known = [&](const CountChange& old) {
+      return old.commit >= first && old.name() == change.name();
+    };
+    if (has_moved && std::ranges::none_of(series.count_changes, is_known))
+      series.count_changes.push_back(change);
+  }
+}
+
 }  // namespace
 
 void CountTrack::add(const RecordedCount& recorded, const Place& place,
@@ -101,6 +122,7 @@ void HistoryBuilder::add(std::size_t commit, const Record& record) {
     for (const RecordedCount& count : benchmark.counts) {
       track.counts[count.metric].add(count, {commit, first, kind}, track.series.count_changes);
     }
+    add_figures(benchmark, commit, first, track.series);
     if (benchmark.nanoseconds.value_or(0) <= 0) continue;
     track.series.points.push_back(
         {commit, host.index, *benchmark.nanoseconds, 0, flops_of(benchmark)});
@@ -174,6 +196,10 @@ void HistoryBuilder::join_tracks(Track& earlier, Track later) {
   append(series.points, std::move(later.series.points));
   std::ranges::stable_sort(series.points, {}, &HistoryPoint::commit);
   append(series.former_names, std::move(later.series.former_names));
+  for (auto& [name, points] : later.series.figures) {
+    append(series.figures[name], std::move(points));
+    std::ranges::stable_sort(series.figures[name], {}, &FigurePoint::commit);
+  }
   append(earlier.ratios, std::move(later.ratios));
   append(earlier.ratio_hosts, std::move(later.ratio_hosts));
   for (const auto& [metric, counts] : later.counts) {
@@ -265,6 +291,7 @@ History HistoryBuilder::finish() {
     std::ranges::stable_sort(track.series.count_changes, {}, &CountChange::commit);
     (parts.empty() ? parts[""] : parts.begin()->second).series.count_changes =
         track.series.count_changes;
+    parts.begin()->second.series.figures = std::move(track.series.figures);
     for (auto& [family, part] : parts) {
       HistorySeries& series = history_.series.emplace_back(std::move(part.series));
       series.id = id;

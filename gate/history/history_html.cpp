@@ -80,8 +80,10 @@ void put_page_changes(JsonWriter& json, const HistorySeries& series, std::size_t
     if (!change.fate.is_listed) continue;
     json.put([&] {
       json.field("commit", change.commit).field("first", change.first).field("last", change.commit);
-      json.field("size", name_of(change.metric))
-          .field("text", change.before.grouped() + " → " + change.after.grouped());
+      json.field("size", change.name());
+      json.field("text", change.counter
+                             ? counter_values(change.counter->before, change.counter->after, "→")
+                             : change.before.grouped() + " → " + change.after.grouped());
       add_fate(change.fate, change.metric, change.commit);
     });
   }
@@ -98,6 +100,16 @@ void add_page_series(JsonWriter& json, const HistorySeries& series, std::size_t 
   json.put_list([&] { put_page_changes(json, series, place, findings); });
   json.objects("levels", series.levels, [&](const Level& level) {
     json.field("commit", level.commit).field("time", level.time);
+  });
+  json.objects("figures", series.figures, [&](const auto& figure) {
+    PackedColumn steps;
+    PackedColumn values;
+    std::size_t previous = 0;
+    for (const FigurePoint& point : figure.second) {
+      steps.add(static_cast<double>(point.commit - std::exchange(previous, point.commit)));
+      values.add(point.value);
+    }
+    json.field("name", figure.first).field("steps", steps.text()).field("values", values.text());
   });
   if (series.points.empty()) return;
   json.field("points", [&] { add_packed_points(json, series.points); });

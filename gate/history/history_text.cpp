@@ -68,6 +68,13 @@ HistoryRow row_for(const History& history, const ListedChange& listed) {
   if (fate.undone_at) row.undone_by = history.commits[*fate.undone_at].id.substr(0, kShortId);
   if (listed.metric != Metric::kTime) {
     const CountChange& change = series.count_changes[listed.index];
+    if (change.counter) {
+      row.metric = change.name();
+      row.change = std::isfinite(change.ratio()) ? format_change(change.ratio()) : "";
+      row.values = counter_values(change.counter->before, change.counter->after);
+      row.confidence = "paired";
+      return row;
+    }
     row.change = count_change_of(change.before, change.after);
     row.values = change.before.digits() + " -> " + change.after.digits();
     row.confidence = row_of(change.metric).kind == MetricKind::kExact ? "exact" : "counted";
@@ -112,11 +119,12 @@ std::string finding_row(const FindingWords& finding, const Strings& names) {
   Strings largest;
   for (std::size_t i = 0; i < std::min(finding.rows.size(), kRowsShown); ++i) {
     const HistoryRow& row = finding.rows[i];
-    largest.push_back(fmt::format("{} {} {} ({}; {}){}{}", row.change, row.metric,
-                                  markdown_cell(names[row.series]), shortened(row.values, 120),
-                                  row.confidence,
-                                  row.undone_by.empty() ? "" : ", undone by " + row.undone_by,
-                                  row.accepted.empty() ? "" : ", " + markdown_cell(row.accepted)));
+    largest.push_back(
+        fmt::format("{} {} {} ({}; {}){}{}", row.change,
+                    row.metric.starts_with("counter") ? markdown_cell(row.metric) : row.metric,
+                    markdown_cell(names[row.series]), shortened(row.values, 120), row.confidence,
+                    row.undone_by.empty() ? "" : ", undone by " + row.undone_by,
+                    row.accepted.empty() ? "" : ", " + markdown_cell(row.accepted)));
   }
   if (finding.rows.size() > kRowsShown)
     largest.push_back(fmt::format("and {} more", finding.rows.size() - kRowsShown));
@@ -200,9 +208,20 @@ void add_series(JsonWriter& json, const HistorySeries& series, const History& hi
   json.objects("count_changes", only_listed(series.count_changes), [&](const CountChange& change) {
     add_commits(change.commit, change.first, change.commit);
     json.field("metric", name_of(change.metric));
-    json.field("before", change.before).field("after", change.after);
+    if (const std::optional<CounterMove>& move = change.counter) {
+      json.field("counter", move->name).field("before", move->before).field("after", move->after);
+    } else {
+      json.field("before", change.before).field("after", change.after);
+    }
     add_fate(change.fate);
   });
+  if (!series.figures.empty()) {
+    json.objects("figures", series.figures, [&](const auto& figure) {
+      json.field("name", figure.first);
+      json.list("commit", figure.second, &FigurePoint::commit);
+      json.list("value", figure.second, &FigurePoint::value);
+    });
+  }
   json.field("points", [&] {
     json.list("commit", series.points, &HistoryPoint::commit);
     json.list("machine", series.points, &HistoryPoint::machine);
@@ -222,6 +241,10 @@ std::string count_change_of(const Count& before, const Count& after) {
   const double ratio = after.to_double() / before.to_double();
   if (!std::isfinite(ratio)) return "";
   return ratio < 2 ? fmt::format("{:+.3g}%", (ratio - 1) * 100) : format_change(ratio);
+}
+
+std::string counter_values(double before, double after, std::string_view arrow) {
+  return fmt::format("{:.7g} {} {:.7g}", before, arrow, after);
 }
 
 std::string history_terminal(const History& history, bool verbose) {

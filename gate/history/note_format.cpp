@@ -73,6 +73,16 @@ std::optional<Estimate> note_ratio(const NoteValue& object) {
                   *ratio, interval};
 }
 
+RecordedCounter note_counter(const NoteValue& object) {
+  const NoteValue* value = note_field(object, "value", &NoteValue::IsNumber);
+  const NoteValue* base = note_field(object, "base", &NoteValue::IsNumber);
+  if (value == nullptr) throw Error("a counter has no value");
+  RecordedCounter counter{note_text(object, "name"), value->GetDouble()};
+  if (base == nullptr) return counter;
+  const std::string move = note_text(object, "move");
+  return {counter.name, counter.value, base->GetDouble(), !move.empty(), move == "worse"};
+}
+
 RecordedBenchmark note_benchmark(const NoteValue& object) {
   RecordedBenchmark benchmark{note_id(object)};
   benchmark.nanoseconds = note_number(object, "ns");
@@ -87,6 +97,10 @@ RecordedBenchmark note_benchmark(const NoteValue& object) {
     if (!count) throw Error("its \"{}\" has no count", name_of(metric));
     benchmark.counts.push_back({metric, std::move(*count), note_count(*counted, "base"),
                                 note_number(*counted, "slack").value_or(0)});
+  }
+  if (const NoteValue* counters = note_field(object, "counters", &NoteValue::IsArray)) {
+    for (const NoteValue& one : counters->GetArray())
+      benchmark.counters.push_back(note_counter(one));
   }
   return benchmark;
 }
@@ -166,6 +180,12 @@ void add_note_benchmark(JsonWriter& json, const RecordedBenchmark& benchmark) {
       if (recorded.slack > 0) json.field("slack", recorded.slack);
     });
   }
+  if (benchmark.counters.empty()) return;
+  json.objects("counters", benchmark.counters, [&](const RecordedCounter& counter) {
+    json.field("name", counter.name).field("value", counter.value);
+    if (counter.base) json.field("base", *counter.base);
+    if (counter.has_moved) json.field("move", counter.is_worse ? "worse" : "better");
+  });
 }
 
 }  // namespace

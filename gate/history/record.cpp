@@ -24,6 +24,23 @@ void record_time(RecordedBenchmark& recorded, const BenchmarkPair& pair, const S
   }
 }
 
+void record_counters(RecordedBenchmark& recorded, const BenchmarkPair& pair, const Sides& sides) {
+  for (const NoisyMetric& metric : noisy_metrics_of(pair, sides)) {
+    const std::vector<double> figures = metric.figures(pair.head->result.runs);
+    if (metric.counter.empty() || figures.empty()) continue;
+    RecordedCounter counter{printable(metric.counter), median(figures)};
+    const auto found = pair.samples.empty() ? std::nullopt : compare(pair, metric, sides);
+    if (found && found->obstacle.empty()) {
+      const Finding finding = found->estimate.finding;
+      const bool is_clear = std::abs(found->head - found->base) > metric.floor;
+      counter = {counter.name, found->head, found->base,
+                 is_clear && (finding == Finding::kWorse || finding == Finding::kBetter),
+                 is_clear && finding == Finding::kWorse};
+    }
+    recorded.counters.push_back(std::move(counter));
+  }
+}
+
 void record_counts(RecordedBenchmark& recorded, const BenchmarkPair& pair, const Sides& sides) {
   const Works works = works_of(pair, sides);
   for (const auto& [metric, count] : works.head.counts) {
@@ -85,6 +102,7 @@ std::vector<RecordedBenchmark> figures_to_record(const Evidence& evidence) {
     if (pair.base && pair.base->id != pair.id()) recorded.former_id = pair.base->id;
     record_time(recorded, pair, sides);
     record_counts(recorded, pair, sides);
+    record_counters(recorded, pair, sides);
     all.push_back(std::move(recorded));
   }
   for (const ModelPair& model : evidence.models) {
@@ -120,7 +138,6 @@ CommitPair::CommitPair(Scope scope, const std::optional<std::string>& base,
   }
   // A slowdown that was allowed is one all the same.
   evidence_.sides.head.baselines.allowances.clear();
-  for (BenchmarkPair& pair : evidence_.benchmarks) pair.policy.counters.clear();
 }
 
 bool CommitPair::base_builds() const {
@@ -138,8 +155,10 @@ void CommitPair::keep_only(const std::vector<BenchmarkId>& ids) {
 
 void CommitPair::time(std::optional<double> tolerance) {
   BenchmarkPairs& pairs = evidence_.benchmarks;
-  for (BenchmarkPair& pair : pairs)
+  for (BenchmarkPair& pair : pairs) {
     pair.policy.tolerance = tolerance.value_or(pair.policy.tolerance);
+    if (tolerance) pair.policy.counters.clear();
+  }
   const double rate = evidence_.sides.base.config.time.false_alarm_rate;
   pairs = repository_.sampler().sample(with_risk(std::move(pairs), rate), evidence_.sides);
 }
@@ -157,6 +176,7 @@ std::vector<RecordedBenchmark> CommitPair::figures() const {
   for (RecordedBenchmark& benchmark : all) {
     benchmark.paired.reset();
     for (RecordedCount& count : benchmark.counts) count.base.reset();
+    for (RecordedCounter& counter : benchmark.counters) counter = {counter.name, counter.value};
   }
   return all;
 }

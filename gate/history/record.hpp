@@ -14,12 +14,22 @@ struct RecordedCount {
   bool agrees_with(const Count& other) const;
 };
 
+/// A counter that a rule gates.
+struct RecordedCounter {
+  std::string name;
+  double value = 0;
+  std::optional<double> base;  ///< As the same job found it.
+  bool has_moved = false;      ///< From the base, by more than its rule allows either way.
+  bool is_worse = false;
+};
+
 struct RecordedBenchmark {
   BenchmarkId id;
   std::optional<BenchmarkId> former_id;  ///< The base's, if it differs.
   std::optional<double> nanoseconds;
   std::optional<Estimate> paired;  ///< Against the base. It has an interval, and is positive.
   std::vector<RecordedCount> counts;
+  std::vector<RecordedCounter> counters;
 };
 
 struct Record {

@@ -130,6 +130,9 @@ KERNEL(op) {})";
   project.commit();
   CHECK_THAT(project.flopgate({"bisect", "--good", "main"}).exits(0).out,
              has(culprit.substr(0, 7)) && has("peak_memory"));
+  project.flopgate({"record", culprit}).exits(0);
+  CHECK_THAT(project.flopgate({"history", "--json", "-"}).exits(0).out,
+             has("\"name\":\"peak_memory\"") && has("\"metric\":\"peak_memory\""));
 }
 
 TEST_CASE("an allocator that cannot be seen is an error, and never a zero") {

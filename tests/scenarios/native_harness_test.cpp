@@ -1,5 +1,6 @@
 // Catch2, criterion and nvbench, with the manual's recipes; and init on other build systems.
 #include "scenarios/support/cmake_sample.hpp"
+#include "scenarios/support/kernel_project.hpp"
 #include "scenarios/support/recipes.hpp"
 
 TEST_CASE("real Catch2 benchmarks are gated and compared, and a failed assertion is an error") {
@@ -7,9 +8,16 @@ TEST_CASE("real Catch2 benchmarks are gated and compared, and a failed assertion
   const std::string name = "counting, [slowly]/up/<all>";
   project.write("steps", "100000");
   start_with(project, "[build]\ncommands = [\"cp '" CATCH_BENCH "' {build}/tests\"]\n" +
-                          recipe("catch") + kFewPairs);
+                          recipe("catch") + kFewPairs +
+                          (can_trace() ? "memory_tolerance = '0%'" : ""));
   project.write("steps", "2000000");
-  CHECK(project.check().exits(1).status_of(name) == "worse");
+  const Answer answer = project.check().exits(1);
+  CHECK(answer.status_of(name) == "worse");
+  if (can_trace()) {
+    CHECK_THAT(answer.find(name)["causes"][0]["function"].asString(), has("count_to"));
+    CHECK(answer.find(name, "allocated_bytes")["head"] == "100");
+    CHECK(answer.status_of(name, "peak_memory") == "same");
+  }
   project.shell(
       "'" CATCH_BENCH
       "' '[!benchmark]' -r xml -o ../a.xml --benchmark-samples 2 --benchmark-no-analysis");
@@ -65,7 +73,7 @@ TEST_CASE("init finds the real criterion, and it is gated") {
   const auto write_bench = [&](const std::string& steps) {
     project.write("benches/sum.rs",
                   "fn sum(c: &mut criterion::Criterion) { c.bench_function(\"sum (all)\", |b| "
-                  "b.iter(|| (0.." +
+                  "b.iter(|| vec![7u8; 100].len() as u64 + (0.." +
                       steps +
                       "u64).sum::<u64>())); }\ncriterion::criterion_group!(all, "
                       "sum);\ncriterion::criterion_main!(all);\n");
@@ -74,9 +82,12 @@ TEST_CASE("init finds the real criterion, and it is gated") {
   project.commit();
   project.flopgate({"init"}).exits(0);
   start_with(project, "[build]\ncommands = ['cargo bench --no-run --target-dir {build}']\n" +
-                          recipe("rust"));
+                          recipe("rust") + "[[rule]]\nmatch = '*'\nmemory_tolerance = '0%'");
   write_bench("5000");
-  CHECK(project.check().exits(1).status_of("sum (all)") == "worse");
+  const Answer answer = project.check().exits(1);
+  CHECK(answer.status_of("sum (all)") == "worse");
+  CHECK(answer.find("sum (all)", "allocated_bytes")["head"] == "100");
+  CHECK_THAT(answer.find("sum (all)")["causes"][0]["function"].asString(), has("sum::sum"));
 }
 
 TEST_CASE("nvbench's states are listed and selected, and its exception is no skip") {

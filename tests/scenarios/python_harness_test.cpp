@@ -3,17 +3,6 @@
 
 namespace {
 
-// Makes `python3` one that has pytest: the system's, where another comes first on the PATH.
-bool finds_pytest(Project& project) {
-  for (const char* folder : {"", "/usr/bin:"}) {
-    project.environment["PATH"].insert(0, folder);
-    if (flopgate::run({{"python3", "-c", "import pytest"}, ".", project.environment}).ok())
-      return true;
-  }
-  WARN("TEST SKIPPED: pytest is not installed");
-  return false;
-}
-
 void write_package(const Project& project, const std::string& seconds) {
   project.write("src/shop/__init__.py", "");
   project.write("src/shop/till.py",

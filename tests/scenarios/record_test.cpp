@@ -145,3 +145,24 @@ TEST_CASE("record: a check shows the recorded trend, and no note changes its ver
   project.write(".git/refs/notes/flopgate", project.shell("git rev-parse HEAD:cases.txt"));
   CHECK(!project.check().exits(0).find("a").isMember("trend"));
 }
+
+TEST_CASE("record: a gated counter is listed and bisected, and its floor is heeded") {
+  const Project project;
+  project.configure("[[rule]]\nmatch = '*'\ncounters.c = { direction = 'higher', floor = 0.5 }");
+  const std::string root = commit_cases(project, "a;ms=1;counter.c=2.5");
+  commit_cases(project, "a;ms=1;counter.c=2.25");
+  const std::string lower = commit_cases(project, "a;ms=1;counter.c=0.75");
+  commit_cases(project, "a;ms=2;counter.c=0.75");
+  project.flopgate({"record", root + ".."}).exits(0);
+
+  const Json::Value series = json_of(project, {"history", "--worse"})["benchmarks"][0];
+  REQUIRE(series["count_changes"].size() == 1);
+  CHECK(series["count_changes"][0]["commit"] == lower);
+  CHECK(series["figures"][0]["value"][0] == 2.25);
+  CHECK_THAT(project.flopgate({"history"}).exits(0).out,
+             has("counter c  a") && has("2.25 -> 0.75"));
+
+  const Json::Value found = json_of(project, {"bisect", "--good", root, "--metric", "counter"});
+  CHECK(found["culprit"] == lower);
+  CHECK(found["counter"] == "c");
+}

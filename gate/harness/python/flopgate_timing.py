@@ -133,6 +133,7 @@ class Stopwatch:
         wall = time.perf_counter_ns()
         if stacks is not None:
             sys.settrace(stacks.line_labeller())
+        time.perf_counter()  # leaves a free float for the mark to return
         mark_start(0)
         result = function(*args, **kwargs)
         if not self._has_looked:

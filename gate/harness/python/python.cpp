@@ -96,7 +96,7 @@ class PythonDriver : public Harness {
         .seconds_before = 2 * benchmark.program->start_up.wall_seconds};
   }
 
-  Strings timed_functions() const override { return {"flopgate_timing.*run"}; }
+  Strings timed_functions() const override { return {"flopgate_timing.*"}; }
 
  private:
   /// Makes the command start the driver.

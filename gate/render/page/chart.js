@@ -8,7 +8,8 @@
  * @typedef {Record<"steps" | "times" | "scales" | "machines" | "flops", string>} Packed
  * @typedef {{name: string, home: string, changes: Change[], points?: Packed, time?: number,
  *   rate?: number, end?: number, restless?: boolean,
- *   levels: {commit: number, time: number}[]}} Series
+ *   levels: {commit: number, time: number}[], figures: Figure[]}} Series
+ * @typedef {{name: string, steps: string, values: string}} Figure Memory, or a gated counter.
  * @typedef {{commitUrl: string, commits: {id: string, subject: string, date: number}[],
  *   machines: string[], series: Series[]}} Past
  */
@@ -62,13 +63,14 @@ function lookOf({ ratio }) {
     : { style: "better", sign: "▼", shape: "m0 6 6-11h-12z" };
 }
 
+/** @param {string} column */
+function numbers(column) {
+  let last = 0;
+  return column.split(",").map((digits) => (last = digits ? Number(digits) : last));
+}
+
 /** @type {(packed: Packed, view: View) => Point[]} */
 function unpack(packed, { start, asRate }) {
-  /** @param {string} column */
-  function numbers(column) {
-    let last = 0;
-    return column.split(",").map((digits) => (last = digits ? Number(digits) : last));
-  }
   const { steps, times, scales, machines, flops } = packed;
   const [time, scale, machine, work] = [times, scales, machines, flops].map(numbers);
   let commit = 0;
@@ -176,7 +178,7 @@ function readoutOf(past, chart, points, { x, y }, format) {
     const { commit, value, measured, machine } = points[at];
     cursor.setAttribute("d", `M${x(commit) - 3} ${y(value) - 3}h6v6h-6z`);
     const facts = [dayOf(past, commit), format(value)];
-    facts.push(`measured ${formatTime(measured)} on ${past.machines[machine]}`);
+    if (machine >= 0) facts.push(`measured ${formatTime(measured)} on ${past.machines[machine]}`);
     readout.replaceChildren(
       html("div", "", commitLink(past, commit), ` ${past.commits[commit].subject}`),
       html("div", "", facts.join(" · ")),
@@ -198,12 +200,11 @@ function readoutOf(past, chart, points, { x, y }, format) {
   return readout;
 }
 
-/** @type {(past: Past, series: Series, view: View) => Content[]} */
-function historyChart(past, series, view) {
-  const points = series.points ? unpack(series.points, view) : [];
-  if (points.length === 0) return [aside(view.asRate ? "No FLOP/s to draw." : "No times to draw.")];
-  const levels = levelsOf(points, series, view);
-  const [least, most] = extentOf(levels);
+/**
+ * @type {(past: Past, view: View, drawn: {name: string, points: Point[], levels: Level[],
+ *   extent: number[], changes: Change[], format: (value: number) => string}) => Content[]}
+ */
+function chartOf(past, view, { name, points, levels, extent: [least, most], changes, format }) {
   const { width, height, left, right, top, bottom } = frame;
   const end = past.commits.length - 1;
   /** @type {Scales} */
@@ -213,8 +214,7 @@ function historyChart(past, series, view) {
     y: (value) => bottom - (bottom - top) * clamp((value - least) / (most - least), 0, 1),
   };
   const { x, y } = scales;
-  const format = view.asRate ? formatRate : formatTime;
-  const label = `${series.name}, from ${format(points[0].value)} to ${format(points[points.length - 1].value)}`;
+  const label = `${name}, from ${format(points[0].value)} to ${format(points[points.length - 1].value)}`;
   const steps = levels.map(({ from, to, value }) => `${x(from)} ${y(value)}H${x(to)}`);
   const chart = svg(
     "svg",
@@ -231,7 +231,49 @@ function historyChart(past, series, view) {
     svg("text", { x: right, y: height - 3, "text-anchor": "end" }, dayOf(past, end)),
     cloudOf(points, scales),
     svg("path", { class: "level", d: `M${steps.join("L")}` }),
-    ...series.changes.map((change) => markerOf(past, change, scales)),
+    ...changes.map((change) => markerOf(past, change, scales)),
   );
   return [chart, readoutOf(past, chart, points, scales, format)];
+}
+
+/** @type {(past: Past, series: Series, view: View) => Content[]} */
+function historyChart(past, series, view) {
+  const points = series.points ? unpack(series.points, view) : [];
+  if (points.length === 0) return [aside(view.asRate ? "No FLOP/s to draw." : "No times to draw.")];
+  const levels = levelsOf(points, series, view);
+  const format = view.asRate ? formatRate : formatTime;
+  return chartOf(past, view, { ...series, points, levels, extent: extentOf(levels), format });
+}
+
+/** @type {(past: Past, series: Series, figure: Figure, view: View) => Content[]} */
+function figureChart(past, series, { name, steps, values }, view) {
+  const all = numbers(values);
+  let commit = 0;
+  const points = numbers(steps)
+    .map((step, i) => ({ commit: (commit += step), value: all[i], time: 0, measured: 0, machine: -1 }))
+    .filter((point) => point.commit >= view.start);
+  if (points.length === 0) return [];
+  const levels = points
+    .filter(({ value }, i) => value !== points[i - 1]?.value)
+    .map(({ commit: from, value }, i, moves) => ({
+      from,
+      to: moves[i + 1]?.commit ?? commit,
+      value,
+      values: [],
+    }));
+  const least = levels.reduce((low, { value }) => Math.min(low, value), Infinity);
+  const most = levels.reduce((high, { value }) => Math.max(high, value), -Infinity);
+  const margin = Math.max((most - least) * 0.08, Math.abs(most) * 0.05) || 1;
+  const isBytes = name === "peak_memory" || name === "allocated_bytes";
+  return [
+    html("div", "quiet", name),
+    ...chartOf(past, view, {
+      name: `${name} of ${series.name}`,
+      points,
+      levels,
+      extent: [least < 0 ? least - margin : Math.max(least - margin, 0), most + margin],
+      changes: series.changes.filter(({ size }) => size === name),
+      format: (value) => (isBytes ? inThousands(value, ["B", "kB", "MB", "GB", "TB"]) : `${value}`),
+    }),
+  ];
 }

@@ -253,7 +253,12 @@ function showHistory(past) {
       html(
         "div",
         "series",
-        html("div", "", ...historyChart(past, series, view)),
+        html(
+          "div",
+          "",
+          ...historyChart(past, series, view),
+          ...series.figures.flatMap((figure) => figureChart(past, series, figure, view)),
+        ),
         html("div", "", ...changeList(past, series)),
       ),
     ],

@@ -141,3 +141,12 @@ TEST_CASE("a page says why there is no result, without its script") {
              has("flopgate: error</h1>") && has("<li>no base</li>"));
   CHECK_THAT(history_html({.errors = {"no records"}}), has("<li>no records</li>"));
 }
+
+TEST_CASE("a page of history charts memory and gated counters in a browser") {
+  if (!can_run("chromium")) return;
+  History history = history_with_a_step();
+  history.series[1].figures = {{"peak_memory", {{0, 2e6}, {50, 2e6}, {70, 3e6}}},
+                               {"counter " + std::string(kMarkedUp), {{1, 0}, {2, -0.5}}}};
+  CHECK_THAT(outcome_in_browser(history_html(history), "figures_test.js"),
+             has("flopgate: history is as expected"));
+}

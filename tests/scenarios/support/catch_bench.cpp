@@ -9,7 +9,9 @@
 
 namespace {
 
-int count_to(int steps) {
+[[gnu::noinline]] int count_to(int steps) {
+  char* volatile scratch = new char[100];
+  delete[] scratch;
   volatile int done = 0;
   while (done < steps) done = done + 1;
   return done;

@@ -26,3 +26,14 @@ inline void start_with(const Project& project, const std::string& config) {
 inline const std::string kFewPairs =
     "[time]\ntolerance = '100%'\nfalse_alarm_rate = '5%'\n"
     "[[rule]]\nmatch = '*'\nmethod = 'alternating'\n";
+
+/// Makes `python3` one that has pytest: the system's, where another comes first on the PATH.
+inline bool finds_pytest(Project& project) {
+  for (const char* folder : {"", "/usr/bin:"}) {
+    project.environment["PATH"].insert(0, folder);
+    if (flopgate::run({{"python3", "-c", "import pytest"}, ".", project.environment}).ok())
+      return true;
+  }
+  WARN("TEST SKIPPED: pytest is not installed");
+  return false;
+}
