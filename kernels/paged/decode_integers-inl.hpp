@@ -80,9 +80,11 @@ HWY_INLINE hn::Vec<Ints> add_pairs(hn::Vec<Shorts> a, hn::Vec<Shorts> b, hn::Vec
 }
 
 /// `score_step`, with queries from `round_queries`.
-inline void score_integers(const Row* keys, std::int64_t channels, const float* queries,
+template <int kChannels>
+void score_integers(const Row* keys, std::int64_t any_channels, const float* queries,
                            float scale, float* scores, Prefetch& prefetch) {
   constexpr int kKeys = kSums / kPassHeads;
+  const std::int64_t channels = kChannels == 0 ? any_channels : kChannels;
   const Floats d;
   const std::int64_t stride = padded(channels);
   const Vector scales = hn::Mul(hn::LoadDup128(d, queries + stride / 2), hn::Set(d, scale));
@@ -90,6 +92,7 @@ inline void score_integers(const Row* keys, std::int64_t channels, const float* 
   for (const Row* const end = keys + kStepKeys; keys < end; keys += kKeys, scores += kSums) {
     hn::Vec<Ints> sums[kSums];
     for (auto& sum : sums) sum = hn::Zero(Ints());
+#pragma GCC unroll 8
     for (std::int64_t channel = 0; channel < channels; channel += kPairChannels) {
       ahead.keep_up<kKeys * kPairChannels>();
       hn::Vec<Shorts> key[kKeys];
@@ -138,9 +141,9 @@ inline void weigh_integers(const Row* values, std::int64_t channels, const float
   for (std::int64_t channel = 0; channel < channels; channel += kPairChannels) {
     hn::Vec<Ints> sums[2 * kPassHeads];
     for (auto& sum : sums) sum = hn::Zero(Ints());
-#pragma GCC unroll 2
+#pragma GCC unroll 8
     for (std::int64_t key = 0; key < kPairs; ++key) {
-      ahead.keep_up<2 * kPairChannels>();
+      if (key % 2 == 0) ahead.keep_up<4 * kPairChannels>();
       const auto low = load_shorts(values[key] + channel);
       const auto high = load_shorts(values[key + kPairs] + channel);
       const hn::Vec<Shorts> both[] = {hn::InterleaveLower(Shorts(), low, high),
@@ -161,9 +164,13 @@ inline void weigh_integers(const Row* values, std::int64_t channels, const float
   prefetch = ahead;
 }
 
-inline constexpr Products kIntegerProducts{&score_integers, &weigh_integers};
+inline Products integer_products(std::int64_t channels) {
+  return {channels == 128 ? &score_integers<128> : &score_integers<0>, &weigh_integers};
+}
 #else
-inline constexpr Products kIntegerProducts{};
+inline Products integer_products(std::int64_t /*channels*/) {
+  return {};
+}
 #endif
 
 /// Whether rows that `load_pair` could read in place go through these products instead.

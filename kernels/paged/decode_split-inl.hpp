@@ -80,7 +80,7 @@ class SplitAttention {
   void score() {
     StepRows source(call_.k.dtype, shape_.head_dim, scratch_.staged);
     const bool integers = uses_integers(source.dtype(), call_.q.dtype, pass_, shape_.head_dim);
-    const auto product = integers ? kIntegerProducts.score
+    const auto product = integers ? integer_products(shape_.head_dim).score
                                   : products_for(source.dtype(), pass_, shape_.head_dim).score;
     for (std::int64_t head = 0; head < std::ssize(split_.heads); ++head) {
       load_queries(head, source.dtype());
@@ -115,7 +115,7 @@ class SplitAttention {
   void weigh() {
     StepRows source(call_.v.dtype, shape_.value_dim, scratch_.staged);
     const bool integers = uses_integers(source.dtype(), call_.q.dtype, pass_, shape_.value_dim);
-    const auto product = integers ? kIntegerProducts.weigh
+    const auto product = integers ? integer_products(shape_.value_dim).weigh
                                   : products_for(source.dtype(), pass_, shape_.value_dim).weigh;
     const std::int64_t stride = padded(shape_.value_dim);
     const std::span partials(partials_, split_.heads.size());
