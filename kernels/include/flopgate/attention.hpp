@@ -1,5 +1,8 @@
 // Flash attention. Structs here grow only by trailing fields whose defaults keep the meaning of
 // existing calls, so fill them by field name.
+//
+// Every extent is below 2^31, and no output's address range may meet an input's. Memory grows at
+// most linearly with the length.
 #pragma once
 
 #include <cstdint>
@@ -64,7 +67,9 @@ struct BackwardArgs {
   int threads = 0;
   Packing packing = {};
   Modifiers modifiers = {};
-  std::span<float> d_sinks = {};  ///< Unless empty, receives the gradient of each head's sink.
+  /// Unless empty, receives the gradient of each head's sink. As a sum over the batch's n rows, it
+  /// depends on their order, and may be off by max(16, sqrt(n)) roundings.
+  std::span<float> d_sinks = {};
   /// Unless empty, receives the gradient of the bias, in its dtype. It cannot broadcast: it is
   /// [batch][heads][query_len][key_len].
   OutputView d_bias = {};
@@ -75,7 +80,11 @@ struct BackwardArgs {
 void forward(const ForwardArgs& args);
 
 /// Overwrites `d_q`, `d_k` and `d_v` with the gradients that `d_out` gives, or throws
-/// std::invalid_argument before touching any tensor.
+/// std::invalid_argument before touching any tensor. A query that sees no key gives no gradient.
+///
+/// A NaN or infinity in a key or value changes no bit of `out` or `d_q` in the rows that mask it,
+/// and no gradient at all if every row does. But one in a row of `q`, `d_out` or `lse` also spoils
+/// the gradients of keys that only the row's neighbours see.
 void backward(const BackwardArgs& args);
 
 }  // namespace flopgate::attention

@@ -47,7 +47,9 @@ struct CacheLimits {
 };
 
 /// A full pool is an answer, nullopt or false. A call that does not fit the cache's state throws
-/// std::invalid_argument. Neither changes anything. One thread at a time may use a cache.
+/// std::invalid_argument. Neither changes anything. One thread at a time may use a cache, and must
+/// not append, fork, truncate or restore while another runs attention on its pool. A request has
+/// fewer than 2^31 tokens, and a pool fewer than 2^31 pages.
 class KvCache {
  public:
   explicit KvCache(std::unique_ptr<PageStore> store);
@@ -57,7 +59,9 @@ class KvCache {
   ~KvCache();
 
   /// Starts a request with room for `prompt`. It shares pages only with requests of its `scope`,
-  /// which stands for whatever besides the tokens shapes the keys, such as an adapter.
+  /// which stands for whatever besides the tokens shapes the keys, such as an adapter. A page
+  /// is shared once every layer has filled it. It is found by a hash of its prefix, and its tokens
+  /// are then compared, so a collision shares nothing.
   [[nodiscard]] std::optional<Admission> admit(std::span<const Token> prompt,
                                                std::uint64_t scope = 0);
 
@@ -65,7 +69,8 @@ class KvCache {
   [[nodiscard]] bool extend(RequestId request, std::span<const Token> tokens);
 
   /// Writes one layer's keys and values for the next `tokens` tokens of each request, which must
-  /// have room for them. `k` and `v` are [requests][kv_heads][tokens][channels].
+  /// have room for them. `k` and `v` are [requests][kv_heads][tokens][channels]. It is one write of
+  /// the store if `tokens` is 1 or they lie [request][token][head], and else one for each request.
   void append(std::int64_t layer, std::span<const RequestId> requests, std::int64_t tokens,
               const InputView& k, const InputView& v);
 
@@ -97,7 +102,8 @@ class KvCache {
   /// The same, but throws std::length_error if it has none.
   void offload(RequestId request);
 
-  /// Brings an offloaded request back, bit for bit.
+  /// Brings an offloaded request back, bit for bit. Prefix pages that are still in the pool are
+  /// shared again, and take no new room.
   [[nodiscard]] bool restore(RequestId request);
 
   /// Ends a request, offloaded or not. Its full pages stay cached.

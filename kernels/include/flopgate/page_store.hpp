@@ -14,7 +14,9 @@ struct StoreLayout {
   DType dtype = DType::f32;
   std::int64_t layers = 1;  ///< A page holds its tokens' keys and values for every layer.
   /// Keeps each key and value of `dtype` as int8 with a scale. An element is then off by at most
-  /// 1/253 of the largest magnitude in its row.
+  /// 1/253 of the largest magnitude in its row, and a row that is not finite becomes NaN. Prefill
+  /// rounds what is stored to `dtype`. For a 16-bit `dtype`, decoding may multiply in integers,
+  /// with queries and weights rounded to 16 bits.
   bool quantized = false;
   /// Keeps the keys alone: a value is the first `value_dim` channels of its key, as in multi-head
   /// latent attention. Writes take an empty `v`.

@@ -63,6 +63,12 @@ struct PagedArgs {
 
 /// Does what `forward` would on each request's keys laid end to end, or throws
 /// std::invalid_argument before touching any tensor.
+///
+/// A request with one query has a kernel of its own, whose bits differ from `forward`'s by
+/// rounding. It reads each visible key once for all query heads of its group, and is fastest with
+/// pages of a multiple of 16 tokens and heads of a multiple of 32 channels. Groups of 64 or more
+/// heads of 512 or more channels, as in latent attention, stay with the kernel of prefill, which is
+/// faster for them; one such request keeps a thread busy for every 32 heads.
 void forward_paged(const PagedArgs& args);
 
 }  // namespace flopgate::attention

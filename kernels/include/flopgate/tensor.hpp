@@ -27,7 +27,8 @@ constexpr std::int64_t size_of(DType dtype) {
   return dtype == DType::f32 ? 4 : 2;
 }
 
-/// Elements between neighbours along each axis; the channels of a token are always adjacent.
+/// Elements between neighbours along each axis; the channels of a token are always adjacent. A
+/// [batch][token][head][channel] layout is {.batch = s * h * d, .head = d, .token = h * d}.
 struct Strides {
   std::int64_t batch = 0;
   std::int64_t head = 0;

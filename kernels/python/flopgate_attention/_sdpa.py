@@ -62,6 +62,11 @@ def scaled_dot_product_attention(
 ) -> Tensor:
     """Replaces torch.nn.functional.scaled_dot_product_attention on the CPU.
 
+    Broadcasting, autocast and `is_causal`, which lines up the first query with the first key, are
+    PyTorch's. A float `attn_mask` gets a gradient, and what a boolean one hides costs no work. The
+    output keeps the query's layout. A tensor is copied only if its last axis has gaps, or if it has
+    more than four axes and the leading ones cannot be merged.
+
     What the kernels cannot do, such as dropout or float64, raises NotImplementedError.
     """
     inputs = {"query": query, "key": key, "value": value}
