@@ -12,9 +12,9 @@ add_library(attention_cases STATIC bench/all_cases.cpp bench/case.cpp)
 set_target_properties(attention_cases PROPERTIES UNITY_BUILD ON)
 target_link_libraries(attention_cases PUBLIC attention_reference)
 
-set(plain_sources bench/attention_bench.cpp bench/registry.cpp bench/workloads.cpp)
-add_executable(attention_bench ${plain_sources}
-  bench/allocations.cpp bench/ceilings.cpp paged/cache_bench.cpp)
+set(plain_sources bench/attention_bench.cpp bench/registry.cpp bench/workloads.cpp
+  paged/cache_bench.cpp)
+add_executable(attention_bench ${plain_sources} bench/allocations.cpp bench/ceilings.cpp)
 target_link_libraries(attention_bench PRIVATE
   attention attention_cases benchmark::benchmark hwy::hwy OpenMP::OpenMP_CXX)
 set_target_properties(attention_bench PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)

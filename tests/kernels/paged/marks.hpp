@@ -36,11 +36,15 @@ inline StoreLayout small_layout(std::int64_t pages, std::int64_t layers = 1,
           layers};
 }
 
+inline Mark marked_word(Mark mark, std::int64_t row, std::int64_t at) {
+  return mark ^ static_cast<Mark>((row * 1000 + at) * 0x9E3779B1);
+}
+
 /// One head of a marked token. The first row of keys starts with the mark itself.
 inline std::vector<std::byte> marked_row(Mark mark, std::int64_t row, std::int64_t bytes) {
   std::vector<std::byte> bits(bytes);
   for (std::int64_t at = 0; at < bytes; at += sizeof(Mark)) {
-    const Mark word = mark ^ static_cast<Mark>((row * 1000 + at) * 0x9E3779B1);
+    const Mark word = marked_word(mark, row, at);
     std::memcpy(&bits[at], &word, sizeof word);
   }
   return bits;
@@ -91,14 +95,18 @@ inline Marks marks_in(const PagePool& pool) {
   const auto read = [&](const InputView& view, std::int64_t channels, std::int64_t first_row) {
     std::vector<std::byte> bytes(view.size * element);
     from_store_memory(view.data, bytes);
+    const Strides strides = *view.strides;
     for (std::int64_t slot = 0; slot < std::ssize(marks); ++slot) {
+      Mark& mark = marks[slot];
       for (std::int64_t head = 0; head < shape.kv_heads; ++head) {
-        const std::int64_t at = slot / shape.page_tokens * view.strides->batch +
-                                slot % shape.page_tokens * view.strides->token +
-                                head * view.strides->head;
-        if (first_row + head == 0) std::memcpy(&marks[slot], &bytes[at * element], sizeof(Mark));
-        const auto row = marked_row(marks[slot], first_row + head, channels * element);
-        if (std::memcmp(row.data(), &bytes[at * element], row.size()) != 0) marks[slot] = kGarbled;
+        const std::int64_t first = slot / shape.page_tokens * strides.batch +
+                                   slot % shape.page_tokens * strides.token + head * strides.head;
+        const std::byte* const row = &bytes[first * element];
+        if (first_row + head == 0) std::memcpy(&mark, row, sizeof mark);
+        for (std::int64_t at = 0; at < channels * element; at += sizeof(Mark)) {
+          const Mark word = marked_word(mark, first_row + head, at);
+          if (std::memcmp(row + at, &word, sizeof word) != 0) mark = kGarbled;
+        }
       }
     }
   };
