@@ -27,7 +27,7 @@ jobs:
           persist-credentials: false
           submodules: recursive
       # Install here whatever else your build needs.
-      - run: sudo apt-get update && sudo apt-get install -y libbenchmark-dev libhwy-dev ninja-build
+      - run: sudo apt-get update && sudo apt-get install -y libbenchmark-dev libhwy-dev ninja-build python3-pytest
       - uses: ./
 
   # Keeps the figures of each commit in git notes, for `flopgate history`. The gate needs none.
@@ -42,7 +42,7 @@ jobs:
           persist-credentials: false
           submodules: recursive
       # Install here whatever else your build needs.
-      - run: sudo apt-get update && sudo apt-get install -y libbenchmark-dev libhwy-dev ninja-build
+      - run: sudo apt-get update && sudo apt-get install -y libbenchmark-dev libhwy-dev ninja-build python3-pytest
       - uses: ./
         with:
           command: record

@@ -52,7 +52,7 @@ check() {
   filter=$(header Filter "$1")
   [[ $whole == false ]] || filter='*'
   status=0
-  "$flopgate" check --base HEAD --suite attention --filter "$filter" \
+  "$flopgate" check --base HEAD --suite 'attention*' --filter "$filter" \
     --json "$scratch/report.json" >"$scratch/report.txt" 2>&1 || status=$?
 }
 

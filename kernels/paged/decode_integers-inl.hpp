@@ -81,8 +81,8 @@ HWY_INLINE hn::Vec<Ints> add_pairs(hn::Vec<Shorts> a, hn::Vec<Shorts> b, hn::Vec
 
 /// `score_step`, with queries from `round_queries`.
 template <int kChannels>
-void score_integers(const Row* keys, std::int64_t any_channels, const float* queries,
-                           float scale, float* scores, Prefetch& prefetch) {
+void score_integers(const Row* keys, std::int64_t any_channels, const float* queries, float scale,
+                    float* scores, Prefetch& prefetch) {
   constexpr int kKeys = kSums / kPassHeads;
   const std::int64_t channels = kChannels == 0 ? any_channels : kChannels;
   const Floats d;

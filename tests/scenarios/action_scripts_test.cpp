@@ -268,8 +268,9 @@ TEST_CASE("in action.yml no script holds an expression, and no step that builds 
 }
 
 TEST_CASE("this repository is gated by the workflows that init writes") {
-  for (const auto& file : flopgate::workflow_files(
-           {.action = "./", .packages = {"libbenchmark-dev", "libhwy-dev", "ninja-build"}})) {
+  for (const auto& file :
+       flopgate::workflow_files({.action = "./",
+       .packages = {"libbenchmark-dev", "libhwy-dev", "ninja-build", "python3-pytest"}})) {
     CHECK(flopgate::read_file(fs::path(SOURCE_TREE) / file.path) == file.text);
   }
 }
