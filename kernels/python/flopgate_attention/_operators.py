@@ -1,7 +1,7 @@
-# mypy: allow-untyped-decorators
 """The two passes as PyTorch operators, which autograd and torch.compile understand."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NoReturn
 
 import torch
 from torch import Tensor
@@ -39,8 +39,7 @@ def _new_gradients(
     ]
 
 
-@torch.library.custom_op("flopgate_attention::forward", mutates_args=(), device_types="cpu")
-def forward(
+def _forward(
     q: Tensor,
     k: Tensor,
     v: Tensor,
@@ -60,8 +59,7 @@ def forward(
     return out, lse
 
 
-@torch.library.custom_op("flopgate_attention::backward", mutates_args=(), device_types="cpu")
-def backward(
+def _backward(
     q: Tensor,
     k: Tensor,
     v: Tensor,
@@ -97,6 +95,21 @@ def _differentiate(ctx: Any, d_out: Tensor, _d_lse: Tensor) -> tuple[Tensor | No
     return *(d if want else None for d, want in zip(gradients, wanted, strict=True)), *[None] * 5
 
 
-forward.register_fake(_new_outputs)
-backward.register_fake(_new_gradients)
-forward.register_autograd(_differentiate, setup_context=_save)
+def _refuse(*_: object) -> NoReturn:
+    raise RuntimeError("attention has no second derivative")
+
+
+def _define(name: str, run: Callable[..., Any], new_results: Callable[..., Any]) -> Any:
+    """Unlike `custom_op`, this does not spend a second on importing the compiler at first use."""
+    full_name = f"flopgate_attention::{name}"
+    schema = torch.library.infer_schema(run, mutates_args=())
+    torch.library.define(full_name, schema, tags=(torch.Tag.pt2_compliant_tag,))
+    torch.library.impl(full_name, "cpu", run)
+    torch.library.register_fake(full_name, new_results)
+    return getattr(torch.ops.flopgate_attention, name).default
+
+
+forward = _define("forward", _forward, _new_outputs)
+backward = _define("backward", _backward, _new_gradients)
+torch.library.register_autograd(forward, _differentiate, setup_context=_save)
+torch.library.register_autograd(backward, _refuse)

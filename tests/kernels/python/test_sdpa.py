@@ -1,6 +1,8 @@
 # mypy: allow-untyped-decorators, allow-untyped-calls
 """The replacement for PyTorch's function, against that function in double precision."""
 
+import subprocess
+import sys
 import threading
 import time
 from functools import partial
@@ -99,6 +101,14 @@ def test_it_compiles_as_one_graph() -> None:
         check_with_gradients(compiled, partial(theirs, is_causal=True), inputs)
 
 
+def test_a_first_call_does_not_import_the_compiler() -> None:
+    code = """import sys, torch, flopgate_attention
+x = torch.ones(1, 1, 2, 2, requires_grad=True)
+flopgate_attention.attention(x, x, x).sum().backward()
+assert "torch._dynamo" not in sys.modules"""
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
 def test_the_gil_is_released_and_one_thread_means_one() -> None:
     x = torch.randn(1, 8, 4096, 64)
     ours(x[:, :, :8], x, x)
@@ -140,7 +150,7 @@ def test_what_it_cannot_do_is_an_error() -> None:
         torch.func.jvp(lambda q: ours(q, x, x), (x,), (x,))
     q = x.clone().requires_grad_()
     (d_q,) = torch.autograd.grad(ours(q, x, x).sum(), q, create_graph=True)
-    with pytest.raises(RuntimeError, match="no autograd formula"):
+    with pytest.raises(RuntimeError, match="no second derivative"):
         d_q.sum().backward()
 
 
