@@ -84,6 +84,7 @@ class Row:
     """A case's seconds, one for each round."""
 
     name: str
+    native_bf16: bool
     work: float = 0
     ours: list[float] = field(default_factory=list)
     peers: Samples = field(default_factory=lambda: defaultdict(list))
@@ -97,7 +98,9 @@ class Row:
         """What the ceiling measures."""
         if self.reads_memory:
             return "read"
-        return "bf16" if "/bf16/" in self.name else "f32"
+        # Widened, bf16 is multiplied as f32 is. The peers' own bf16 GEMMs are then so slow that
+        # they would excuse any share.
+        return "bf16" if "/bf16/" in self.name and self.native_bf16 else "f32"
 
     def rate(self, seconds: list[float]) -> str:
         if not seconds:
@@ -110,7 +113,6 @@ class Row:
 class Run:
     rows: dict[str, Row]
     peers: list[Peer]
-    machine: str = ""
     # Rates, measured beside every row. One median serves for all rows, as a ceiling that lost a
     # core for a moment would flatter its own.
     ceilings: Samples = field(default_factory=lambda: defaultdict(list))
@@ -131,7 +133,6 @@ class Run:
         self.ceilings[row.bound].append(results[ceiling][rate])
         for peer in self.peers:
             row.peers[peer.title] += peer.seconds(row.name)
-        self.machine = "{instruction_set}, {bf16_products} bf16".format(**report["context"])
 
     def measure_gemms(self) -> None:
         for dtype in self.ceilings.keys() - {"read"}:
@@ -213,7 +214,10 @@ def main() -> int:
         parser.error(f"{options.bench} is missing; run ./dev build")
 
     names = run_bench(options.bench, "--benchmark_list_tests").split()
-    rows = {n: Row(n) for n in names if re.search(QUOTED, n) and re.search(options.filter, n)}
+    names = [name for name in names if re.search(QUOTED, name) and re.search(options.filter, name)]
+    brief = "--benchmark_filter=^ceiling/f32$", "--benchmark_min_time=0.001"
+    context = json.loads(run_bench(options.bench, *brief, "--benchmark_format=json"))["context"]
+    rows = {name: Row(name, context["bf16_products"] != "widened") for name in names}
     if not rows or options.rounds < 1 or options.seconds <= 0:
         parser.error("that leaves nothing to measure")
     run = Run(rows, start_peers(options))
@@ -223,7 +227,8 @@ def main() -> int:
             run.measure(row, options.bench, options.seconds)
         run.measure_gemms()
 
-    print(f"{run.machine}; medians of {options.rounds}\n", *run.table(), sep="\n")
+    machine = "{instruction_set}, {bf16_products} bf16".format(**context)
+    print(f"{machine}; medians of {options.rounds}\n", *run.table(), sep="\n")
     faults = [f"{row.name} {fault}" for row in rows.values() for fault in run.faults(row)]
     for fault in faults:
         print(f"speed: {fault}", file=sys.stderr)

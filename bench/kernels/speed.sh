@@ -5,7 +5,7 @@
 #
 # ATTENTION_BENCH  the benchmark program; build/attention_bench by default
 # TORCH_PYTHON     a Python with PyTorch; by default micromamba installs one, once
-# PEERS_PREFIX     where oneDNN and llama.cpp's ggml are installed; likewise
+# PEERS_PREFIX     where oneDNN, llama.cpp's ggml and OpenBLAS are installed; likewise
 set -euo pipefail
 cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/../.."
 source tests/conda.sh
@@ -25,7 +25,8 @@ if [[ ${1:-} == model ]]; then
   exec "$python" bench/kernels/model_speed.py "${@:2}"
 fi
 
-peers=${PEERS_PREFIX:-$(conda_environment peers 'onednn=*=omp*' 'llama.cpp=*=cpu*')}
+peers=${PEERS_PREFIX:-$(conda_environment peers 'onednn=*=omp*' 'llama.cpp=*=cpu*' \
+  'openblas=*=openmp*')}
 if [[ -n $peers ]]; then
   cmake -S bench/kernels/peers -B build-peers -G Ninja -DCMAKE_BUILD_TYPE=Release \
     -DPEERS_PREFIX="$peers" --log-level=WARNING >/dev/null

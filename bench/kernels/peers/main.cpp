@@ -39,7 +39,9 @@ std::string seconds_of(const Call& call, double least) {
 std::string answer(bool onednn, const std::string& name, double least) {
   if (name.starts_with("gemm/")) {
     const DType dtype = name == "gemm/bf16" ? DType::bf16 : DType::f32;
-    return seconds_of(onednn ? onednn_gemm(dtype, kGemmSize) : Call{}, least);
+    if (onednn) return seconds_of(onednn_gemm(dtype, kGemmSize), least);
+    // ggml can leave large products to a BLAS.
+    return seconds_of(dtype == DType::f32 ? openblas_gemm(kGemmSize) : Call{}, least);
   }
   const std::vector<bench::Case> cases = bench::all_cases();
   const auto found = std::ranges::find(cases, name, &bench::Case::name);

@@ -23,6 +23,7 @@ std::string onednn_version();
 Call onednn_attention(reference::Sample& sample);
 /// A product of two square matrices.
 Call onednn_gemm(DType dtype, std::int64_t size);
+Call openblas_gemm(std::int64_t size);
 
 std::string ggml_description();
 Call ggml_attention(reference::Sample& sample);
