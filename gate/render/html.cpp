@@ -38,6 +38,12 @@ constexpr std::string_view kPageFrame = R"(<!DOCTYPE html>
 </html>
 )";
 
+// The risks are kMissRisk, and kMissRiskIfUntouched of evidence/comparison.cpp.
+constexpr const char* kChecksLegend =
+    "The box is the tolerance, ● the change and the bar its interval. An arrow is a change beyond "
+    "the scale. Each end of an interval has 99% confidence (92% for unchanged code); the end that "
+    "fails a check is set by false_alarm_rate. With too few samples for that, it spans them all.";
+
 std::optional<double> number_in(const Value& value) {
   if (const auto* count = std::get_if<Count>(&value)) return count->to_double();
   if (const auto* figure = std::get_if<double>(&value)) return *figure;
@@ -153,10 +159,7 @@ std::string render_html(const Report& report) {
   const FlopChecks counts = flop_checks_of(report);
   HtmlPage page{.title = fmt::format("flopgate: {}", name_of(verdict_of(report))),
                 .heading = page_heading_of(report, view),
-                .legend =
-                    "The box is the tolerance, ● the change and the bar its interval. An arrow "
-                    "is a change beyond the scale.",
-
+                .legend = kChecksLegend,
                 .script = kChecksScript};
   if (!view.reference.empty()) page.legend += " ◇ is the drift before this change.";
   JsonWriter json(kPageData);

@@ -37,7 +37,7 @@ function intervalChart({ kind, ratio, low, high, before, allowed, change, tolera
   const label = `${change ?? "no change"} against a tolerance of ${tolerance}`;
   const chart = svg(
     "svg",
-    { class: kind, width: 2 * middle, height: 20, role: "img", "aria-label": label },
+    { class: `gauge ${kind}`, viewBox: `0 0 ${2 * middle} 20`, role: "img", "aria-label": label },
     svg("path", { class: "grid", d: `M0 10H${2 * middle}` }),
     svg("rect", { class: "band", x: middle - unit, y: 1.5, width: 2 * unit, height: 17 }),
     svg("path", { class: "grid", d: `M${middle} 2V18` }),
@@ -57,6 +57,19 @@ function intervalChart({ kind, ratio, low, high, before, allowed, change, tolera
   return chart;
 }
 
+/** @param {{purpose: string, command: string}} step */
+function stepOf({ purpose, command }) {
+  const code = codeOf("command", command);
+  const copy = filled(html("button", "copy"), { "aria-live": "polite", title: command }, ["Copy"]);
+  copy.addEventListener("click", () => {
+    getSelection()?.selectAllChildren(code);
+    // Unlike navigator.clipboard, this works on a CI server without HTTPS.
+    copy.textContent = document.execCommand("copy") ? "Copied" : "Selected";
+  });
+  copy.addEventListener("blur", () => (copy.textContent = "Copy"));
+  return html("p", "quiet", `${purpose}: `, code, " ", copy);
+}
+
 /** @param {CheckRow} row */
 function explanationOf(row) {
   const { kind, share, detail, log, functions, commits, causes, stacks, method, next = [] } = row;
@@ -68,9 +81,7 @@ function explanationOf(row) {
     causes && html("pre", "", causes),
     stacks && flameGraph(stacks),
     functions && html("pre", "", functions),
-    ...next.map(({ purpose, command }) =>
-      html("p", "quiet", `${purpose}: `, html("code", "command", command)),
-    ),
+    ...next.map(stepOf),
   ];
 }
 
@@ -103,7 +114,7 @@ function showChecks(rows) {
     {
       title: "Benchmark",
       style: "name",
-      cell: (row) => [html("code", "", row.name), aside(row.trend)],
+      cell: (row) => [codeOf("", row.name), aside(row.trend)],
       key: (row) => row.name,
     },
     { title: "Metric", style: "word", cell: (row) => [row.metric], key: (row) => row.metric },

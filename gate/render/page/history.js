@@ -66,7 +66,7 @@ function changeList(past, { changes, restless }) {
 
 /** @param {Row} row */
 const chartLink = ({ name, key }) =>
-  filled(html("a", ""), { href: addressWith({ chart: key, search: "" }) }, [html("code", "", name)]);
+  filled(html("a", ""), { href: addressWith({ chart: key, search: "" }) }, [codeOf("", name)]);
 
 /** @type {(past: Past, commit: number, listed: Listed[]) => HTMLElement} */
 function findingItem(past, commit, listed) {

@@ -54,6 +54,18 @@ const pageData = () => JSON.parse(part("#data").textContent ?? "");
 /** @param {string | undefined} text */
 const aside = (text) => (text ? html("div", "quiet", text) : undefined);
 
+/**
+ * A name or a command, which may break after a separator or before a number, but not inside one.
+ * @type {(style: string, text?: string) => HTMLElement}
+ */
+function codeOf(style, text = "") {
+  const longestPiece = 20;
+  const pieces = text
+    .split(/(?<=[/_<( ]|::|,(?!\d))/)
+    .flatMap((piece) => (piece.length > longestPiece ? piece.split(/(?<![\d.])(?=\d)/) : piece));
+  return html("code", style, ...pieces.flatMap((piece) => [piece, html("wbr", "")]));
+}
+
 /** @type {(value: number, least: number, most: number) => number} */
 const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
 
@@ -141,6 +153,13 @@ function inChosenOrder(items, columns) {
 /** @type {(count: number, noun: string) => string} */
 const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
+/** Where the columns do not fit the window, each row becomes a few lines. */
+function fitTable() {
+  const frame = part("#table");
+  frame.classList.remove("stacked");
+  frame.classList.toggle("stacked", innerWidth <= 600 || frame.scrollWidth > frame.clientWidth);
+}
+
 /**
  * Fills the page's table, now and whenever a choice changes.
  * @template Item
@@ -163,12 +182,15 @@ function showTable(table) {
     return known;
   }
 
+  /** Returns the first of the new rows. */
   function showMore() {
-    const next = found.slice(shown, (shown += pageSize));
-    part("tbody").append(...next.flatMap((item) => rowsOf(table, item)));
+    const rows = found.slice(shown, (shown += pageSize)).flatMap((item) => rowsOf(table, item));
+    part("tbody").append(...rows);
     const left = found.length - shown;
     part("#more").hidden = left <= 0;
     part("#more").textContent = `Show ${Math.min(left, pageSize)} more of ${left}`;
+    fitTable();
+    return rows[0];
   }
 
   drawers.push(() => {
@@ -186,7 +208,8 @@ function showTable(table) {
   });
 
   part("thead").append(html("tr", "", ...columns.map(headOf)));
-  part("#more").addEventListener("click", showMore);
+  part("#more").addEventListener("click", () => filled(showMore(), { tabindex: -1 }, []).focus());
+  addEventListener("resize", fitTable);
   // Or the browser would fill it in by itself, on the way back.
   search.autocomplete = "off";
   search.addEventListener("input", () => {

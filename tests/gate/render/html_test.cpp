@@ -28,6 +28,36 @@ std::string outcome_in_browser(const std::string& page, const std::string& test)
   return finished.out;
 }
 
+std::string outcome_for_reader(const std::string& page, const std::string& test) {
+  const TemporaryFolder folder;
+  write_file(folder.path() / "page.html", page);
+  const Finished finished =
+      run({.arguments = {"python3", "-B", fs::path(PAGE_TESTS) / test, folder.path() / "page.html"},
+           .time_limit = 300});
+  return finished.ok() ? finished.out : finished.failure + finished.err;
+}
+
+// With every column. The last check, on the third page, has figures too wide for a table.
+Report report_with_long_names() {
+  Report report;
+  for (const std::string name :
+       {"attention/batch:16/heads:32/seq:131072/head_dim:128/window:4096/manual_time",
+        "Convolution224x224x1024x2048x4096x8192x16384x32768x65536x131072x262144"}) {
+    Check time = timed_check(name, Status::kWorse, 1.25);
+    time.next = {{"to reproduce it", "flopgate check --filter " + name}};
+    const Check flops{time.id, Metric::kFlops, "", Status::kSame, Count(524288), Count(524288)};
+    report.checks.insert(report.checks.end(), {time, flops});
+  }
+  while (report.checks.size() < 250) {
+    report.checks.push_back(
+        timed_check(fmt::format("op/{}", report.checks.size()), Status::kSame, 1));
+  }
+  const Count huge = *Count::parse(std::string(39, '9'));
+  report.checks.push_back({{.name = "huge"}, Metric::kFlops, "", Status::kSame, huge, huge, {}, 1});
+  report.checks.back().interval = Interval{1, 1};
+  return report;
+}
+
 // A step of 20% at commit 60, on two machines of which one is half as fast.
 History history_with_a_step() {
   History history{.machines = {kMarkedUp, "fast"}, .commit_url = "https://example.invalid/commit/"};
@@ -122,14 +152,14 @@ TEST_CASE("a page of history marks each change at its commit in a browser") {
 
 TEST_CASE("a page of history follows links, Back, ranges and taps in a browser") {
   if (!can_run("chromium") || !can_run("python3")) return;
-  const TemporaryFolder folder;
-  write_file(folder.path() / "page.html", history_html(history_of_a_team()));
-  const Finished finished =
-      run({.arguments = {"python3", "-B", fs::path(PAGE_TESTS) / "history_reader_test.py",
-                         folder.path() / "page.html"},
-           .time_limit = 300});
-  INFO(finished.failure << finished.err);
-  CHECK_THAT(finished.out, has("the page is as expected"));
+  CHECK_THAT(outcome_for_reader(history_html(history_of_a_team()), "history_reader_test.py"),
+             has("the page is as expected"));
+}
+
+TEST_CASE("a report fits narrow windows and works by keyboard in a browser") {
+  if (!can_run("chromium") || !can_run("python3")) return;
+  CHECK_THAT(outcome_for_reader(render_html(report_with_long_names()), "report_reader_test.py"),
+             has("the page is as expected"));
 }
 
 TEST_CASE("a page links only to http") {
