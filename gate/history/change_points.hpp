@@ -1,5 +1,5 @@
 // Where the code changed a benchmark's time, from its times on any machines and from whatever
-// ratios were measured side by side. docs/history.md gives the method and its error rates.
+// ratios were measured side by side. docs/history.md gives the method.
 #pragma once
 
 #include "history/levels.hpp"

@@ -9,6 +9,7 @@ namespace {
 
 // The median of so many figures is steady.
 constexpr std::size_t kEnoughPoints = 15;
+constexpr std::size_t kFewestPoints = 5;
 
 std::size_t first_point_at(const HistorySeries& series, std::size_t commit) {
   return static_cast<std::size_t>(
@@ -31,11 +32,10 @@ std::vector<double> factors_of(const HistorySeries& series, const std::vector<Mo
 
 // The time at point `from`, by those until `to`, and by earlier ones where they are too few.
 double level_at(const HistorySeries& series, const std::vector<double>& factors, std::size_t from,
-                std::size_t to) {
+                std::size_t to, std::size_t enough = kEnoughPoints) {
   std::vector<double> times;
-  const std::size_t start = std::min(from, to - std::min(to, kEnoughPoints));
-  for (std::size_t i = start; i < std::min(std::max(to, start + kEnoughPoints), factors.size());
-       ++i) {
+  const std::size_t start = std::min(from, to - std::min(to, enough));
+  for (std::size_t i = start; i < std::min(std::max(to, start + enough), factors.size()); ++i) {
     times.push_back(series.points[i].adjusted / factors[i] * factors[from]);
   }
   return median(std::move(times));
@@ -112,8 +112,12 @@ void find_changes(HistorySeries& series, const std::vector<PairedRatio>& ratios)
                               after, 1 - step.chance, step.is_paired});
   }
   series.moves = with_small_moves(series.moves, ratios);
+  // Without pairs, a short series may hold a step that it cannot yet prove.
+  const std::size_t enough = series.is_paired
+                                 ? kEnoughPoints
+                                 : std::clamp(points.size() / 2, kFewestPoints, kEnoughPoints);
   series.latest =
-      level_at(series, factors_of(series, series.moves), points.size() - 1, points.size());
+      level_at(series, factors_of(series, series.moves), points.size() - 1, points.size(), enough);
 }
 
 std::vector<double> trend_of(const HistorySeries& series) {

@@ -12,6 +12,10 @@ namespace {
 // Fewer figures on a side than give this say nothing of their machine's noise.
 constexpr double kLeastWeight = 1.5;
 
+// A second test, for a restless series. Distances have heavy tails, so they must show far more.
+constexpr double kRiskByRank = 0.05;
+constexpr double kRiskByDistance = 1e-9;
+
 // One machine's figures before a split and after it, each sorted.
 using Halves = std::array<std::vector<double>, 2>;
 
@@ -176,10 +180,20 @@ class Segmentation {
     for (std::size_t i = 1; i + 1 < edges_.size(); ++i) weigh(i);
     const std::vector<Edge> proposed = edges_;
     while (drop_weak_splits()) continue;
-    const bool is_habit =
-        std::ranges::any_of(edges_, [&](auto& e) { return is_usual(e, proposed); }) &&
-        !stands_out();
+    const bool has_usual =
+        std::ranges::any_of(edges_, [&](auto& edge) { return is_usual(edge, proposed); });
+    if (edges_.size() == 2) return {.is_restless = creeps_};
+    double by_rank = 0;
+    double by_distance = 0;
+    if (has_usual || creeps_) {
+      const Cut clearest = clearest_cut(times_);
+      by_rank = chance_among_own_moves(rank_scores(times_), clearest);
+      by_distance = chance_among_own_moves(distance_scores(times_), clearest);
+    }
+    const bool is_habit = has_usual && std::min(by_rank, by_distance) > kFalseChangeRisk;
     LevelShifts found{.is_restless = is_habit || creeps_};
+    // Where slow spells come at random, a few fall together, and then look like a step.
+    if (found.is_restless && by_rank > kRiskByRank && by_distance > kRiskByDistance) return found;
     for (std::size_t i = 1; i + 1 < edges_.size(); ++i) {
       if (is_habit && is_usual(edges_[i], proposed)) continue;
       found.shifts.push_back({edges_[i].size, std::max(edges_[i].found_by, edges_[i].chance),
@@ -327,22 +341,20 @@ class Segmentation {
     return std::exchange(edges_, kept).size() != kept.size();
   }
 
-  // Whether anything found is more than the series does all the time, its other steps included.
-  bool stands_out() const {
-    for (const Scores& scores : {rank_scores(times_), distance_scores(times_)}) {
-      const Wander wander(scores.values);
-      const auto is_clear = [&](const Cut& cut) {
-        const std::size_t inside = cut.to - cut.from;
-        const double widening = wander.at(std::min(inside, times_.size() - inside));
-        return looks_for(scores, cut) * std::exp(-contrast_of(scores, cut) / widening / 2) <=
-               kFalseChangeRisk;
-      };
-      for (std::size_t i = 1; i + 1 < edges_.size(); ++i) {
-        if (is_clear({0, edges_[i].at}) || is_clear({edges_[i].at, edges_[i + 1].at})) return true;
-      }
-      if (is_clear(clearest_cut(times_))) return true;
+  // That the clearest thing found is no more than the series does all the time, steps included.
+  double chance_among_own_moves(const Scores& scores, const Cut& clearest) const {
+    const Wander wander(scores.values);
+    const auto chance_of = [&](const Cut& cut) {
+      const std::size_t inside = cut.to - cut.from;
+      const double widening = wander.at(std::min(inside, times_.size() - inside));
+      return looks_for(scores, cut) * std::exp(-contrast_of(scores, cut) / widening / 2);
+    };
+    double least = chance_of(clearest);
+    for (std::size_t i = 1; i + 1 < edges_.size(); ++i) {
+      least = std::min(
+          {least, chance_of({0, edges_[i].at}), chance_of({edges_[i].at, edges_[i + 1].at})});
     }
-    return false;
+    return least;
   }
 
   LogTimes times_;

@@ -27,7 +27,11 @@ Permissions::Permissions(const Git& git, const Strings& line,
   if (wanted.empty()) return;
   for (const std::string& commit : line) places_.emplace(commit, places_.size());
   std::string pairs;
-  for (const std::size_t i : wanted) pairs += line[i] + (i > 0 ? " " + line[i - 1] : "") + "\n";
+  for (const std::size_t i : wanted) {
+    const std::optional<std::string> parent =
+        i > 0 ? line[i - 1] : git.answer({"rev-parse", "--verify", "--quiet", line[0] + "^"});
+    if (parent) pairs += line[i] + " " + *parent + "\n";
+  }
   std::string listed;
   try {
     listed = git.output({"diff-tree", "--stdin", "-r", "--no-renames", "--",
@@ -60,8 +64,10 @@ std::string Permissions::reason_for(const Strings& names, const Suspects& suspec
   for (auto at = added_.lower_bound(suspects.first); at != added_.lower_bound(end); ++at) {
     for (const auto& [allowance, reason] : at->second) {
       const auto base = places_.find(allowance.base_commit);
-      const bool covers =
-          at->first <= suspects.last || (base != places_.end() && base->second < suspects.last);
+      // A base that is not on the line lies before its start.
+      const bool is_on_older_base =
+          base == places_.end() ? !allowance.base_commit.empty() : base->second < suspects.last;
+      const bool covers = at->first <= suspects.last || is_on_older_base;
       const std::string& glob = allowance.match;
       if (covers && allowance.counter.empty() &&
           std::ranges::any_of(names, [&](auto& name) { return glob_matches(glob, name); })) {

@@ -9,10 +9,11 @@ namespace {
 
 // Main has the first cases as its reference, and has come to the second.
 void drift_between(const Project& project, const std::string& reference, const std::string& now,
-                   const std::string& policy = "") {
+                   const std::string& policy = "", Strings options = {}) {
   project.start(reference, policy);
   project.cases(now);
-  project.accept({"--reference", "main"}).exits(0);
+  options.insert(options.end(), {"--reference", "main"});
+  project.accept(options).exits(0);
   project.merge();
   project.write("README.md", "harmless");
 }
@@ -107,7 +108,8 @@ TEST_CASE("drift follows aliases and labels, and leaves out what the reference l
   drift_between(project, "old;ms=1\nshape/0;label=a;ms=1\nshape/1;label=b;ms=2\ngone;ms=1",
                 "new;ms=1.5\nshape/0;label=b;ms=2\nshape/1;label=a;ms=1.25\nlater;ms=1",
                 "[[rule]]\nmatch = 'new*'\nalias = 'old*'\n"
-                "[[rule]]\nmatch = 'shape/*'\nidentity = 'label'");
+                "[[rule]]\nmatch = 'shape/*'\nidentity = 'label'",
+                {"--drop", "gone*"});
   const Answer answer = project.check().exits(0);
   CHECK(answer.find("new", "drift")["ratio"].asDouble() == Approx(1.5));
   CHECK(answer.find("shape/a", "drift")["ratio"].asDouble() == Approx(1.25));

@@ -39,6 +39,35 @@ TEST_CASE("two branches that each accept a slowdown and add a benchmark merge") 
   CHECK_THAT(project.accept().exits(0).out, has("up to date"));
 }
 
+TEST_CASE("an accepted mapping merges with another branch's permission") {
+  const Project project;
+  const auto configure = [&](const std::string& column) {
+    project.write("flopgate.toml",
+                  "[[suite]]\nname = 's'\nharness = 'command'\ncommand = 'cat times.csv'\n"
+                  "read = 'csv'\ncase = '{op}'\ntime = '{" +
+                      column + "} us'\n");
+  };
+  configure("mean");
+  project.write("times.csv", "op,mean,least\nadd,5,5\nmul,7,7\n");
+  project.commit();
+  project.shell("git checkout -q -b first");
+  project.accept().exits(0);
+  project.merge();
+  project.shell("git checkout -q -b remapped main");
+  configure("least");
+  project.accept().exits(0);
+  project.commit();
+  project.shell("git checkout -q -b slower main");
+  project.write("times.csv", "op,mean,least\nadd,5,5\nmul,9,9\n");
+  project.accept(slower("mul", "40%", "exact now")).exits(0);
+  project.commit();
+  project.shell("git merge -q -m both remapped");
+  const Answer both = project.check().exits(0);
+  CHECK(both.status_of("add") == "accepted");
+  CHECK_THAT(both.find("mul")["detail"].asString(), has("exact now"));
+  CHECK_THAT(project.accept().exits(0).out, has("up to date"));
+}
+
 TEST_CASE("accept resolves a conflict in old baselines, and keeps both permissions") {
   const Project project;
   project.start("a;ms=1\nb;ms=1");

@@ -226,3 +226,18 @@ TEST_CASE("change points: a time that keeps flipping, or creeps, blames no commi
   CHECK(found.steps.empty());
   CHECK(found.is_restless);
 }
+
+TEST_CASE("change points: slow spells that fall together by chance are no step") {
+  Random random(29);
+  int flagged = 0;
+  for (int trial = 0; trial < 60; ++trial) {
+    std::vector<flopgate::LogTime> times;
+    double level = 0;
+    for (std::size_t commit = 0; commit < 600; ++commit) {
+      if (commit % 5 == 0) level = random.chance(0.08) ? 0.4 : 0;
+      times.push_back({commit, 0, level + 0.02 * random.normal()});
+    }
+    flagged += find_time_steps(times, {}).steps.empty() ? 0 : 1;
+  }
+  CHECK(flagged <= 1);
+}
