@@ -124,12 +124,13 @@ void add_family_steps(Report& report, const Commands& commands) {
 
 std::vector<NextStep> steps_for_drift(const Check& check, const Commands& commands,
                                       const Report& report, const DriftEvidence& drift) {
+  constexpr double kLeastRest = 1.01;
   const std::string move = commands.accept + " --reference " + next_reference(report);
   if (!check.ratio) return {{"to measure from a later commit, commit the result of", move}};
   const std::string filter = " --filter " + only(check);
   std::vector<NextStep> steps = {{"to reproduce it", commands.check + filter}};
   const auto past = drift.past.find(check.id);
-  if (check.commits.empty() && past != drift.past.end() &&
+  if (check.commits.empty() && check.ratio_before > kLeastRest && past != drift.past.end() &&
       past->second.reference != report.base.commit) {
     steps.insert(steps.begin(), {"to have the commits that hold the rest listed here, run",
                                  fmt::format("flopgate record {:.12}..{:.12}{}",
@@ -138,6 +139,22 @@ std::vector<NextStep> steps_for_drift(const Check& check, const Commands& comman
   steps.push_back(
       {"to accept its drift so far, commit the result of", move + " --for " + only(check)});
   return steps;
+}
+
+// Where the change's own slowdown makes the drift, its permission settles both. Moving the
+// reference would settle neither.
+void share_steps_with_drift(Report& report) {
+  std::map<BenchmarkId, NextStep> permissions;
+  for (const Check& check : report.checks) {
+    if (check.metric == Metric::kTime && check.status == Status::kWorse && !check.next.empty())
+      permissions.emplace(check.id, check.next.back());
+  }
+  for (Check& check : report.checks) {
+    if (check.metric == Metric::kDrift && !check.next.empty() && permissions.contains(check.id) &&
+        check.ratio_before && *check.ratio_before <= 1 + check.tolerance.value_or(0)) {
+      check.next = {permissions.at(check.id)};
+    }
+  }
 }
 
 // A benchmark that seems renamed is offered its alias first, and no plain `accept`.
@@ -215,7 +232,9 @@ void add_next_steps(Report& report, const Evidence& evidence) {
                      : steps_for(check, commands, report, evidence.drift, needs_alias);
   }
   add_rename_steps(report, evidence, commands);
-  if (!evidence.sides.are_files) add_family_steps(report, commands);
+  if (evidence.sides.are_files) return;
+  add_family_steps(report, commands);
+  share_steps_with_drift(report);
 }
 
 }  // namespace flopgate

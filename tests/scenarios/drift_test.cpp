@@ -98,7 +98,9 @@ TEST_CASE("permission to be slower covers the drift that it causes") {
   const Project project;
   drift_between(project, "op;ms=1", "op;ms=1");
   project.cases("op;ms=1.3");
-  CHECK(project.check().exits(1).status_of("op", "drift") == "worse");
+  const Json::Value drift = project.check().exits(1).find("op", "drift");
+  CHECK(drift["status"] == "worse");
+  CHECK_THAT(drift["next"][0]["command"].asString(), has("--slower op/manual_time --by 37%"));
   project.accept({"--slower", "op*", "--by", "40%", "--reason", "why"}).exits(0);
   CHECK(project.check().exits(0).status_of("op", "drift") == "accepted");
 }
