@@ -215,7 +215,10 @@ class Importer {
     }
     if (options_.commit_key) throw Error("its context has no {}", *options_.commit_key);
     if (revision.empty()) ask_for_commit(file);
-    return resolved(revision);
+    throw Error(
+        "this repository has no commit '{}', and the file's context names none; fix the name, "
+        "fetch the commit, or use --commit-key",
+        revision);
   }
 
   // The library spares a process for each file.

@@ -123,19 +123,38 @@ struct Likelihood {
 // Of each split near this one, by which side each figure looks like.
 std::vector<Likelihood> likelihoods_near(LogTimes times, std::size_t split) {
   constexpr std::size_t kNear = 300;
+  constexpr std::size_t kFewestToPool = 6;
+  constexpr std::size_t kFewestForShapes = 100;
   constexpr double kMostFromOneFigure = 6;
   constexpr double kSharpness = 1.25;  // a reach grows more slowly than a density falls
   const std::size_t start = split - std::min(split, kNear);
   const std::size_t end = std::min(split + kNear, times.size());
   const auto machines = halves_at(times.subspan(start, end - start), split - start);
+  // Moved onto one level, both sides show the shape of the noise. A step may change that shape too,
+  // which only many figures can tell.
+  const double size = size_of(machines);
+  std::map<std::size_t, std::vector<double>> pooled;
+  for (const auto& [machine, halves] : machines) {
+    std::vector<double>& both = pooled[machine] = halves[0];
+    for (const double after : halves[1]) both.push_back(after - size);
+    std::inplace_merge(both.begin(), both.begin() + std::ssize(halves[0]), both.end());
+  }
   std::vector<Likelihood> all;
   double log = 0;
   for (std::size_t i = start; i < end; ++i) {
     if (i > start && times[i].commit != times[i - 1].commit) all.push_back({i, log});
     const auto own = machines.find(times[i].machine);
-    if (own == machines.end() || weight_of(own->second) < kLeastWeight) continue;
-    const double odds = reach_in(own->second[1], times[i].value, i >= split) /
-                        reach_in(own->second[0], times[i].value, i < split);
+    if (own == machines.end()) continue;
+    const double value = times[i].value;
+    const auto odds_in = [&](const auto& before, const auto& after, double moved) {
+      return reach_in(after, value - moved, i >= split) / reach_in(before, value, i < split);
+    };
+    const Halves& halves = own->second;
+    const std::vector<double>& both = pooled.at(own->first);
+    double odds = both.size() < kFewestToPool ? 1 : odds_in(both, both, size);
+    if (both.size() >= kFewestForShapes && weight_of(halves) >= kLeastWeight) {
+      odds = std::sqrt(odds * odds_in(halves[0], halves[1], 0));
+    }
     log += std::clamp(kSharpness * std::log(odds), -kMostFromOneFigure, kMostFromOneFigure);
   }
   return all;

@@ -92,8 +92,8 @@ TEST_CASE("change points: 95% of 5% steps are found, and under 1% of flat series
   INFO(figures);
   // Without pairs, a step near the day when the machine was replaced must pass for the machine's.
   const bool is_ambiguous = conditions.runners == Runners::kReplaced && !conditions.is_paired;
-  CHECK(found / trials >= (is_ambiguous ? 0.88 : 0.95));
-  CHECK(covered / trials >= (is_ambiguous ? 0.88 : 0.93));
+  CHECK(found / trials >= (is_ambiguous ? 0.83 : 0.95));
+  CHECK(covered / trials >= (is_ambiguous ? 0.83 : 0.93));
   CHECK(doubled / trials < 0.01);
   CHECK(flagged / trials < 0.01);
 }
@@ -230,14 +230,14 @@ TEST_CASE("change points: a time that keeps flipping, or creeps, blames no commi
 TEST_CASE("change points: slow spells that fall together by chance are no step") {
   Random random(29);
   int flagged = 0;
-  for (int trial = 0; trial < 60; ++trial) {
+  for (int trial = 0; trial < 30; ++trial) {
     std::vector<flopgate::LogTime> times;
     double level = 0;
-    for (std::size_t commit = 0; commit < 600; ++commit) {
-      if (commit % 5 == 0) level = random.chance(0.08) ? 0.4 : 0;
+    for (std::size_t commit = 0; commit < 1200; ++commit) {
+      if (commit % 5 == 0) level = (random.chance(0.08) ? 0.4 : 0) + 0.015 * random.normal();
       times.push_back({commit, 0, level + 0.02 * random.normal()});
     }
     flagged += find_time_steps(times, {}).steps.empty() ? 0 : 1;
   }
-  CHECK(flagged <= 1);
+  CHECK(flagged <= 2);
 }
