@@ -1,5 +1,5 @@
-// Measures the change points on real series, shuffled so that no step is true. A long block from
-// after a real step is itself one, so the series are also shuffled without the steps found in them.
+// Measures the change points on real series, shuffled so that no step is true. A long block that
+// was really slower stays so, and counts as a false change here.
 //
 // usage: history_accuracy SERIES.csv [SHUFFLES]
 //
@@ -63,13 +63,6 @@ std::vector<TimeStep> steps_of(const Series& series) {
   return flopgate::find_time_steps(series, {}).steps;
 }
 
-Series without_own_steps(Series series) {
-  for (const TimeStep& step : steps_of(series)) {
-    for (LogTime& time : series) time.value -= time.commit >= step.commit ? step.size : 0;
-  }
-  return series;
-}
-
 void measure(const std::vector<Series>& all, std::size_t block, int shuffles) {
   std::mt19937_64 random(block);
   double trials = 0;
@@ -109,9 +102,5 @@ int main(int count, char** arguments) {
   std::printf("as they are: %zu changes in %zu series\n", changes, all.size());
   const int shuffles = count > 2 ? std::stoi(arguments[2]) : 100;
   for (const std::size_t block : {1, 5, 10, 20}) measure(all, block, shuffles);
-  std::puts("without their own steps:");
-  std::vector<Series> flat;
-  std::ranges::transform(all, std::back_inserter(flat), without_own_steps);
-  measure(flat, 20, shuffles);
   return 0;
 }

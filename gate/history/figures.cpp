@@ -89,8 +89,10 @@ void find_changes(HistorySeries& series, const std::vector<PairedRatio>& ratios)
   for (const HistoryPoint& point : points) {
     times.push_back({point.commit, point.machine, std::log(point.nanoseconds)});
   }
-  const auto [steps, levels, is_restless] = find_time_steps(times, ratios);
-  series.is_restless = is_restless;
+  const TimeSteps found = find_time_steps(times, ratios);
+  const std::vector<TimeStep>& steps = found.steps;
+  const ByMachine& levels = found.levels;
+  series.is_restless = found.is_restless;
   series.is_paired = !ratios.empty();
   for (HistoryPoint& point : points) {
     point.adjusted =

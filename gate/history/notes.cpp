@@ -85,7 +85,7 @@ std::string without_imports_dropped(const std::string& note, const std::string& 
   std::string text = note;
   for (const std::string& line : before) {
     if (import_of(line) && std::ranges::count(kept, line) == 0)
-      text = replace_all(text, line + "\n", "");
+      text = replace_all(text, fmt::format("{}\n", line), "");
   }
   return text;
 }

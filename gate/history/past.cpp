@@ -71,10 +71,11 @@ void add_reasons(const Git& git, History& history) {
     Strings names = series.former_names;
     names.push_back(series.id.name);
     std::size_t next = SIZE_MAX;
-    for (auto change = series.changes.rbegin(); change != series.changes.rend(); ++change) {
-      if (change->ratio() <= 1) continue;
-      change->fate.accepted = permissions.reason_for(names, {change->first, change->last}, next);
-      next = change->commit;
+    for (std::size_t i = series.changes.size(); i > 0; --i) {
+      ChangePoint& change = series.changes[i - 1];
+      if (change.ratio() <= 1) continue;
+      change.fate.accepted = permissions.reason_for(names, {change.first, change.last}, next);
+      next = change.commit;
     }
   }
 }

@@ -30,9 +30,10 @@ std::size_t Wander::widest() const {
 double Wander::swing(std::size_t window) const {
   double squares = 0;
   double count = 0;
-  for (std::size_t i = 0; i + 2 * window < sums_.size(); i += window / 4 + 1, ++count) {
+  for (std::size_t i = 0; i + 2 * window < sums_.size(); i += window / 4 + 1) {
     const double difference = sums_[i + 2 * window] - 2 * sums_[i + window] + sums_[i];
     squares += difference * difference;
+    ++count;
   }
   return count == 0 ? 0 : squares / count / static_cast<double>(2 * window);
 }
