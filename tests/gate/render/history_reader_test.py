@@ -74,15 +74,15 @@ def keeps_the_readout_whole(browser: Browser) -> None:
 
 
 def fits_a_phone(browser: Browser) -> None:
-    browser.call(
-        "Emulation.setDeviceMetricsOverride", width=390, height=844, deviceScaleFactor=2, mobile=True
-    )
+    phone = {"width": 390, "height": 844, "deviceScaleFactor": 2, "mobile": True}
+    browser.call("Emulation.setDeviceMetricsOverride", **phone)
     browser.call("Emulation.setTouchEmulationEnabled", enabled=True)
     legible = "part('.chart text').getBoundingClientRect().height >= 11"
     fits = "[innerWidth, part('#table').scrollWidth <= 390, part('.chart').clientWidth > 340]"
     browser.expect("no scrolling sideways", fits, [390, True, True])
     browser.expect("labels at their full size", legible, True)
-    browser.call("Input.dispatchTouchEvent", type="touchStart", touchPoints=[browser.place(".marker")])
+    finger = browser.place(".marker")
+    browser.call("Input.dispatchTouchEvent", type="touchStart", touchPoints=[finger])
     browser.call("Input.dispatchTouchEvent", type="touchEnd", touchPoints=[])
     browser.expect("a tap reads its commit", texts(".readout code"), ["c000020"])
     browser.expect("and all of it", WHOLE_READOUT, [True, True])
