@@ -78,7 +78,7 @@ class RevisionBuilder {
     built_.head = list_benchmarks(checkouts_.head, config, scope_);
     if (!built_.head.failures.empty()) throw Error("{}", built_.head.failures.front().message);
     for (const Listing::Failure& failure : built_.head.without_device) {
-      built_.notes.push_back("for want of a GPU, " + failure.message);
+      built_.notes.push_back("without a GPU, " + failure.message);
     }
   }
 

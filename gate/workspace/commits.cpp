@@ -99,7 +99,7 @@ std::string require_commit(const Git& git, const std::string& revision) {
   const auto named = git.answer({"rev-parse", "--verify", "--end-of-options", revision});
   const auto id = named ? git.answer({"rev-parse", "--verify", *named + "^{commit}"}) : named;
   if (!id || id->starts_with('^')) {
-    throw Error("this repository has no commit '{}'; mend the name, or fetch it", revision);
+    throw Error("this repository has no commit '{}'; fix the name, or fetch it", revision);
   }
   return *id;
 }

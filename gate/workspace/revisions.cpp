@@ -8,7 +8,7 @@ std::string commit_of_option(const Commits& commits, const std::string& option,
                              const std::string& revision) {
   const auto commit = commits.resolve(revision);
   if (!commit) {
-    throw Error("{} {}: this repository has no such commit; mend the name, or fetch it", option,
+    throw Error("{} {}: this repository has no such commit; fix the name, or fetch it", option,
                 revision);
   }
   return *commit;
