@@ -103,7 +103,7 @@ TEST_CASE("an executable that cannot even start without its device is skipped") 
                                 project.outside("gpu.txt").string() + "'");
   project.write("notes", "harmless");
   CHECK_THAT(project.check().exits(0).out,
-             has("for want of a GPU, suite gpu") && has("libcuda.so.1"));
+             has("without a GPU, suite gpu") && has("libcuda.so.1"));
   project.check({"--suite", "gpu"}).exits(2);
 
   flopgate::write_file(project.outside("gpu.txt"), lines);
