@@ -47,6 +47,12 @@ std::string suite_text(const DraftSuite& suite) {
 }
 
 std::string memory_rule(const DraftSuite& suite) {
+  if (suite.is_memory_slow) {
+    return fmt::format(
+        "\n# The memory of {} is not gated, as that would add minutes to each check.\n"
+        "# To gate some of it, give a rule memory_tolerance = \"5%\".\n",
+        toml_string(suite.target.name));
+  }
   if (suite.memory.empty()) return "";
   Strings each;
   for (const Metric metric : suite.memory)
@@ -112,17 +118,24 @@ bool has_false_count(const Benchmark& benchmark) {
 }
 
 // Those that work for each of its benchmarks: one that cannot be counted would be an error.
-std::vector<Metric> memory_metrics_of(const std::vector<Benchmark>& benchmarks,
-                                      Progress& progress) {
-  std::vector<Metric> metrics(kMemoryMetrics.begin(), kMemoryMetrics.end());
+void try_memory(const std::vector<Benchmark>& benchmarks, DraftSuite& suite, Progress& progress) {
+  constexpr double kMostSeconds = 120;
+  constexpr double kSecondsToTell = 5;
+  const Stopwatch stopwatch;
+  double tried = 0;
+  suite.memory.assign(kMemoryMetrics.begin(), kMemoryMetrics.end());
   for (const Benchmark& benchmark : benchmarks) {
-    if (!benchmark.ran() || metrics.empty()) continue;
+    if (!benchmark.ran() || suite.memory.empty()) continue;
+    const double spent = stopwatch.seconds();
+    suite.is_memory_slow = spent > kSecondsToTell &&
+                           spent * static_cast<double>(benchmarks.size()) > kMostSeconds * tried;
+    if (suite.is_memory_slow) return;
     progress.update("trying the memory of " + benchmark.id.name);
-    metrics = observable_memory(benchmark, metrics.size() > 1);
+    suite.memory = observable_memory(benchmark, suite.memory.size() > 1);
+    ++tried;
     // Its cases share one peak.
-    if (benchmark.shares_launch && !benchmark.program->harness->loop_marks(benchmark)) break;
+    if (benchmark.shares_launch && !benchmark.program->harness->loop_marks(benchmark)) return;
   }
-  return metrics;
 }
 
 // Returns how many of them ran.
@@ -206,7 +219,7 @@ Draft smoke_test(Draft draft, Workspace& workspace, Progress& progress) {
       causes.push_back(listing.failures.front().message);
     }
     const std::size_t of_suite = run_each(listing.benchmarks, suite, progress);
-    if (of_suite > 0) suite.memory = memory_metrics_of(listing.benchmarks, progress);
+    if (of_suite > 0) try_memory(listing.benchmarks, suite, progress);
     ran += of_suite;
     for (const Benchmark& benchmark : listing.benchmarks) {
       if (!benchmark.ran()) causes.push_back(benchmark.id.name + ": " + benchmark.result.message);

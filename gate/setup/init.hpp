@@ -12,6 +12,7 @@ struct DraftSuite {
   Strings cases;                                ///< Those that ran, each with its time.
   std::set<std::string> without_count;          ///< Benchmarks whose `flops` counter is no count.
   std::vector<Metric> memory;                   ///< The metrics that can be taken of it.
+  bool is_memory_slow = false;                  ///< Taking them would hold up every check.
 };
 
 /// The first flopgate.toml of a project.

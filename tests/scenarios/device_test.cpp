@@ -102,8 +102,7 @@ TEST_CASE("an executable that cannot even start without its device is skipped") 
   project.start("cpu;ms=1", "[[suite]]\nname = 'gpu'\nexecutable = '{build}/bench'\nargs = '" +
                                 project.outside("gpu.txt").string() + "'");
   project.write("notes", "harmless");
-  CHECK_THAT(project.check().exits(0).out,
-             has("without a GPU, suite gpu") && has("libcuda.so.1"));
+  CHECK_THAT(project.check().exits(0).out, has("without a GPU, suite gpu") && has("libcuda.so.1"));
   project.check({"--suite", "gpu"}).exits(2);
 
   flopgate::write_file(project.outside("gpu.txt"), lines);

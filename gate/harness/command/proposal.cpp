@@ -82,7 +82,8 @@ std::string proposed_name(const OutputRows& rows) {
       const std::size_t before = distinct(rows, chosen);
       chosen.push_back(field);
       if (distinct(rows, chosen) > before ||
-          (parts.empty() && has_word(field, {"name", "op", "kernel", "benchmark", "case", "test"})))
+          (parts.empty() && !wants_number &&
+           has_word(field, {"name", "op", "kernel", "benchmark", "case", "test"})))
         parts.push_back((wants_number ? printable(field) + ":{" : "{") + printable(field) + "}");
     }
   }
@@ -120,13 +121,17 @@ std::optional<std::string> mapping_for_log(const std::string& text) {
        "{time} {unit}"},
   }};
   for (const auto& [pattern, name, time] : guesses) {
-    const std::size_t rows = regex_rows(text, Pattern(pattern)).size();
-    if (rows == 0) continue;
+    const OutputRows rows = regex_rows(text, Pattern(pattern));
+    // A program may print its settings, such as "0 seconds".
+    const auto is_zero = [](const OutputRow& row) { return number_in(*row.find("time")) == 0.0; };
+    if (std::ranges::all_of(rows, is_zero)) continue;
     return toml_line("read", "regex") + toml_line("pattern", pattern) +
            (name.empty() ? "" : toml_line("case", name)) + toml_line("time", time) +
-           (name.empty() && rows > 2 ? "skip_first = 1 # warm-up\n" : "");
+           (name.empty() && rows.size() > 2 ? "skip_first = 1 # warm-up\n" : "");
   }
-  return std::nullopt;
+  const std::string rate = R"(^.*?\b(?<rate>[0-9.]+) ?[A-Za-z]+/s\b)";
+  if (regex_rows(text, Pattern(rate)).size() != 1) return std::nullopt;
+  return toml_line("read", "regex") + toml_line("pattern", rate) + toml_line("rate", "{rate}");
 }
 
 }  // namespace

@@ -159,6 +159,8 @@ TEST_CASE("the mapping that init proposes reads the output that it was shown") {
       {"completed step: 1, seconds: 9\ncompleted step: 2, seconds: 1\ncompleted step: 3, seconds: "
        "2\n",
        "s=1e+09,2e+09"},
+      {"no_op_offload,n,avg_ns\n0,8,2\n0,16,3\n", "n:8=2 n:16=3"},
+      {"input 9 bytes, 0 seconds\n-1  43332 (2.727) 500.0 MB/s 2712.2 MB/s\n", "s=2e+06"},
       {"step 1 took 4 ms\nstep 2 took 5 ms\n", "s=4e+06,5e+06"},
       {"ADD(f32): 100 runs - 2.5 us/run\nsort 1000   3 ms\n", "ADD(f32)=2500 sort 1000=3e+06"},
   }));
