@@ -1,4 +1,5 @@
-// The functions of a program: what each does, addresses aside, and what must be mended if it moves.
+// The functions of a program: what each does, addresses aside, and what must be patched if it
+// moves.
 #pragma once
 
 #include "layout/elf.hpp"

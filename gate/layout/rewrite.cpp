@@ -31,18 +31,16 @@ class Rewriter {
 
   std::string run(const std::vector<bool>& traps) {
     for (std::size_t i = 0; i < code_.functions.size(); ++i) {
-      if (layout_.places[i] == 0) continue;
       const Function& function = code_.functions[i];
+      // However the old code is reached, it soon leads to the copies.
+      if (function.can_move) patch_in_place(function);
+      if (layout_.places[i] == 0) continue;
       copy(function, layout_.places[i]);
       if (!traps.empty() && traps[i]) set_trap(function, layout_.places[i]);
-      if (!knows_pointers_ && function.can_forward) jump(function.address, layout_.places[i]);
+      if (function.can_forward) jump(function.address, layout_.places[i]);
     }
-    // What stays calls the copies too.
-    for (std::size_t i = 0; i < code_.functions.size(); ++i) {
-      if (layout_.places[i] == 0 && code_.functions[i].can_move) mend_in_place(code_.functions[i]);
-    }
-    mend_tables();
-    if (knows_pointers_) mend_pointers();
+    patch_tables();
+    if (knows_pointers_) patch_pointers();
     write_headers(write_frames());
     return std::move(out_);
   }
@@ -54,8 +52,8 @@ class Rewriter {
                                         : old;
   }
 
-  // Pointers to one function must stay equal. So either all of them lead to the copy, or none does
-  // and the old start jumps there. What lies in a function's middle may be data.
+  // Pointers to one function must stay equal. So either all of them lead to the copy, or all to
+  // the old start. What lies in a function's middle may be data.
   Address pointer_to(Address old) const {
     const std::optional<std::size_t> i = code_.find(old);
     return knows_pointers_ && i && code_.functions[*i].address == old ? moved(old) : old;
@@ -85,7 +83,7 @@ class Rewriter {
     put_distance(from + 1, from + kJumpSize, to);
   }
 
-  void mend(const Reference& reference, Address place) {
+  void patch(const Reference& reference, Address place) {
     const Address target = reference.kind == Reference::Kind::kBranch ? moved(reference.target)
                            : reference.kind == Reference::Kind::kAddress
                                ? pointer_to(reference.target)
@@ -97,7 +95,7 @@ class Rewriter {
     out_.replace(offset_of(place), function.size, file_.loaded(function.address, function.size));
     for (const Reference& reference : function.references) {
       if (reference.kind != Reference::Kind::kShortBranch) {
-        mend(reference, place);
+        patch(reference, place);
         continue;
       }
       put(offset_of(place + reference.field),
@@ -106,9 +104,9 @@ class Rewriter {
     }
   }
 
-  void mend_in_place(const Function& function) {
+  void patch_in_place(const Function& function) {
     for (const Reference& reference : function.references) {
-      if (reference.kind != Reference::Kind::kShortBranch) mend(reference, function.address);
+      if (reference.kind != Reference::Kind::kShortBranch) patch(reference, function.address);
     }
   }
 
@@ -118,7 +116,7 @@ class Rewriter {
     out_.replace(offset_of(place + function.size), kTrapSize, kTrap);
   }
 
-  void mend_tables() {
+  void patch_tables() {
     for (const auto& [address, target, is_relative] : code_.table_entries) {
       const std::size_t offset = offset_of(address);
       if (is_relative)
@@ -127,7 +125,7 @@ class Rewriter {
     }
   }
 
-  void mend_pointers() {
+  void patch_pointers() {
     for (Relocation& relocation : file_.relocations()) {
       if (ELF64_R_TYPE(relocation.r_info) != R_X86_64_RELATIVE) continue;
       put(relocation.offset + offsetof(Elf64_Rela, r_addend), pointer_to(relocation.r_addend));

@@ -73,10 +73,15 @@ Estimate Pairs::estimate(const Band& band, const Risks& risks) const {
   rest.false_alarm *= 1 - kMeanShareOfRisk;
   Estimate estimate = estimate_typical(band, rest);
   if (risks.expects_same && estimate.finding != Finding::kWorse) {
-    const Band half{(1 + band.low) / 2, (1 + band.high) / 2, band.fails_below, band.fails_above};
+    const auto scaled = [&](double factor) {
+      return Band{std::pow(std::max(band.low, 0.0), factor), std::pow(band.high, factor),
+                  band.fails_below, band.fails_above};
+    };
     if (size() < kPairsIfSameCode) {
       estimate.finding = Finding::kUndecided;
-    } else if (estimate.finding == Finding::kUndecided && !half.fails(estimate.ratio)) {
+    } else if (estimate.finding == Finding::kUndecided && !scaled(0.5).fails(estimate.ratio) &&
+               estimate_paired(ratios_, scaled(2), {0}).finding == Finding::kSame) {
+      // A median alone would clear a real slowdown by luck where the noise is large.
       estimate.finding = Finding::kSame;
     }
   }

@@ -120,3 +120,16 @@ TEST_CASE(
   CHECK_THAT(project.check({"--filter", "spins"}).exits(1).out,
              has(can_vary ? "touches 1 of 1" : "only the stack and the heap were moved"));
 }
+
+TEST_CASE("code that only main calls is moved and traced") {
+  if (!is_x86_64()) return;
+  const Project project;
+  write_library(project, "");
+  project.write("main.cpp", "unsigned spin(unsigned); int main() { return spin(1) == 0; }");
+  project.write("flopgate.toml",
+                "[build]\ncommands = ['c++ -O2 -fpie -pie lib.cpp main.cpp -o {build}/bench']\n" +
+                    kMainSuite + "harness = 'command'\nread = 'none'\n[time]\nfloor = '1 s'\n");
+  project.commit();
+  write_library(project, "", "1001");
+  CHECK_THAT(project.check().exits(0).out, has("touches 1 of 1"));
+}

@@ -113,10 +113,18 @@ TEST_CASE(
   std::vector<double> pairs(50);
   for (double& count : pairs)
     count = static_cast<double>(project.gather().benchmarks[0].samples.size());
-  CHECK(flopgate::median(pairs) <= 6);
+  CHECK(flopgate::median(pairs) <= 10);
   project.cases("op;cpu_ms=1.06;noise=0.02");
   for (int check = 0; check < 50; ++check)
     CHECK(verdict_of(judge(project.gather())) == Verdict::kFail);
+}
+
+TEST_CASE("heavy noise seldom clears an untouched benchmark that its data slows") {
+  ScriptedProject project = changed("op;cpu_ms=1;noise=0.15", "op;cpu_ms=1.12;noise=0.15");
+  int cleared = 0;
+  for (int check = 0; check < 60; ++check)
+    cleared += judge(project.gather()).checks.at(0).status == flopgate::Status::kSame ? 1 : 0;
+  CHECK(cleared <= 3);
 }
 
 TEST_CASE("launches in turn that confirm several slowdowns use several cores") {
