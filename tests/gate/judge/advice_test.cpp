@@ -43,11 +43,11 @@ TEST_CASE("the aliases that a report offers pair every renamed benchmark with it
     for (const auto& [from, to] : renames) {
       for (const std::string size : {"8", "64"}) {
         if (random.chance(0.4)) continue;
-        const std::string name = to + (random.chance(0.2) ? "/n:" : "/") + size;
-        base.push_back(from + "/" + size + ";ms=1");
+        const std::string name = fmt::format("{}/{}{}", to, random.chance(0.2) ? "n:" : "", size);
+        base.push_back(fmt::format("{}/{};ms=1", from, size));
         head.insert(head.begin() + random.between(0, static_cast<int>(head.size())),
                     name + ";ms=1");
-        former[name] = from + "/" + size;
+        former[name] = fmt::format("{}/{}", from, size);
       }
     }
     ScriptedProject project;
