@@ -45,7 +45,7 @@ std::optional<std::array<std::string, 2>> sides_of_conflict(const std::string& t
 }
 
 TomlTable open_versioned(const std::string& text, const std::string& file, Strings keys) {
-  const TomlTable top = TomlTable::parse(text, file);
+  TomlTable top = TomlTable::parse(text, file);
   const std::int64_t format = top.required(&TomlTable::integer, "format");
   if (format != kFormat) {
     top.fail("format", fmt::format("this flopgate reads format {}, not {}{}", kFormat, format,

@@ -16,9 +16,11 @@ Settings settings_of(const Rule& rule) {
   if (rule.tolerance) settings["tolerance"] = format_percent(*rule.tolerance);
   if (rule.floor_nanoseconds) settings["floor"] = format_nanoseconds(*rule.floor_nanoseconds);
   if (rule.claim_tolerance) settings["claim_tolerance"] = format_percent(*rule.claim_tolerance);
-  if (rule.advisory) settings["advisory"] = *rule.advisory ? "true" : "false";
-  if (rule.gpu) settings["gpu"] = *rule.gpu ? "true" : "false";
-  if (rule.vary_layout) settings["vary_layout"] = *rule.vary_layout ? "true" : "false";
+  for (const auto& [name, flag] : {std::pair{"advisory", rule.advisory},
+                                   {"gpu", rule.gpu},
+                                   {"vary_layout", rule.vary_layout}}) {
+    if (flag) settings[name] = fmt::format("{}", *flag);
+  }
   if (rule.method) settings["method"] = name_of(*rule.method);
   if (rule.warm_up_seconds) settings["warm_up"] = fmt::format("{:g} s", *rule.warm_up_seconds);
   if (rule.executed) {

@@ -32,7 +32,7 @@ void edit_file(const Project& project, const std::string& path, const std::strin
 
 // TORCH_PYTHON or JAX_PYTHON.
 std::optional<std::string> python_in(const char* variable) {
-  const auto python = flopgate::environment_value(variable);
+  auto python = flopgate::environment_value(variable);
   if (!python) WARN("TEST SKIPPED: " << variable << " is not set");
   return python;
 }

@@ -26,13 +26,13 @@ constexpr auto kVisionKeys = std::to_array<DescriptionKey>({
 
 constexpr auto kLayerKeys = std::to_array<DescriptionKey>({
     {"heads", kOrZero}, {"kv_heads", kSize, "heads"}, {"head_dim", kSize, "heads"},
-    {"value_dim", kSize, "heads"}, {"values", kWord, "heads"}, {"query_rank", kSize, "heads"},
+    {"value_dim", kSize, "heads"}, {"values", kText, "heads"}, {"query_rank", kSize, "heads"},
     {"kv_rank", kSize, "heads"}, {"rope_dim", kOrZero, "kv_rank"}, {"output_rank", kSize, "heads"},
     {"output_groups", kSize, "output_rank"}, {"gate_width", kSize, "heads"},
     {"causal", kOnOrOff, "heads"}, {"window", kSize, "heads"}, {"chunk", kSize, "heads"},
     {"compress", kSize, "heads"}, {"top_keys", kSize, "heads"}, {"block", kSize, "top_keys"},
     {"index_heads", kSize, "top_keys"}, {"index_dim", kSize, "index_heads"},
-    {"recurrent", kWord}, {"state_heads", kSize, "recurrent"},
+    {"recurrent", kText}, {"state_heads", kSize, "recurrent"},
     {"state_key_heads", kSize, "recurrent"}, {"state_key_dim", kSize, "recurrent"},
     {"state_value_dim", kSize, "recurrent"}, {"state_rank", kSize, "recurrent"},
     {"conv_kernel", kSize, "recurrent"},

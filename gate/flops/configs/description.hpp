@@ -14,7 +14,7 @@ struct DescriptionKey {
     kOrZero,   ///< A size for which zero says something.
     kOn,       ///< False unless it is given.
     kOnOrOff,  ///< A flag for which false says something.
-    kWord,
+    kText,
   };
 
   std::string_view name;

@@ -19,7 +19,7 @@ std::string lines_for(std::span<const DescriptionKey> keys, const Family& family
       continue;
     const RuleValue value = values.value(std::string(key.name));
     const bool is_flag = key.type == DescriptionKey::kOn || key.type == DescriptionKey::kOnOrOff;
-    const bool is_size = !is_flag && key.type != DescriptionKey::kWord;
+    const bool is_size = !is_flag && key.type != DescriptionKey::kText;
     const bool is_set = is_size ? values.number(value) != 0 : values.is_true(value);
     if (is_set) set.insert(key.name);
     if (!is_set && key.type != DescriptionKey::kOrZero && key.type != DescriptionKey::kOnOrOff)

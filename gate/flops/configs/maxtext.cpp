@@ -38,11 +38,12 @@ std::optional<YamlFile> find_near(const ConfigPath& file, const std::string& nam
   return std::nullopt;
 }
 
-ConfigKeys with_bases(YamlFile file, const ModelOptions& options, int depth = 0) {
+ConfigKeys with_bases(const YamlFile& file, const ModelOptions& options, int depth = 0) {
   const std::string name = scalar_at(file.keys, "base_config");
   if (name.empty()) {
-    for (auto& [key, value] : file.keys) value.is_stock = file.path.stem() == "base";
-    return file.keys;
+    ConfigKeys own = file.keys;
+    for (auto& [key, value] : own) value.is_stock = file.path.stem() == "base";
+    return own;
   }
   if (depth == kMostBases) throw Error("base_config: more than {} files, or a circle", kMostBases);
   const std::optional<YamlFile> base = find_near(file.path, name, options);
