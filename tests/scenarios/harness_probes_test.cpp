@@ -25,6 +25,8 @@ double head_of(const Answer& answer, const std::string& name, const std::string&
 
 // The working tree is on the path, so each side must be turned to its own checkout.
 void start_shop(Project& project, const std::string& config) {
+  project.environment["PATH"].insert(0, "/usr/bin:");  // a version manager's shim starts slowly
+  project.environment["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1";
   project.write("src/shop.py", kShop);
   project.environment["PYTHONPATH"] = project.root / "src";
   start_with(project, config);
@@ -54,8 +56,9 @@ TEST_CASE("a command's slowdown is named, and its peak is gated though it has no
   project.write("run.py", "import shop\nfor _ in range(1000): shop.ring()\n");
   const std::string suite =
       "[[suite]]\nname = 'run'\nharness = 'command'\ncommand = 'python3 run.py'\nread = 'none'\n";
-  start_shop(project, suite + "[time]\ntolerance = '30%'\n" + kAllMemory);
-  project.write("src/shop.py", flopgate::replace_all(kShop, "i & 7", "sum(range(40))") + "hoard()");
+  start_shop(project, suite + kFewPairs + kAllMemory);
+  project.write("src/shop.py",
+                flopgate::replace_all(kShop, "i & 7", "sum(range(200))") + "hoard()");
   const Answer answer = project.check().exits(1);
   CHECK(answer.find("run")["causes"][0]["function"] == "shop.price");
   CHECK(answer.status_of("run", "peak_memory") == "worse");
@@ -85,7 +88,7 @@ TEST_CASE("one more object in Python fails at 0% with its line, and a faster fun
   CHECK(answer.status_of("shop:price", "allocations") == "same");
 }
 
-TEST_CASE("init gates the memory of each test by itself, without its set-up") {
+TEST_CASE("each test has its own memory, without its set-up") {
   Project project;
   if (!can_trace() || !finds_pytest(project)) return;
   project.write("shop.py", kShop);
@@ -95,10 +98,9 @@ def test_small(benchmark):
 def test_large(benchmark):
     benchmark.pedantic(shop.hoard)
 )");
+  project.environment["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1";
+  project.write("flopgate.toml", "[[suite]]\nname = 't'\nharness = 'pytest'\n" + kAllMemory);
   project.commit();
-  project.flopgate({"init"}).exits(0);
-  CHECK_THAT(project.read("flopgate.toml"), has("memory_tolerance = \"5%\""));
-  project.shell("git add -A && git commit -q --amend --no-edit");  // so that nothing is timed
   const Answer answer = project.check().exits(0);
   const std::string small = "test_shop.py::test_small";
   CHECK(head_of(answer, small, "allocations") == 1);

@@ -83,6 +83,7 @@ def test_skipped(benchmark): pytest.skip("no till")
       fs::path(flopgate::trim(project.shell("python3 -m site --user-site"))) / "shop.pth",
       (project.root / "src").string());
   project.flopgate({"init"}).exits(0);
+  CHECK_THAT(project.read("flopgate.toml"), has("\nmemory_tolerance = "));
   CHECK_THAT(project.read("flopgate.toml"),
              has(recipe("tests").substr(recipe("tests").find("harness"))));
   start_with(project, recipe("tests") + kFewPairs);

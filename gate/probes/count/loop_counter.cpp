@@ -20,9 +20,11 @@ enum SystemCall : Word { kClose = 3, kMmap = 9, kRestart = 219, kMemfdCreate = 3
 
 Word find_system_call(AddressSpace& memory) {
   const auto& all = memory.read_mappings();
-  for (auto code = all.rbegin(); code != all.rend(); ++code) {
-    const std::size_t at = memory.bytes_at(code->start, code->end - code->start).find("\x0f\x05");
-    if (at != std::string::npos) return code->start + at;
+  // From the last: the kernel's own page and the loader are small, and have one.
+  for (std::size_t i = all.size(); i-- > 0;) {
+    const std::size_t at =
+        memory.bytes_at(all[i].start, all[i].end - all[i].start).find("\x0f\x05");
+    if (at != std::string::npos) return all[i].start + at;
   }
   throw Error("it is no x86-64 program");
 }

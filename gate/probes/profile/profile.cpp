@@ -95,7 +95,7 @@ void profile_pair(BenchmarkPair& pair, double ratio, Places& places) {
       (pair.shares_core || std::max(pair.base->most_threads, pair.head->most_threads) <= 1);
   SideProfile base(*pair.base, *pair.head);
   SideProfile head(*pair.head, *pair.base);
-  for (double rounds = 1;; ++rounds) {
+  for (int rounds = 1;; ++rounds) {
     base.start(seconds, at_once ? kProfileSeconds : kProfileSeconds / 2);
     if (!at_once) base.finish(places);
     head.start(seconds, at_once ? kProfileSeconds : kProfileSeconds / 2);

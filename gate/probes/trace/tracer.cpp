@@ -41,6 +41,24 @@ bool is_named(std::string_view symbol, const std::string& mark) {
   return !contains(symbol, ".") && readable_name(symbol).starts_with(mark);
 }
 
+// By name; a plan's has the argument that holds the iterations.
+using WantedMarks = std::multimap<std::string, std::pair<Mark, int>>;
+
+void add_marks(const AddressSpace::CodeMapping& code, const WantedMarks& wanted, Image& image) {
+  std::set<std::string> clues;
+  for (const auto& [name, mark] : wanted) clues.insert(last_name_in(name));
+  for (const FunctionSymbol& symbol : code.file->functions()) {
+    const auto is_clue = [&](const std::string& clue) { return contains(symbol.name, clue); };
+    if (std::ranges::none_of(clues, is_clue)) continue;
+    const std::optional<Word> offset = code.file->offset_of(symbol.address);
+    for (const auto& [name, mark] : wanted) {
+      if (!offset || !is_named(symbol.name, name)) continue;
+      image.marks.emplace(mark.first, code.start + *offset - code.offset);
+      if (mark.first == Mark::kPlan) image.plan_argument = mark.second;
+    }
+  }
+}
+
 Word entry_point_of(pid_t id) {
   const std::string all = read_file(fmt::format("/proc/{}/auxv", id));
   for (std::size_t at = 0; at + sizeof(Elf64_auxv_t) <= all.size(); at += sizeof(Elf64_auxv_t)) {
@@ -247,28 +265,16 @@ void Tracer::reach_mark(Thread& thread, Mark mark, Registers registers) {
 void Tracer::find_marks(Image& image) const {
   if (!orders_.marks || image.is_launcher) return;
   const LoopMarks& marks = *orders_.marks;
-  std::multimap<std::string, std::pair<Mark, int>> wanted = {
-      {marks.start, {Mark::kStart, 0}},        {marks.resume, {Mark::kResume, 0}},
-      {marks.pause, {Mark::kPause, 0}},        {marks.finish, {Mark::kFinish, 0}},
-      {marks.next_case, {Mark::kNextCase, 0}}, {marks.label, {Mark::kLabel, 0}},
-      {"_dl_debug_state", {Mark::kLoader, 0}}};
+  WantedMarks wanted = {{marks.start, {Mark::kStart, 0}},        {marks.resume, {Mark::kResume, 0}},
+                        {marks.pause, {Mark::kPause, 0}},        {marks.finish, {Mark::kFinish, 0}},
+                        {marks.next_case, {Mark::kNextCase, 0}}, {marks.label, {Mark::kLabel, 0}},
+                        {"_dl_debug_state", {Mark::kLoader, 0}}};
   for (const auto& [name, argument] : marks.plans) wanted.insert({name, {Mark::kPlan, argument}});
   wanted.erase("");
-  std::set<std::string> clues;
-  for (const auto& [name, mark] : wanted) clues.insert(last_name_in(name));
   for (const AddressSpace::CodeMapping& code : image.memory.read_mappings()) {
     if (code.file == nullptr || image.has_loop() || !image.searched.insert(code.file).second)
       continue;
-    for (const FunctionSymbol& symbol : code.file->functions()) {
-      const auto is_clue = [&](const std::string& clue) { return contains(symbol.name, clue); };
-      if (std::ranges::none_of(clues, is_clue)) continue;
-      const std::optional<Word> offset = code.file->offset_of(symbol.address);
-      for (const auto& [name, mark] : wanted) {
-        if (!offset || !is_named(symbol.name, name)) continue;
-        image.marks.emplace(mark.first, code.start + *offset - code.offset);
-        if (mark.first == Mark::kPlan) image.plan_argument = mark.second;
-      }
-    }
+    add_marks(code, wanted, image);
   }
   // Such a loop's end is known once it starts.
   if (marks.finish.empty() && image.marks.contains(Mark::kPause))
