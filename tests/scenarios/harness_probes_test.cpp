@@ -57,9 +57,9 @@ TEST_CASE("a command's slowdown is named, and its peak is gated though it has no
   const std::string suite =
       "[[suite]]\nname = 'run'\nharness = 'command'\ncommand = 'python3 run.py'\nread = 'none'\n";
   start_shop(project, suite + kFewPairs + kAllMemory);
-  project.write("src/shop.py",
-                flopgate::replace_all(kShop, "i & 7", "sum(range(200))") + "hoard()");
+  project.write("src/shop.py", flopgate::replace_all(kShop, "i & 7", "sum(range(80))") + "hoard()");
   const Answer answer = project.check().exits(1);
+  INFO(answer.out);
   CHECK(answer.find("run")["causes"][0]["function"] == "shop.price");
   CHECK(answer.status_of("run", "peak_memory") == "worse");
 

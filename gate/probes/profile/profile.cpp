@@ -13,7 +13,9 @@ namespace {
 constexpr std::size_t kMostProfiled = 5;
 // For both sides. Looking up names and lines comes on top.
 constexpr double kProfileSeconds = 4;
-constexpr std::size_t kFewestSamples = 30;
+constexpr std::size_t kFewestSamples = 10;
+// The tracer ends it as soon as it has enough, which takes longer on a busy machine.
+constexpr double kLeastSecondsAsked = 1.5;
 
 double iteration_seconds(const Benchmark& side) {
   const Run& run = side.result.runs.front();
@@ -39,7 +41,9 @@ class SideProfile {
     if (const auto marks = side_.program->harness->loop_marks(side_))
       most_seconds += marks->seconds_before;
     launch_.emplace(
-        side_, LaunchOptions{.min_seconds = seconds, .purpose = Purpose::kProfile},
+        side_,
+        LaunchOptions{.min_seconds = std::max(seconds, kLeastSecondsAsked),
+                      .purpose = Purpose::kProfile},
         trace::Orders{
             .task = trace::Task::kSamples, .enough_seconds = enough, .most_seconds = most_seconds});
   }
@@ -63,10 +67,10 @@ class SideProfile {
     return seconds_ < (includes_set_up_ ? seconds : seconds / 4);
   }
 
-  bool has_enough() const { return samples_ >= kFewestSamples; }
+  bool has_enough() const { return samples_ >= 10 * kFewestSamples; }
 
   CallProfile profile() const {
-    if (!has_enough()) throw Error("it runs too briefly to be sampled");
+    if (samples_ < kFewestSamples) throw Error("it runs too briefly to be sampled");
     CallProfile all = sum_.profile();
     for (CallStack& stack : all.stacks) stack.amount /= launches_;
     all.samples = samples_;
@@ -102,9 +106,9 @@ void profile_pair(BenchmarkPair& pair, double ratio, Places& places) {
     if (at_once) base.finish(places);
     head.finish(places);
     const double after_another = stopwatch.seconds() * (rounds + 1) / rounds;
-    if ((base.has_enough() && !head.wants_more(seconds)) || after_another > kProfileSeconds ||
-        (after_another > 6 * seconds && base.has_enough() && head.has_enough()))
-      break;
+    const bool is_done = base.has_enough() && head.has_enough() &&
+                         (!head.wants_more(seconds) || after_another > 6 * seconds);
+    if (is_done || after_another > kProfileSeconds) break;
   }
   CallProfile before = base.profile();
   pair.head->profiles[Metric::kTime] = head.profile();

@@ -12,6 +12,7 @@ namespace flopgate::trace {
 namespace {
 
 constexpr double kMeanInterval = 300e-6;
+constexpr std::size_t kEnoughSamples = 100;
 constexpr std::size_t kMostThreadsAtOnce = 4;
 // Stopping at pauses that come quicker than this would leave little else to sample.
 constexpr double kShortestStretch = 200e-6;
@@ -107,8 +108,9 @@ class StackSampler : public Tracer {
       if (has_ended()) return;
       sample_moment(random, end);
       trace_.ran_out = !has_ended() && monotonic_seconds() > end;
-      if (trace_.ran_out || (loops_ > 0 && sampled_seconds_ > orders_.enough_seconds))
-        end_program();
+      const bool has_enough =
+          sampled_seconds_ > orders_.enough_seconds && samples_.size() >= kEnoughSamples;
+      if (trace_.ran_out || (loops_ > 0 && has_enough)) end_program();
     }
   }
 
