@@ -65,7 +65,7 @@ std::optional<std::string> Commits::resolve(const std::string& revision) const {
 
 std::optional<std::string> Commits::merge_base(const std::string& a, const std::string& b) const {
   if (!library_) return git_.answer({"merge-base", a, b});
-  const auto id = [&](auto& name) {
+  const auto id = [&](const std::string& name) {
     return *git_object_id(get_commit(library_.get(), name).get());
   };
   const git_oid first = id(a);
