@@ -111,8 +111,11 @@ bool has_false_count(const Benchmark& benchmark) {
   const auto& counters = benchmark.result.runs.front().counters;
   if (!counters.contains(counter)) return false;
   if (!Count::from_double(counters.at(counter))) return true;
-  const Result brief = run_once(benchmark, {.min_seconds = kOneIteration});
-  return std::ranges::any_of(brief.runs, [&](const Run& run) {
+  // A benchmark with a clock of its own has run only one iteration so far.
+  LaunchOptions options;
+  if (benchmark.result.runs.front().iterations > 1) options.min_seconds = kOneIteration;
+  const Result other = run_once(benchmark, options);
+  return std::ranges::any_of(other.runs, [&](const Run& run) {
     return !run.counters.contains(counter) || run.counters.at(counter) != counters.at(counter);
   });
 }
