@@ -1,4 +1,4 @@
-// The manual: its tutorial and its links.
+// The manual: its tutorial, its links and the messages that it explains.
 #include <regex>
 
 #include "scenarios/support/project.hpp"
@@ -6,7 +6,7 @@
 namespace {
 
 std::vector<fs::path> pages_of_the_manual() {
-  std::vector<fs::path> pages = {SOURCE_TREE "/README.md"};
+  std::vector<fs::path> pages = {SOURCE_TREE "/README.md", SOURCE_TREE "/CONTRIBUTING.md"};
   for (const fs::path page : fs::directory_iterator(SOURCE_TREE "/docs")) {
     if (page.extension() == ".md") pages.push_back(page);
   }
@@ -52,4 +52,18 @@ TEST_CASE("every link in the manual leads to a file and a heading") {
       if (found->length(2) > 0) CHECK(has_heading(target, found->str(2)));
     }
   }
+}
+
+TEST_CASE("the messages that the manual explains are in the program") {
+  const std::string program = flopgate::read_file(FLOPGATE);
+  const std::string page = flopgate::read_file(SOURCE_TREE "/docs/troubleshooting.md");
+  const std::regex message("\n\\| `([^`]+)`");
+  int messages = 0;
+  for (std::sregex_iterator found(page.begin(), page.end(), message), end; found != end; ++found) {
+    INFO(found->str(1));
+    // That one is git's own.
+    CHECK((found->str(1) == "dubious ownership" || flopgate::contains(program, found->str(1))));
+    ++messages;
+  }
+  CHECK(messages > 10);
 }
