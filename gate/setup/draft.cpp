@@ -38,7 +38,7 @@ std::string as_comment(const std::string& text) {
 std::string suite_text(const DraftSuite& suite) {
   std::string text = suite.target.text();
   if (suite.excluded.empty()) return text;
-  text += "# These did not run, and are not gated. Mend each, and take it off the list.\n";
+  text += "# These did not run, and are not gated. Fix each, and take it off the list.\n";
   text += "exclude = [\n";
   for (const auto& [name, why] : suite.excluded) {
     text += fmt::format("  {}, {}", toml_string(glob_escape(name)), as_comment(why));

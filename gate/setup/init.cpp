@@ -52,7 +52,7 @@ void note_gaps(const Draft& draft, Initialised& done) {
   note_first_few("these targets are not gated; to gate one, add it to flopgate.toml:", targets,
                  done);
   note_first_few(
-      "these benchmarks do not run, so flopgate.toml excludes them; mend them:", excluded, done);
+      "these benchmarks do not run, so flopgate.toml excludes them; fix them:", excluded, done);
   note_first_few(
       "these have a `flops` counter that is no count, so a rule in flopgate.toml ignores it:",
       without_count, done);
@@ -131,7 +131,7 @@ void write_workflows(const fs::path& root, const InitOptions& options, Strings p
   if (!branch && checked_out_commit(root)) {
     done.notes.push_back(fmt::format(
         "it cannot tell which branch is the default one, and a check needs to: run git remote "
-        "set-head origin --auto. If it is not {}, mend `branches:` in the workflow",
+        "set-head origin --auto. If it is not {}, fix `branches:` in the workflow",
         settings.default_branch));
   }
 }
@@ -174,7 +174,7 @@ void write_config_and_workflows(const fs::path& root, const InitOptions& options
   } catch (const Error& error) {
     // The remedy is often an argument or a variable, which needs the file to stand in.
     write_all(discovery.draft);
-    throw Error("{}\nMend that, or {}, and run `flopgate init` again for the baselines",
+    throw Error("{}\nFix that, or {}, and run `flopgate init` again for the baselines",
                 error.what(), kConfigFile);
   }
   write_all(*tested);
@@ -197,7 +197,7 @@ void write_first_baselines(const fs::path& root, Initialised& done) {
     const Accepted accepted = run_accept(options);
     done.written.insert(done.written.end(), accepted.files.begin(), accepted.files.end());
   } catch (const Error& error) {
-    throw Error("{}\nMend that, and run `flopgate init` again for the baselines", error.what());
+    throw Error("{}\nFix that, and run `flopgate init` again for the baselines", error.what());
   }
 }
 
