@@ -71,9 +71,8 @@ std::optional<std::string> fetch_their_notes(const Git& git, const std::string& 
     return theirs;
   }
   // The empty refmap keeps a configured refspec from overwriting our notes.
-  git.output({"fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-auto-gc",
-              "--no-write-fetch-head", "--no-filter", "--no-prune", "--refmap=", "--", remote,
-              fmt::format("+{}:{}", kNotesRef, kFetchedNotesRef)});
+  git.fetch({"--no-filter", "--no-prune", "--refmap=", "--", remote,
+             fmt::format("+{}:{}", kNotesRef, kFetchedNotesRef)});
   return ref_target(git, kFetchedNotesRef);
 }
 

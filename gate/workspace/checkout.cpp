@@ -141,9 +141,10 @@ void lend_history(const fs::path& folder, const fs::path& root,
   const fs::path own = folder / ".git";
   const fs::path common = user.path("--git-common-dir");
   remove_tree(own);
-  Git{folder, {{"GIT_DEFAULT_REF_FORMAT", "files"}}}.output(
-      {"init", "--quiet", "--template=",
-       "--object-format=" + user.answer({"rev-parse", "--show-object-format"}).value_or("sha1")});
+  // Variables, as an older git refuses the options.
+  const std::string hash = user.answer({"rev-parse", "--show-object-format"}).value_or("sha1");
+  Git{folder, {{"GIT_DEFAULT_REF_FORMAT", "files"}, {"GIT_DEFAULT_HASH", hash}}}.output(
+      {"init", "--quiet", "--template="});
   write_file(own / "objects/info/alternates", (common / "objects").string() + "\n");
   write_file(own / "packed-refs",
              user.output({"for-each-ref", "--format=%(objectname) %(refname)", "refs/tags"}));

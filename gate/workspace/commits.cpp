@@ -56,8 +56,7 @@ Commits::Commits(const fs::path& root) : git_{root} {
 }
 
 std::optional<std::string> Commits::resolve(const std::string& revision) const {
-  if (!library_)
-    return git_.answer({"rev-parse", "--verify", "--end-of-options", revision + "^{commit}"});
+  if (!library_) return git_.resolve(revision + "^{commit}");
   const GitObject commit = find_commit(library_.get(), revision);
   if (!commit) return std::nullopt;
   return git_oid_tostr_s(git_object_id(commit.get()));
@@ -96,7 +95,7 @@ std::optional<std::string> Commits::first_parent(const std::string& commit) cons
 
 std::string require_commit(const Git& git, const std::string& revision) {
   // In two steps, as a suffix would become part of the text that :/TEXT looks for.
-  const auto named = git.answer({"rev-parse", "--verify", "--end-of-options", revision});
+  const auto named = git.resolve(revision);
   const auto id = named ? git.answer({"rev-parse", "--verify", *named + "^{commit}"}) : named;
   if (!id || id->starts_with('^')) {
     throw Error("this repository has no commit '{}'; fix the name, or fetch it", revision);

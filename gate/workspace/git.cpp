@@ -3,6 +3,7 @@
 #include <boost/archive/iterators/base64_from_binary.hpp>
 #include <boost/archive/iterators/transform_width.hpp>
 #include <cstdlib>
+#include <cstring>
 
 #include "text/glob.hpp"
 #include "workspace/commits.hpp"
@@ -73,6 +74,23 @@ std::optional<std::string> Git::answer(const Strings& arguments) const {
   return without_line_feed(finished.out);
 }
 
+std::optional<std::string> Git::resolve(const std::string& revision) const {
+  // rev-parse has --end-of-options only since git 2.30.
+  if (revision.starts_with('-')) return std::nullopt;
+  return answer({"rev-parse", "--verify", revision});
+}
+
+void Git::fetch(const Strings& arguments) const {
+  // Ubuntu 20.04's git 2.25 must write FETCH_HEAD, and its default protocol fetches only refs'
+  // tips.
+  static const bool is_recent = strverscmp(output({"version"}).c_str(), "git version 2.29") > 0;
+  Strings all = {"fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-auto-gc"};
+  all.emplace_back(is_recent ? "--no-write-fetch-head" : "--append");
+  if (!is_recent) all.insert(all.begin(), {"-c", "protocol.version=2"});
+  append(all, arguments);
+  output(all);
+}
+
 fs::path Git::path(const std::string& question) const {
   return fs::weakly_canonical(folder / without_line_feed(output({"rev-parse", question})));
 }
@@ -99,11 +117,11 @@ Environment environment_without_git() {
 
 Git with_login(Git git, const std::string& server_url, const std::string& login) {
   if (server_url.empty()) return git;
-  std::size_t count =
-      std::strtoul(environment_value("GIT_CONFIG_COUNT").value_or("0").c_str(), nullptr, 10);
+  // As `git -c` passes settings on. Before 2.31, git ignores GIT_CONFIG_COUNT.
+  std::string settings = environment_value("GIT_CONFIG_PARAMETERS").value_or("");
   const auto configure = [&](const std::string& key, const std::string& value) {
-    git.extra_environment[fmt::format("GIT_CONFIG_KEY_{}", count)] = key;
-    git.extra_environment[fmt::format("GIT_CONFIG_VALUE_{}", count++)] = value;
+    if (!settings.empty()) settings += ' ';
+    settings += "'" + replace_all(key + "=" + value, "'", "'\\''") + "'";
   };
   const std::string header = "http." + server_url + "/.extraheader";
   configure(header, "");  // Drops those before it: a server may refuse a request with two.
@@ -112,7 +130,7 @@ Git with_login(Git git, const std::string& server_url, const std::string& login)
   std::string host = replace_all(replace_all(server_url, "https://", ""), "http://", "");
   host = host.substr(0, host.find_first_of(":/"));
   configure("url." + server_url + "/.insteadOf", "git@" + host + ":");
-  git.extra_environment["GIT_CONFIG_COUNT"] = std::to_string(count);
+  git.extra_environment["GIT_CONFIG_PARAMETERS"] = settings;
   return git;
 }
 
@@ -149,9 +167,7 @@ std::string Remote::fetch_branch(const std::string& name) const {
 }
 
 std::string Remote::fetch_revision(const std::string& revision) const {
-  const auto commit_of = [&](const std::string& name) {
-    return git_.answer({"rev-parse", "--verify", "--end-of-options", name + "^{commit}"});
-  };
+  const auto commit_of = [&](const std::string& name) { return git_.resolve(name + "^{commit}"); };
   if (is_commit_id(revision)) {
     fetch_commit(revision);
     return revision;
@@ -223,13 +239,11 @@ std::size_t Remote::count(const Strings& revisions) const {
 }
 
 void Remote::fetch(const Strings& wanted, std::size_t depth) const {
-  Strings arguments = {"fetch",        "--quiet",
-                       "--no-tags",    "--no-recurse-submodules",
-                       "--no-auto-gc", "--no-write-fetch-head"};
+  Strings arguments;
   if (is_shallow()) arguments.push_back(fmt::format("--depth={}", depth));
   arguments.emplace_back("origin");
   arguments.insert(arguments.end(), wanted.begin(), wanted.end());
-  git_.output(arguments);
+  git_.fetch(arguments);
 }
 
 }  // namespace flopgate

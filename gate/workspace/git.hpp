@@ -16,6 +16,12 @@ struct Git {
   /// Its output without the final line feed, or nothing if it fails.
   std::optional<std::string> answer(const Strings& arguments) const;
 
+  /// The id of the object that a revision names, or nothing.
+  std::optional<std::string> resolve(const std::string& revision) const;
+
+  /// Runs a quiet `git fetch` of no tags and no submodules, which keeps what FETCH_HEAD names.
+  void fetch(const Strings& arguments) const;
+
   /// The absolute path that `git rev-parse` gives for a question such as --git-common-dir.
   fs::path path(const std::string& question) const;
 };
