@@ -195,6 +195,8 @@ class Rewriter {
       put(file_.header.e_phoff + i * sizeof(Elf64_Phdr), segments[i]);
 
     Elf64_Ehdr header = file_.header;
+    // Or main, and all that it calls directly, would run where it was built.
+    header.e_entry = moved(header.e_entry);
     header.e_shoff = header.e_shnum = header.e_shstrndx = 0;
     put(0, header);
   }

@@ -90,6 +90,25 @@ TEST_CASE(
   CHECK(places_in_line.size() == 4);
 }
 
+TEST_CASE("main, and what it calls directly, run in their new places") {
+  const std::string linking = GENERATE("-pie", "-no-pie", "-static", "-static-pie");
+  INFO(linking);
+  const TemporaryFolder folder;
+  const fs::path program = folder.path() / "a.out";
+  write_file(folder.path() / "a.c",
+             "int work(int n) { return n + 6; }\nint main(int n) { return work(n); }");
+  REQUIRE(run({{"cc", "-fPIE", "-Wl,--eh-frame-hdr", linking, "a.c"}, folder.path()}).ok());
+  const std::string built = read_file(program);
+  const Code code(built);
+  const Layout layout = Matching(code, code).draw(1)[0];
+  std::vector<bool> traps(code.functions.size());
+  write_file(program, rewrite(code, layout, traps));
+  CHECK(run({{program}}).exit_status == 7);
+  traps[index_of(code, "work")] = true;
+  write_file(program, rewrite(code, layout, traps));
+  CHECK(run({{program}}).exit_status == 113);
+}
+
 TEST_CASE("a damaged program is refused or laid out") {
   const std::string whole = compiled(kSource);
   Random random(3);
