@@ -5,6 +5,7 @@ project(flopgate VERSION 0.1.0 LANGUAGES CXX
 option(FLOPGATE_BUILD_GATE "Build the flopgate program" ON)
 option(FLOPGATE_BUILD_KERNELS "Build the attention library and its benchmarks" ON)
 option(FLOPGATE_BUILD_TESTS "Build the tests" ON)
+option(FLOPGATE_STATIC "Link the program statically; packaging/build.sh sets this" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
@@ -16,6 +17,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 
+include(cmake/Pinned.cmake)
 include(cmake/Warnings.cmake)
 
 if(FLOPGATE_BUILD_GATE)
@@ -25,6 +27,7 @@ if(FLOPGATE_BUILD_GATE)
   include(cmake/Package.cmake)
 endif()
 if(FLOPGATE_BUILD_KERNELS)
+  flopgate_find_or_build(hwy 1 highway)
   add_subdirectory(kernels)
 endif()
 if(FLOPGATE_BUILD_TESTS)

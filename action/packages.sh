@@ -1,12 +1,20 @@
 # shellcheck shell=bash
 # What it takes to build the gate on Debian or Ubuntu, for the Action and for ./dev.
 
-# shellcheck disable=SC2034 # read by the scripts that source this one
-readonly gate_packages=(
+is_debian() {
+  grep -qsx 'ID=debian' /etc/os-release
+}
+
+gate_packages=(
   g++ cmake ninja-build pkgconf libboost-dev libcli11-dev libcsv-dev libcurl4-openssl-dev libdw-dev
-  libfmt-dev libgit2-dev libpcre2-dev libtomlplusplus-dev libyaml-cpp-dev libzycore-dev libzydis-dev
-  rapidjson-dev
+  libgit2-dev libpcre2-dev libyaml-cpp-dev rapidjson-dev
 )
+# On Ubuntu 22.04 these are absent or too old, and cmake/Pinned.cmake downloads them.
+if grep -qs '_CODENAME=jammy$' /etc/os-release; then
+  gate_packages+=(ca-certificates)
+else
+  gate_packages+=(libfmt-dev libtomlplusplus-dev libzycore-dev libzydis-dev)
+fi
 
 # Installs those of its arguments that are missing. It prints to standard error alone.
 apt_install() {
@@ -18,8 +26,11 @@ apt_install() {
   ((${#missing[@]} > 0)) || return 0
   echo "Installing ${missing[*]}" >&2
   ((EUID == 0)) || as_root=(sudo)
+  local install=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive
+    apt-get install -y -qq --no-install-recommends "${missing[@]}")
+  # An update takes longer than most installs, so only when the lists turn out to be stale.
+  "${install[@]}" &>/dev/null && return
   # One unreachable source must not stop an install from the others.
   "${as_root[@]}" apt-get update -qq >&2 || true
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+  "${install[@]}" >/dev/null
 }

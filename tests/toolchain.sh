@@ -24,6 +24,11 @@ if [[ $(cat "$prefix/packages.txt" 2>/dev/null) != "${packages[*]}" ]]; then
   echo "${packages[*]}" >"$prefix/packages.txt"
 fi
 
+# conda-forge has neither. They are plain C, so the distribution's serve any compiler; copied, as
+# /usr/include would bring the distribution's other headers too.
+cp -r /usr/include/{csv.h,Zycore,Zydis} "$prefix/include/"
+cp -P /usr/lib/"$(uname -m)"-linux-gnu/lib{csv,Zydis}.so* "$prefix/lib/"
+
 # Exported, for the projects that the tests build.
 export PATH=$prefix/bin:$PATH CC=$prefix/bin/gcc CXX=$prefix/bin/g++
 export CMAKE_PREFIX_PATH=$prefix PKG_CONFIG_PATH=$prefix/lib/pkgconfig

@@ -24,6 +24,6 @@ flopgate_warnings(attention_example)
 add_test(NAME attention_package COMMAND ${CMAKE_COMMAND}
   -DBUILT=${flopgate_kernels_BINARY_DIR} -DEXAMPLE=${flopgate_kernels_SOURCE_DIR}/example
   -DSCRATCH=${CMAKE_CURRENT_BINARY_DIR}/package -DGENERATOR=${CMAKE_GENERATOR}
-  -DCOMPILER=${CMAKE_CXX_COMPILER} -DFLAGS=${CMAKE_CXX_FLAGS}
+  -DCOMPILER=${CMAKE_CXX_COMPILER} -DFLAGS=${CMAKE_CXX_FLAGS} -DHIGHWAY=${hwy_DIR}
   -P ${CMAKE_CURRENT_SOURCE_DIR}/package_test.cmake)
 set_tests_properties(paged_tests attention_package PROPERTIES TIMEOUT 300)

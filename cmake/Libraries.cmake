@@ -1,0 +1,36 @@
+# Finds the gate's libraries.
+find_package(PkgConfig REQUIRED)
+
+if(FLOPGATE_STATIC)
+  # Debian has no static fmt, toml++ or Zydis, and its libcurl and libgit2 need a shared Kerberos.
+  flopgate_build_pinned(curl fmt libgit2 tomlplusplus zycore zydis)
+  set(CMAKE_FIND_LIBRARY_SUFFIXES .a)
+  set(PKG_CONFIG_ARGN --static)
+  add_compile_definitions(FLOPGATE_STATIC)
+  pkg_check_modules(libcurl REQUIRED IMPORTED_TARGET libcurl)
+  link_libraries(PkgConfig::libcurl)
+  find_library(YAML_CPP_LIBRARIES yaml-cpp REQUIRED)
+else()
+  find_package(CURL REQUIRED)
+  find_package(yaml-cpp REQUIRED)
+endif()
+
+find_package(Boost 1.74 CONFIG REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(Threads REQUIRED)
+flopgate_find_or_build(fmt 9 fmt)
+flopgate_find_or_build(tomlplusplus 3 tomlplusplus)
+find_library(CSV_LIBRARY csv REQUIRED)
+find_path(CSV_HEADERS csv.h REQUIRED)
+find_path(RAPIDJSON_HEADERS rapidjson/reader.h REQUIRED)
+pkg_check_modules(elfutils REQUIRED IMPORTED_TARGET libdw libelf)
+pkg_check_modules(libgit2 REQUIRED IMPORTED_TARGET libgit2)
+pkg_check_modules(pcre2 REQUIRED IMPORTED_TARGET libpcre2-8)
+
+# That header came with Zydis 4.
+find_path(ZYDIS_HEADERS Zydis/Disassembler.h)
+if(NOT ZYDIS_HEADERS)
+  flopgate_build_pinned(zycore zydis)
+  find_path(ZYDIS_HEADERS Zydis/Disassembler.h REQUIRED)
+endif()
+find_library(ZYDIS_LIBRARY Zydis REQUIRED)
