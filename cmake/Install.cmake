@@ -2,7 +2,7 @@
 include(GNUInstallDirs)
 
 # A build from a clone of a GitHub repository knows where its own Action is.
-set(FLOPGATE_ACTION "" CACHE STRING
+set(FLOPGATE_ACTION "$ENV{FLOPGATE_ACTION}" CACHE STRING
   "OWNER/REPOSITORY@REF for the workflows that `flopgate init` writes; by default the clone's origin")
 function(flopgate_own_action result)
   if(FLOPGATE_ACTION OR NOT EXISTS "${PROJECT_SOURCE_DIR}/.git")

@@ -1,3 +1,5 @@
+#include <nss.h>
+
 #include <csignal>
 #include <cstdio>
 
@@ -101,6 +103,11 @@ int run_program(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   std::signal(SIGPIPE, SIG_IGN);
+#ifdef FLOPGATE_STATIC
+  // Only these are built in. Any other in nsswitch.conf is a library of another glibc, and crashes.
+  __nss_configure_lookup("hosts", "files dns");
+  __nss_configure_lookup("passwd", "files");
+#endif
   try {
     return flopgate::run_program(argc, argv);
   } catch (const std::exception& error) {

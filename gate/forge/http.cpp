@@ -5,6 +5,7 @@
 
 #include "forge/forge.hpp"
 #include "forge/http.hpp"
+#include "os/environment.hpp"
 #include "text/error.hpp"
 
 namespace flopgate {
@@ -13,6 +14,9 @@ namespace {
 // A page of 100 comments of the largest size takes 26 MB.
 constexpr std::size_t kLargestReply = std::size_t{64} << 20;
 
+#ifdef FLOPGATE_STATIC
+#define FLOPGATE_CURL(name) curl_##name
+#else
 // Loaded on first use: linked in, libcurl's thirty libraries would slow the start of every command.
 template <typename Function>
 Function* curl_function(const char* name) {
@@ -23,6 +27,17 @@ Function* curl_function(const char* name) {
 }
 
 #define FLOPGATE_CURL(name) curl_function<decltype(curl_##name)>("curl_" #name)
+#endif
+
+// One file runs on every distribution, and each keeps its certificates somewhere else.
+std::optional<std::string> certificates_file() {
+  if (auto named = environment_value("SSL_CERT_FILE")) return named;
+  for (const char* file : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
+                           "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}) {
+    if (fs::exists(file)) return file;
+  }
+  return std::nullopt;
+}
 
 std::size_t receive_body(const char* data, std::size_t /*one*/, std::size_t size, void* reply) {
   std::string& body = static_cast<HttpReply*>(reply)->body;
@@ -71,6 +86,10 @@ HttpReply exchange_http(const HttpRequest& request) {
   };
   HttpReply reply;
   set(CURLOPT_URL, request.url.c_str());
+  if (const auto file = certificates_file()) {
+    set(CURLOPT_CAINFO, file->c_str());
+    set(CURLOPT_PROXY_CAINFO, file->c_str());
+  }
   set(CURLOPT_CUSTOMREQUEST, request.method.c_str());
   set(CURLOPT_HTTPHEADER, headers.get());
   set(CURLOPT_TIMEOUT_MS, static_cast<long>(request.time_limit * 1000));

@@ -1,0 +1,10 @@
+cmake_minimum_required(VERSION 3.15)
+project(dot CXX)
+
+option(DOT_BENCHMARKS "Build the benchmarks" OFF)
+if(DOT_BENCHMARKS)
+  find_package(benchmark REQUIRED)
+  add_executable(dot_bench work.cpp)
+  target_compile_options(dot_bench PRIVATE -g)
+  target_link_libraries(dot_bench benchmark::benchmark)
+endif()

@@ -1,0 +1,2 @@
+bench: work.cpp
+	$(CXX) -O2 -o $@ $<
