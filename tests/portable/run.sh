@@ -18,6 +18,9 @@ make_root() {
 make_arm_root() {
   local package
   debootstrap --foreign --arch=arm64 --variant=minbase --include=git bookworm "$root"
+  # In a container, debootstrap makes it a link.
+  rm -d "$root/proc"
+  mkdir "$root/proc"
   for package in "$root"/var/cache/apt/archives/*.deb; do
     dpkg-deb --fsys-tarfile "$package" | tar -x --keep-directory-symlink -C "$root"
   done
