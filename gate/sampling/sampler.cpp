@@ -177,11 +177,17 @@ StoppingRule until_paired_settle(const BenchmarkPair& pair, const Sides& sides) 
   for (const NoisyMetric& metric : noisy_metrics_of(pair, sides)) {
     if (needs_pairs(pair, metric, sides)) comparisons.emplace_back(pair, metric);
   }
-  return [comparisons]() mutable -> std::optional<Sampling> {
+  // The kinds take turns, or a time that stays undecided would leave a counter without samples.
+  return [&pair, comparisons]() mutable {
+    const auto taken = [&](Sampling kind) {
+      return std::ranges::count(pair.samples, kind, &Sample::kind);
+    };
+    std::optional<Sampling> next;
     for (PairedComparison& comparison : comparisons) {
-      if (const auto wanted = comparison.catch_up()) return wanted;
+      const std::optional<Sampling> wanted = comparison.catch_up();
+      if (wanted && (!next || taken(*wanted) < taken(*next))) next = wanted;
     }
-    return std::nullopt;
+    return next;
   };
 }
 

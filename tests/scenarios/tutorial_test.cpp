@@ -7,7 +7,7 @@ namespace {
 
 std::vector<fs::path> pages_of_the_manual() {
   std::vector<fs::path> pages = {SOURCE_TREE "/README.md", SOURCE_TREE "/CONTRIBUTING.md"};
-  for (const fs::path page : fs::directory_iterator(SOURCE_TREE "/docs")) {
+  for (const fs::path& page : fs::directory_iterator(SOURCE_TREE "/docs")) {
     if (page.extension() == ".md") pages.push_back(page);
   }
   return pages;

@@ -1,5 +1,7 @@
 """A pytest plugin with the `benchmark` fixture of pytest-benchmark, which need not be installed."""
 
+# ruff: noqa: SIM905
+
 from __future__ import annotations
 
 import gc

@@ -127,6 +127,15 @@ TEST_CASE("heavy noise seldom clears an untouched benchmark that its data slows"
   CHECK(cleared <= 3);
 }
 
+TEST_CASE("a counter is sampled while the time stays undecided") {
+  ScriptedProject project = changed(
+      "op;cpu_ms=1;noise=0.02;counter.n=5", "op;cpu_ms=1.05;noise=0.02;counter.n=5",
+      "[time]\nbudget = '1 s'\n[[rule]]\nmatch = '*'\ncounters.n = { direction = 'lower' }");
+  const Answer answer = project.check().exits(0);
+  CHECK(answer.status_of("op") == "inconclusive");
+  CHECK(answer.status_of("op", "counter") == "same");
+}
+
 TEST_CASE("launches in turn that confirm several slowdowns use several cores") {
   ScriptedProject project = changed("a;cpu_ms=1\nb;cpu_ms=1", "a;cpu_ms=2\nb;cpu_ms=2");
   project.launcher.usable_cores = 2;
