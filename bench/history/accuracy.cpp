@@ -70,7 +70,8 @@ void measure(const std::vector<Series>& all, std::size_t block, int shuffles) {
   double found = 0;
   double covered = 0;
   for (const Series& original : all) {
-    for (int i = 0; i < shuffles; ++i, ++trials) {
+    for (int i = 0; i < shuffles; ++i) {
+      ++trials;
       Series series = shuffled(original, block, random);
       flagged += steps_of(series).empty() ? 0 : 1;
       const std::size_t margin = series.size() / 20;

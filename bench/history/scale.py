@@ -68,7 +68,7 @@ def make_repository(repository: Path, commits: int) -> int:
     with importer(repository) as process:
         assert process.stdin
         process.stdin.write(commit_header("refs/notes/flopgate", 1_700_000_000, "Record"))
-        for base, commit in zip(["", *ids], ids):
+        for base, commit in zip(["", *ids], ids, strict=False):
             note, more = record(rng, base, levels)
             steps += more
             process.stdin.write(f"N inline {commit}\ndata <<E\n{note}\nE\n")

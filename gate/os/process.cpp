@@ -107,8 +107,9 @@ void describe_end(const KeeperReport& report, double time_limit, Finished& finis
                     WTERMSIG(status), strsignal(WTERMSIG(status)));
   } else {
     finished.exit_status = WEXITSTATUS(status);
-    // A shell reports its child's signal so.
-    finished.was_killed = comes_from_outside(finished.exit_status - 128);
+    // A shell reports its child's signal so. But 129 is also how git refuses its arguments.
+    finished.was_killed =
+        finished.exit_status != 129 && comes_from_outside(finished.exit_status - 128);
     if (status != 0) finished.failure = fmt::format("exited with status {}", finished.exit_status);
   }
 }

@@ -145,7 +145,9 @@ Conclusion conclude(const PairsByKind& evidence, const Band& band, const Risks& 
   if (shared.estimate.finding != Finding::kWorse) return shared;
 
   if (evidence.alone.size() >= kConfirmingPairs) {
-    const Conclusion alone = conclude_from(evidence.alone, Sampling::kAlone, band, risks);
+    // Once a slowdown has been seen, a short sample no longer clears it.
+    const Conclusion alone =
+        conclude_from(evidence.alone, Sampling::kAlone, band, {risks.false_alarm});
     const bool overstated = alone.estimate.interval->high < shared.estimate.interval->low;
     if (overstated) return alone;
     if (evidence.alone.estimate(band, {kConfirmingRisk, 0}).finding == Finding::kWorse)

@@ -71,7 +71,7 @@ TEST_CASE("nothing compared is never a pass") {
   project.cases("");
   CHECK(project.check().exits(1).status_of("b") == "removed");
   project.cases("x;ms=1\ny;ms=1");
-  project.accept().exits(0);
+  project.accept({"--drop", "*"}).exits(0);
   CHECK_THAT(project.check().exits(2).err, has("alias"));
 }
 

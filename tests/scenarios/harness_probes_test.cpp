@@ -35,7 +35,7 @@ void start_shop(Project& project, const std::string& config) {
 }  // namespace
 
 TEST_CASE("under pytest a slowdown is put down to its line of Python") {
-  Project project;
+  ProfiledProject project;
   if (!can_trace() || !finds_pytest(project)) return;
   project.write("bench/test_shop.py", R"(import shop
 def test_ring(benchmark):
@@ -51,7 +51,7 @@ def test_ring(benchmark):
 }
 
 TEST_CASE("a command's slowdown is named, and its peak is gated though it has no iterations") {
-  Project project;
+  ProfiledProject project;
   if (!can_trace()) return;
   project.write("run.py", "import shop\nfor _ in range(1000): shop.ring()\n");
   const std::string suite =
@@ -72,7 +72,7 @@ TEST_CASE("a command's slowdown is named, and its peak is gated though it has no
 }
 
 TEST_CASE("one more object in Python fails at 0% with its line, and a faster function passes") {
-  Project project;
+  ProfiledProject project;
   if (!can_trace()) return;
   start_shop(project,
              "[[suite]]\nname = 's'\nharness = 'python'\nfunction = ['shop:ring', 'shop:price']\n"
@@ -89,7 +89,7 @@ TEST_CASE("one more object in Python fails at 0% with its line, and a faster fun
 }
 
 TEST_CASE("each test has its own memory, without its set-up") {
-  Project project;
+  ProfiledProject project;
   if (!can_trace() || !finds_pytest(project)) return;
   project.write("shop.py", kShop);
   project.write("test_shop.py", R"(import shop

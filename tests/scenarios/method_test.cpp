@@ -86,16 +86,19 @@ TEST_CASE("sides that cannot run at once are timed in turn") {
   CHECK(check["method"] == "alternating");
 }
 
-TEST_CASE("identical executables get a shorter sample") {
+TEST_CASE("identical executables count as untouched, and get a short sample") {
   const Project project;
   project.start("op;ms=1");
   project.write("notes", "harmless");
-  const int identical = project.check().exits(0).find("op")["samples"].asInt();
+  const Strings saving = {"--evidence", "../evidence.json"};
+  const std::string untouched = R"("is_touched":false)";
+  CHECK(project.check(saving).exits(0).find("op")["samples"].asInt() == 5);
+  CHECK_THAT(project.read(saving[1]), has(untouched));
   project.write("run", "#!/bin/sh\nexec '" SCRIPTED_BENCH "' \"$@\"\n");
   project.write("flopgate.toml",
                 "[build]\ncommands = ['install run {build}/bench']\n" + kMainSuite);
-  CHECK(identical >= 4);
-  CHECK(identical < project.check().exits(0).find("op")["samples"].asInt());
+  project.check(saving).exits(0);
+  CHECK_THAT(project.read(saving[1]), !has(untouched));
 }
 
 TEST_CASE(

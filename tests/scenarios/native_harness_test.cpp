@@ -4,16 +4,18 @@
 #include "scenarios/support/recipes.hpp"
 
 TEST_CASE("real Catch2 benchmarks are gated and compared, and a failed assertion is an error") {
-  const Project project;
+  Project project;
+  // Catch2 spends seconds on its clock in each launch, and a busy machine stretches that.
+  const bool probes = flopgate::environment_value("FLOPGATE_SLOW_TESTS") && can_trace();
+  if (probes) project.environment.erase("FLOPGATE_PROFILE");
   const std::string name = "counting, [slowly]/up/<all>";
   project.write("steps", "100000");
   start_with(project, "[build]\ncommands = [\"cp '" CATCH_BENCH "' {build}/tests\"]\n" +
-                          recipe("catch") + kFewPairs +
-                          (can_trace() ? "memory_tolerance = '0%'" : ""));
+                          recipe("catch") + kFewPairs + (probes ? "memory_tolerance = '0%'" : ""));
   project.write("steps", "2000000");
   const Answer answer = project.check().exits(1);
   CHECK(answer.status_of(name) == "worse");
-  if (can_trace()) {
+  if (probes) {
     CHECK_THAT(answer.find(name)["causes"][0]["function"].asString(), has("count_to"));
     CHECK(answer.find(name, "allocated_bytes")["head"] == "100");
     CHECK(answer.status_of(name, "peak_memory") == "same");
@@ -61,7 +63,7 @@ TEST_CASE("init finds the real criterion, and it is gated") {
         "FLOPGATE_SLOW_TESTS=1");
     return;
   }
-  const Project project;
+  const ProfiledProject project;
   project.write(".cargo/config.toml",
                 "[source.crates-io]\nreplace-with = 'debian'\n[source.debian]\ndirectory = "
                 "'/usr/share/cargo/registry'\n");

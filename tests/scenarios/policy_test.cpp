@@ -66,7 +66,7 @@ TEST_CASE("the command that a failure suggests makes it pass") {
   const Json::Value next = project.check().exits(1).report["checks"][0]["next"];
   const std::string define = "flopgate() { '" FLOPGATE "' \"$@\"; }; ";
   CHECK_THAT(project.shell(define + next[0]["command"].asString() + " || echo $?"), has("FAIL"));
-  project.shell(define + next[1]["command"].asString());
+  project.shell(define + flopgate::replace_all(next[1]["command"].asString(), "WHY", "safer"));
   project.check().exits(0);
 }
 

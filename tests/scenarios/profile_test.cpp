@@ -18,7 +18,7 @@ KERNEL(op) { encode(iteration); checksum(iteration); }
 
 TEST_CASE("benchmarks that one function slows are one finding, with its line") {
   if (!can_trace()) return;
-  const Project project;
+  const ProfiledProject project;
   start_kernel(project, kTwoSteps, "op/1\nop/2", "tolerance = '20%'");
   write_kernel(project, "\n" + flopgate::replace_all(kTwoSteps, "20000", "120000"));
   const fs::path evidence = project.outside("evidence.json");
@@ -48,7 +48,7 @@ TEST_CASE("benchmarks that one function slows are one finding, with its line") {
 
 TEST_CASE("waiting and the kernel are named, without debug information and outside pauses") {
   if (!can_trace()) return;
-  const Project project;
+  const ProfiledProject project;
   const std::string code = std::string(kTwoSteps) + R"(#include <sys/mman.h>
 [[gnu::noinline]] void fetch() { keep(0); }
 [[gnu::noinline]] void grow() { keep(1); }
@@ -73,7 +73,7 @@ KERNEL(idle) { for (int i = 0; i < 1; ++i) checksum(i); })";
 
 TEST_CASE("a profile that fails is a note, and a check that passes takes none") {
   if (!can_trace()) return;
-  const Project project;
+  const ProfiledProject project;
   start_kernel(project, kTwoSteps, "op", "tolerance = '50%'");
   CHECK_THAT(project.check().exits(0).err, !has("profiling"));
   write_kernel(project, flopgate::replace_all(kTwoSteps, "20000", "400000"));

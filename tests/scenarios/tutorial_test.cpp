@@ -24,7 +24,7 @@ bool has_heading(const fs::path& page, const std::string& anchor) {
 }  // namespace
 
 TEST_CASE("the tutorial runs as it is written") {
-  Project project;
+  ProfiledProject project;
   project.environment["PATH"].insert(0, fs::path(FLOPGATE).parent_path().string() + ":");
   std::string script = "exec 2>&1\n";
   bool is_script = false;

@@ -119,6 +119,7 @@ void profile_pair(BenchmarkPair& pair, double ratio, Places& places) {
 
 Observed profile_slowdowns(BenchmarkPairs pairs, const Sides& sides, const SlowdownOf& slowdown_of,
                            Progress& progress) {
+  if (environment_value("FLOPGATE_PROFILE") == "0") return {std::move(pairs), {}};
   struct Slowed {
     BenchmarkPair* pair;
     double ratio;

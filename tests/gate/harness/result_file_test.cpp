@@ -82,7 +82,7 @@ TEST_CASE("real output of Google Benchmark 1.7.1 and 1.9.5 is read") {
   CHECK(results.at("broken").outcome == Outcome::kErrored);
   CHECK(results.contains("running_mean"));
   CHECK(!results.contains("linear"));
-  CHECK((results.at("running_mean").counter_version > 0) == (version == "v1.9.5"));
+  CHECK((results.at("parallel/real_time/threads:2").counter_version > 0) == (version == "v1.9.5"));
 }
 
 TEST_CASE("aggregates over fewer repetitions than were asked for are an error") {

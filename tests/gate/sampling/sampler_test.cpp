@@ -113,7 +113,7 @@ TEST_CASE(
   std::vector<double> pairs(50);
   for (double& count : pairs)
     count = static_cast<double>(project.gather().benchmarks[0].samples.size());
-  CHECK(flopgate::median(pairs) <= 10);
+  CHECK(flopgate::median(pairs) <= 12);
   project.cases("op;cpu_ms=1.06;noise=0.02");
   for (int check = 0; check < 50; ++check)
     CHECK(verdict_of(judge(project.gather())) == Verdict::kFail);

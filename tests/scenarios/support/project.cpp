@@ -22,6 +22,7 @@ Project::Project(const std::string& name) : environment(flopgate::current_enviro
   fs::create_directories(root);
   std::erase_if(environment, [](const auto& entry) { return describes_surroundings(entry.first); });
   environment["XDG_CACHE_HOME"] = outside(name + " cache");
+  environment["FLOPGATE_PROFILE"] = "0";
   environment["GIT_CONFIG_NOSYSTEM"] = "1";
   environment["GIT_CONFIG_GLOBAL"] = outside("gitconfig");
   environment["GIT_CEILING_DIRECTORIES"] = folder_.path().parent_path();

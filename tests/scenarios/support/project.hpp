@@ -52,6 +52,11 @@ class Project {
   TemporaryFolder folder_;
 };
 
+/// One whose slowdowns are explained, as a user's are. That takes seconds, so the others skip it.
+struct ProfiledProject : Project {
+  ProfiledProject() { environment.erase("FLOPGATE_PROFILE"); }
+};
+
 /// The [build] table that puts scripted_bench at {build}/bench.
 inline const std::string kCopyBench =
     "[build]\ncommands = [\"cp '" SCRIPTED_BENCH "' {build}/bench\"]\n";
