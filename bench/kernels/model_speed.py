@@ -64,7 +64,7 @@ def main() -> None:
                 model.set_attn_implementation(name)
                 seconds_of(model, tokens[:, :64], options.train)
                 taken.append(seconds_of(model, tokens, options.train))
-        theirs, ours = map(median, times.values())
+        theirs, ours = (median(taken) for taken in times.values())
         cells = family, BASELINES[family], f"{theirs:.2f}", f"{ours:.2f}", f"{theirs / ours:.2f}x"
         print("| " + " | ".join(cells) + " |", flush=True)
 

@@ -9,7 +9,7 @@
 namespace flopgate {
 namespace {
 
-// An untouched benchmark can differ only through its data, so five pairs within the tolerance are
+// An untouched benchmark can differ only through its data, so a few pairs within the tolerance are
 // enough.
 constexpr double kMissRiskIfUntouched = 0.08;
 

@@ -14,7 +14,7 @@ constexpr int kEvidenceSchema = 1;
 // The names in the file are those of the members, so renaming one needs a new schema.
 #define FLOPGATE_FIELDS(Type) \
   template <typename Io>      \
-  void fields(Io& io, Type& of)
+  void fields(Io& io, std::type_identity_t<Type>& of)
 #define F(member) io(#member, of.member)
 
 // clang-format off

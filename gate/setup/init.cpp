@@ -51,8 +51,8 @@ void note_gaps(const Draft& draft, Initialised& done) {
   }
   note_first_few("these targets are not gated; to gate one, add it to flopgate.toml:", targets,
                  done);
-  note_first_few(
-      "these benchmarks do not run, so flopgate.toml excludes them; fix them:", excluded, done);
+  note_first_few("these benchmarks do not run, so flopgate.toml excludes them; fix them:", excluded,
+                 done);
   note_first_few(
       "these have a `flops` counter that is no count, so a rule in flopgate.toml ignores it:",
       without_count, done);

@@ -24,7 +24,7 @@ constexpr double kConfirmingRisk = 0.1;
 constexpr std::size_t kConfirmingPairs = 5;
 
 // Fewer would miss, more than one time in ten, data that slows two launches in five.
-constexpr std::size_t kPairsIfSameCode = 5;
+constexpr std::size_t kPairsIfSameCode = 6;
 
 // A false improvement misleads, but blocks nobody.
 constexpr double kBetterRiskFactor = 10;

@@ -59,7 +59,7 @@ add_custom_target(flopgate cp /bin/true flopgate)
  private:
   flopgate::Process server_{
       {.arguments = {"python3", "-B",
-                     SOURCE_TREE "/tests/scenarios/support/forges/release_server.py",
+                     fs::path(SOURCE_TREE) / "tests/scenarios/support/forges/release_server.py",
                      project.outside("site"), project.outside("port")}}};
 };
 

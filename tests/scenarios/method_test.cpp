@@ -92,7 +92,7 @@ TEST_CASE("identical executables count as untouched, and get a short sample") {
   project.write("notes", "harmless");
   const Strings saving = {"--evidence", "../evidence.json"};
   const std::string untouched = R"("is_touched":false)";
-  CHECK(project.check(saving).exits(0).find("op")["samples"].asInt() == 5);
+  CHECK(project.check(saving).exits(0).find("op")["samples"].asInt() == 6);
   CHECK_THAT(project.read(saving[1]), has(untouched));
   project.write("run", "#!/bin/sh\nexec '" SCRIPTED_BENCH "' \"$@\"\n");
   project.write("flopgate.toml",

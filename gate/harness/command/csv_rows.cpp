@@ -117,8 +117,11 @@ OutputRows csv_rows(const std::string& text, const Strings& needed) {
   OutputRows rows;
   for (std::size_t at = 0; at < lines.size(); ++at) {
     auto found = header_at(lines, at, header && needed.empty() ? header->names : needed);
-    if (found) header = std::move(found);
-    if (found || !header) continue;
+    if (found) {
+      header = std::move(found);
+      continue;
+    }
+    if (!header) continue;
     const std::string& line = lines[at];
     const Strings cells = cells_from(lines, at, *header);
     if (!is_a_row(line, cells, *header)) continue;

@@ -163,6 +163,15 @@ OutputRows Mapping::rows_in(const std::string& text) const {
   return rows;
 }
 
+double Mapping::time_in(const OutputRow& row) const {
+  const std::string figure = filled(figure_, row);
+  const double time =
+      is_rate_ ? kNanosecondsPerSecond / number_in(figure).value_or(0) : parse_nanoseconds(figure);
+  if (!(time > 0 && std::isfinite(time)))
+    throw Error("\"{}\" is no {} above zero", figure, is_rate_ ? "rate" : "time");
+  return time;
+}
+
 Result Mapping::result_of(const std::vector<const OutputRow*>& rows) const {
   Result result{.outcome = Outcome::kRan};
   for (const auto& [marks, outcome] :
@@ -178,11 +187,7 @@ Result Mapping::result_of(const std::vector<const OutputRow*>& rows) const {
   for (const OutputRow* row : std::span(rows).subspan(skip_first_)) {
     double time = 0;
     try {
-      const std::string figure = filled(figure_, *row);
-      time = is_rate_ ? kNanosecondsPerSecond / number_in(figure).value_or(0)
-                      : parse_nanoseconds(figure);
-      if (!(time > 0 && std::isfinite(time)))
-        throw Error("\"{}\" is no {} above zero", figure, is_rate_ ? "rate" : "time");
+      time = time_in(*row);
     } catch (const Error& error) {
       return {.outcome = Outcome::kFailed,
               .message = contains(error.what(), row->shown())

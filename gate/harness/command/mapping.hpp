@@ -32,6 +32,7 @@ class Mapping {
   OutputRows rows_in(const std::string& text) const;
   std::vector<Benchmark> benchmarks_of(OutputRows rows,
                                        const std::optional<std::string>& one_case) const;
+  double time_in(const OutputRow& row) const;
   Result result_of(const std::vector<const OutputRow*>& rows) const;
   Strings needed_fields() const;
 

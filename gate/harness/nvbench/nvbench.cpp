@@ -60,8 +60,8 @@ std::vector<std::pair<std::string, Strings>> states_of(const JsonField& benchmar
       {benchmark["name"].text(), {"-b", benchmark["name"].text()}}};
   std::vector<JsonField> axes = benchmark["axes"].items();
   // As in its results.
-  std::ranges::stable_partition(
-      axes, [](const JsonField& axis) { return axis["type"].text() == "type"; });
+  std::stable_partition(axes.begin(), axes.end(),
+                        [](const JsonField& axis) { return axis["type"].text() == "type"; });
   for (const JsonField& axis : axes) {
     const std::string type = axis["type"].text();
     const std::string flags = axis["flags"].text().empty() ? "" : "[" + axis["flags"].text() + "]";

@@ -47,8 +47,8 @@ TEST_CASE("any table comes back from any dialect of CSV") {
   for (int round = 0; round < 300; ++round) {
     const std::string delimiter(1, ",;\t"[round % 3]);
     const std::string end = random.chance(0.5) ? "\n" : "\r\n";
-    const std::string header = "op" + delimiter + "t" + end;
-    std::string output = "starting up" + end + header;
+    const std::string header = fmt::format("op{}t{}", delimiter, end);
+    std::string output = fmt::format("starting up{}{}", end, header);
     flopgate::Strings expected;
     for (int row = 1; row <= 5; ++row) {
       std::string name = "r" + std::to_string(row);

@@ -80,5 +80,6 @@ TEST_CASE("every instruction of a processor that is sold today has a weight") {
     }
   }
   CHECK(seen.size() > 1000);
-  CHECK(unweighed == std::set<std::string_view>());
+  CAPTURE(unweighed);
+  CHECK(unweighed.empty());
 }

@@ -58,13 +58,15 @@ class Ledger : public benchmark::MemoryManager {
   std::int64_t blocks = 0;
   std::int64_t bytes = 0;
 
-  void Start() override { blocks = bytes = 0; }
-  // Versions of the library differ in which of these two they have.
-  void Stop(Result* result) { Stop(*result); }  // NOLINT(modernize-use-override)
-  void Stop(Result& result) {                   // NOLINT(modernize-use-override)
+  // Versions of the library differ in which Stop they have, so none of these can say override.
+  // NOLINTBEGIN(modernize-use-override)
+  void Start() { blocks = bytes = 0; }
+  void Stop(Result* result) { Stop(*result); }
+  void Stop(Result& result) {
     result.num_allocs = blocks;
     result.max_bytes_used = result.total_allocated_bytes = bytes;
   }
+  // NOLINTEND(modernize-use-override)
 } ledger;
 
 struct InThrees : std::numpunct<char> {

@@ -158,7 +158,8 @@ def act(context: Any, forge: str, succeeds: bool, workflow: Path | None = None) 
 
 
 def check_record(forge: Forge) -> None:
-    forge.push("a;ms=1;flops=8\nb;ms=1", "main")
+    # Gitea handles pushes in any order, and the run that it starts last cancels the other.
+    forge.job("record", forge.push("a;ms=1;flops=8\nb;ms=1", "main"))
     first = commit("a;ms=1;flops=8\nb;ms=2")
     second = forge.push("a;ms=1;flops=8\nb;ms=1", "main")
     act(forge.job("record", second), "gitea", True)
