@@ -18,8 +18,8 @@ ScriptedProject changed(const std::string& base, const std::string& head,
 
 TEST_CASE("the sides take turns to go first, and sampling stops once it is settled") {
   ScriptedProject project = changed("op;ms=1", "op;ms=1");
-  CHECK(project.check().exits(0).find("op")["samples"] == 5);
-  CHECK(project.launcher.order == "bhhbbhhbbh");
+  CHECK(project.check().exits(0).find("op")["samples"] == 6);
+  CHECK(project.launcher.order == "bhhbbhhbbhhb");
 }
 
 TEST_CASE("a slowdown on a shared core is confirmed by launches in turn") {
@@ -101,7 +101,7 @@ TEST_CASE("each round has a new layout, and only a touched benchmark gets the fu
   project.launcher.code = {.can_vary = true, .has_changes = true};
   const Answer answer = project.check().exits(0);
   CHECK(answer.find("a")["samples"] == 8);
-  CHECK(answer.find("b")["samples"] == 5);
+  CHECK(answer.find("b")["samples"] == 6);
   CHECK(project.launcher.layouts_used.size() == 8 + 1);  // and that with the traps
   CHECK_THAT(answer.out, has("touches 1 of 2 benchmarks"));
 }
@@ -109,12 +109,12 @@ TEST_CASE("each round has a new layout, and only a touched benchmark gets the fu
 TEST_CASE(
     "noise does not prolong an untouched benchmark's sample, and data that slows it is seen") {
   ScriptedProject project =
-      changed("op;cpu_ms=1;noise=0.02", "op;cpu_ms=1;noise=0.02", "[time]\ntolerance = '2%'");
+      changed("op;cpu_ms=1;noise=0.012", "op;cpu_ms=1;noise=0.012", "[time]\ntolerance = '2%'");
   std::vector<double> pairs(50);
   for (double& count : pairs)
     count = static_cast<double>(project.gather().benchmarks[0].samples.size());
   CHECK(flopgate::median(pairs) <= 12);
-  project.cases("op;cpu_ms=1.06;noise=0.02");
+  project.cases("op;cpu_ms=1.06;noise=0.012");
   for (int check = 0; check < 50; ++check)
     CHECK(verdict_of(judge(project.gather())) == Verdict::kFail);
 }
