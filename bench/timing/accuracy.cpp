@@ -1,5 +1,5 @@
 // Measures how often the gate is right: checks of clean changes and of known slowdowns, every
-// second one beside two memory hogs. docs/timing.md has the method and the figures.
+// second one beside two memory hogs. docs/figures.md has the method and the figures.
 #include <json/json.h>
 
 #include <CLI/CLI.hpp>

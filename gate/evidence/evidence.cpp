@@ -53,10 +53,10 @@ ModelSide completed(ModelSide side, const ModelCase& id, const Config& config) {
   throw Error("its config has no model {}", id.name());
 }
 
-std::optional<double> Sides::budget_seconds() const {
+Budget Sides::budget() const {
   const std::optional<double>& before = base.config.time.budget_seconds;
   const std::optional<double>& after = head.config.time.budget_seconds;
-  return before && after ? std::max(before, after) : std::nullopt;
+  return {std::max(before.value_or(0), after.value_or(0)), !before || !after};
 }
 
 RuleTarget target_of(const Benchmark& benchmark) {

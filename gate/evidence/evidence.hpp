@@ -104,6 +104,12 @@ struct ModelPair {
   std::optional<ModelSide> head;
 };
 
+/// The time for sampling.
+struct Budget {
+  double seconds = 0;
+  bool grows = false;  ///< To the default for the suite's size, where that is more.
+};
+
 struct Sides {
   Side base;
   Side head;
@@ -125,7 +131,7 @@ struct Sides {
   }
 
   /// The base's, but a change may raise it: more samples loosen nothing, and too few may block it.
-  std::optional<double> budget_seconds() const;
+  Budget budget() const;
 };
 
 /// The two configs alone, for measuring what a permission would cover up.

@@ -17,7 +17,7 @@ constexpr int kMostRounds = 600;
 constexpr double kLeastBudget = 60;
 constexpr double kBudgetPerBenchmark = 10;
 constexpr double kRoundsInBudget = 50;
-constexpr double kNoBudget = std::numeric_limits<double>::infinity();
+constexpr Budget kNoBudget{std::numeric_limits<double>::infinity()};
 
 // Pairs that run at once share the memory's bandwidth, and must fit in it with room to spare.
 constexpr std::size_t kMostCores = 8;
@@ -59,8 +59,8 @@ std::vector<std::vector<Job*>> waves_of(std::vector<Job>& jobs, std::size_t core
 }
 
 // In turn, so that a noisy spell is spread over all of them, until each is settled or the budget is
-// spent. Without a budget, one is made from what the first round took.
-void take_turns(std::vector<Job> jobs, std::optional<double> budget, const Sampler& sampler) {
+// spent. The default budget is made from what the first round took.
+void take_turns(std::vector<Job> jobs, Budget budget, const Sampler& sampler) {
   const auto count_open = [&] {
     std::erase_if(jobs, [](const Job& job) { return job.open().empty(); });
     std::size_t open = 0;
@@ -71,18 +71,21 @@ void take_turns(std::vector<Job> jobs, std::optional<double> budget, const Sampl
   if (total > 0) sampler.progress.stage("timing " + counted(total, "benchmark"));
   const double start = sampler.launcher.seconds();
   const auto spent = [&] { return sampler.launcher.seconds() - start; };
-  for (int round = 1; round <= kMostRounds && spent() <= budget.value_or(kNoBudget); ++round) {
+  const auto is_spent = [&] { return !budget.grows && spent() > budget.seconds; };
+  for (int round = 1; round <= kMostRounds && !is_spent(); ++round) {
     const std::size_t open = count_open();
     if (open == 0) return;
     for (const std::vector<Job*>& wave : waves_of(jobs, sampler.launcher.cores())) {
-      if (spent() > budget.value_or(kNoBudget)) break;
+      if (is_spent()) break;
       sampler.progress.update(fmt::format("timing, round {}, {} of {} decided: {}", round,
                                           total - open, total, wave[0]->open().front()->id().name));
       Job::take_samples(wave, Layouts::kFirst + round, sampler.launcher);
     }
-    budget =
-        budget.value_or(std::max({kLeastBudget, kBudgetPerBenchmark * static_cast<double>(total),
-                                  kRoundsInBudget * spent()}));
+    if (budget.grows) {
+      budget = {
+          std::max({budget.seconds, kLeastBudget, kBudgetPerBenchmark * static_cast<double>(total),
+                    kRoundsInBudget * spent()})};
+    }
   }
   for (const Job& job : jobs) {
     for (BenchmarkPair* pair : job.open()) pair->ran_out = true;
@@ -235,7 +238,7 @@ BenchmarkPairs Sampler::sample(BenchmarkPairs pairs, const Sides& sides) const {
     const RuleMaker stored = [&](const BenchmarkPair& pair) {
       return until_stored_settle(pair, sides);
     };
-    take_turns(jobs_for(pairs, stored), sides.budget_seconds(), *this);
+    take_turns(jobs_for(pairs, stored), sides.budget(), *this);
   }
   const std::unique_ptr<Layouts> layouts = launcher.layouts();
   const auto wants_pairs = [&](const BenchmarkPair& pair) {
@@ -246,7 +249,7 @@ BenchmarkPairs Sampler::sample(BenchmarkPairs pairs, const Sides& sides) const {
   const RuleMaker paired = [&](const BenchmarkPair& pair) {
     return until_paired_settle(pair, sides);
   };
-  take_turns(jobs_for(pairs, paired, layouts.get()), sides.budget_seconds(), *this);
+  take_turns(jobs_for(pairs, paired, layouts.get()), sides.budget(), *this);
   if (!sides.stored_machine) sample_as_built(pairs, sides, *layouts, launcher);
   return pairs;
 }

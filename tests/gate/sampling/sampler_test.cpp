@@ -61,6 +61,14 @@ TEST_CASE("the budget is shared in turn, and is not overrun by more than one pai
   CHECK(pairs[0].seconds + pairs[1].seconds == Approx(0.53).margin(0.04));
 }
 
+TEST_CASE("the larger budget counts, also where one side leaves it out") {
+  const std::string large = "[time]\nbudget = '400s'";
+  const bool base_has_it = GENERATE(true, false);
+  ScriptedProject project = changed("op;ms=100", "op;ms=105;noise=0.01", base_has_it ? large : "");
+  project.configure(base_has_it ? "" : large);
+  CHECK(project.gather().benchmarks[0].seconds > 350);
+}
+
 TEST_CASE("a change of exactly the tolerance ends at the limit of pairs") {
   ScriptedProject project = changed("op;ms=1", "op;ms=1.05;noise=0.01");
   CHECK(project.gather().benchmarks[0].samples.size() == 600);
@@ -72,7 +80,7 @@ TEST_CASE("where one launch gives all cases, fifty need no more launches than th
   ScriptedProject project =
       changed(steady + "doubtful;ms=1;all", steady + "doubtful;ms=1.1;noise=0.05;all");
   const Answer answer = project.check().exits(1);
-  CHECK(answer.find("op7")["samples"] == 5);
+  CHECK(answer.find("op7")["samples"] == 6);
   CHECK(project.launcher.order.size() == 2 * answer.find("doubtful")["samples"].asUInt());
 }
 
