@@ -136,6 +136,16 @@ TEST_CASE_METHOD(ActionStep,
   CHECK_THAT(step("run", 2, {{"ARGS", "--suite 'a"}}), has("not closed"));
 }
 
+TEST_CASE_METHOD(ActionStep, "only on a hosted runner does the Action ask for a higher priority") {
+  project.write("../bin/sudo", "#!/bin/sh\necho \"sudo $*\"; exit 1\n");
+  project.shell("chmod +x ../bin/sudo");
+  project.environment["PATH"].insert(0, project.outside("bin").string() + ":");
+  const flopgate::Environment inputs = {{"PROGRAM", program("true")}};
+  CHECK_THAT(step("run", 0, inputs), !has("sudo"));
+  project.environment["RUNNER_ENVIRONMENT"] = "github-hosted";
+  CHECK_THAT(step("run", 0, inputs), has("sudo -n prlimit --pid") && has("--rtprio=1"));
+}
+
 TEST_CASE_METHOD(ActionStep, "no two jobs save one cache, and no shard replaces another") {
   std::set<std::string> jobs;
   for (const auto& inputs :
