@@ -39,5 +39,6 @@ flopgate_install_generated(bash flopgate "${CMAKE_INSTALL_DATADIR}/bash-completi
 flopgate_install_generated(zsh _flopgate "${CMAKE_INSTALL_DATADIR}/zsh/site-functions")
 flopgate_install_generated(fish flopgate.fish "${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d")
 
-install(FILES "${PROJECT_SOURCE_DIR}/README.md" TYPE DOC COMPONENT gate)
+install(FILES "${PROJECT_SOURCE_DIR}/README.md" "${PROJECT_SOURCE_DIR}/CONTRIBUTING.md"
+  TYPE DOC COMPONENT gate)
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/docs" TYPE DOC COMPONENT gate)
