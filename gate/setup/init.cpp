@@ -69,6 +69,8 @@ void write_own_copy(const fs::path& root, const std::string& folder,
   if (is_taken(root / folder)) return done.kept.push_back(folder + "/");
   for (const PipelineFile& file : files) replace_file(root / file.path, file.text);
   copy_own_program(root / folder / "flopgate");
+  // A project may tell git that all its files are text.
+  replace_file(root / folder / ".gitattributes", "flopgate binary\n");
   done.written.push_back(folder + "/");
   done.notes.push_back(fmt::format(
       "{}/ holds a copy of this program ({} MB), which the pipeline runs. To update it, delete "

@@ -120,6 +120,7 @@ TEST_CASE("a copy of flopgate runs where its libraries can be installed") {
   const Answer answer = project.flopgate({"init", "--action", "OWNER/flopgate@REF"}).exits(0);
   const std::string workflows = project.shell("cat .github/workflows/*");
   CHECK_THAT(workflows, has("uses: ./.github/actions/flopgate\n") && !has("OWNER"));
+  CHECK_THAT(project.shell("git check-attr text .github/actions/flopgate/flopgate"), has("unset"));
   CHECK(project.shell(".github/actions/flopgate/flopgate --version") == "flopgate " FLOPGATE_VERSION
                                                                         "\n");
   const Strings packages = flopgate::split(
