@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-import yaml  # type: ignore[import]
+import yaml
 
 jobs = yaml.safe_load(
     Path(yaml.safe_load(Path(".gitlab-ci.yml").read_text())["include"][0]["local"]).read_text()
