@@ -83,9 +83,14 @@ Strings keys_not_understood(const Family& family, const FamilyConfig& config) {
     if (value.is_stock || read.contains(key)) continue;
     const bool is_by_layer = key.starts_with("per_layer_config.");
     const std::string name = is_by_layer ? key.substr(key.rfind('.') + 1) : key;
-    if (read.contains(name) || any_glob_matches(family.harmless, lower_case(name))) continue;
     // An override that nothing reads is most likely misspelt.
     const bool is_new = std::ranges::count(config.overridden, key) > 0;
+    const auto differs_by_gaps = [&](const std::string& known) {
+      return replace_all(known, "_", "") == replace_all(lower_case(name), "_", "");
+    };
+    if (read.contains(name) || (any_glob_matches(family.harmless, lower_case(name)) &&
+                                !(is_new && std::ranges::any_of(read, differs_by_gaps))))
+      continue;
     if ((is_by_layer || is_new || any_glob_matches(family.suspect, lower_case(name))) &&
         is_switched_on(value)) {
       keys.push_back(config.spelt(key));

@@ -84,8 +84,13 @@ std::string labels_of(const ConfigKeys& top, const std::string& architecture) {
 }
 
 void add_facts(FamilyConfig& config, const ConfigKeys& top, bool is_known_whole) {
-  // The name of a class that wraps a known text model may end in anything.
-  const std::string architecture = first_text(is_known_whole ? top : config.keys, "architectures");
+  // A class of transformers that wraps a known text model follows its rules for names. One that a
+  // checkpoint brings along may end in anything.
+  const std::string outer = first_text(top, "architectures");
+  const bool is_telling = config.path == "text_config." && keys_under(top, "auto_map.").empty() &&
+                          !head_of(outer).empty() && head_of(outer) != "logits";
+  const std::string architecture =
+      is_known_whole || is_telling ? outer : first_text(config.keys, "architectures");
   const std::string head = head_of(architecture);
   const auto has_any = [&](const std::string& prefix) {
     return keys_under(top, prefix).empty() ? "false" : "true";

@@ -125,7 +125,7 @@ void RuleValues::fail(std::string_view key, std::string_view message) const {
   throw Error("{}: {}", config_.spelt(key), message);
 }
 
-// The key under any of its names; one that is set comes before one that is null.
+// The key under any of its names; an override comes first, and one that is null last.
 const RuleValues::Entry* RuleValues::find(const std::string& key) {
   Strings names;
   if (config_.has_keys_by_layer) {
@@ -136,6 +136,9 @@ const RuleValues::Entry* RuleValues::find(const std::string& key) {
   if (const auto others = family_.aliases.find(key); others != family_.aliases.end()) {
     append(names, others->second);
   }
+  std::stable_partition(
+      names.begin() + (config_.has_keys_by_layer ? 1 : 0), names.end(),
+      [&](auto& name) { return std::ranges::count(config_.overridden, name) > 0; });
   const Entry* found = nullptr;
   for (const std::string& name : names) {
     const auto entry = config_.keys.find(name);

@@ -290,3 +290,39 @@ TEST_CASE("published configs of hybrid and sparse models give their checkpoints'
     CHECK(billions.at(name) == Approx(size).margin(0.005));
   }
 }
+
+TEST_CASE("an override counts under any of a key's names") {
+  const std::string keys =
+      R"("num_experts_per_tok": 2, "moe_intermediate_size": 24, "num_experts": )";
+  const auto experts_in = [&](const std::string& experts, const Strings& overrides) {
+    const Model model = read_model_file(config_of("qwen3_moe", keys + experts), "config.json",
+                                        {.overrides = overrides})
+                            .model;
+    return model.layers.at(0).layer.mlp.experts;
+  };
+  CHECK(experts_in("8", {"num_local_experts=4"}) == 4);
+  CHECK(experts_in("8", {}) == 8);
+}
+
+TEST_CASE("a wrapper of transformers says what follows the text model's last layer") {
+  const auto wrapped = [](const std::string& name, const std::string& more = "") {
+    return weights_in(
+        fmt::format(R"({{"model_type": "llava", "architectures": ["{}"], {} "text_config": {}}})",
+                    name, more, config_of("llama")));
+  };
+  CHECK(wrapped("LlavaModel") ==
+        weights_in(config_of("llama", R"("architectures": ["LlamaModel"])")));
+  CHECK(wrapped("LlavaForConditionalGeneration") == weights_in(config_of("llama")));
+  CHECK(wrapped("OwnChatModel", R"("auto_map": {"AutoModel": "own"},)") ==
+        weights_in(config_of("llama")));
+}
+
+TEST_CASE("a null is read as transformers reads it, and a list of layers' ids is not passed over") {
+  CHECK(weights_in(config_of("seed_oss", R"("head_dim": null)")) ==
+        weights_in(config_of("seed_oss", R"("head_dim": 16)")));
+  const std::string falcon = R"({"model_type": "falcon", "hidden_size": 64, "vocab_size": 100,
+    "num_hidden_layers": 2, "num_attention_heads": 4, "multi_query": )";
+  CHECK(weights_in(falcon + "null}") == weights_in(falcon + "false}"));
+  CHECK_THROWS_WITH(weights_in(config_of("llama", R"("moe_layer_ids": [1])")),
+                    has("moe_layer_ids"));
+}

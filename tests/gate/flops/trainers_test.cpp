@@ -48,6 +48,9 @@ const std::string kArguments =
     "--num-query-groups 2 --ffn-hidden-size 96 --swiglu --vocab-size 200 "
     "--position-embedding-type rope ";
 
+const std::string kLaunch = "torchrun pretrain_gpt.py " + kArguments;
+const std::string kMoe = "MOE=\"--num-experts 8\"\n";
+
 }  // namespace
 
 TEST_CASE("MaxText's config is its base, then its model's file, then the overrides") {
@@ -81,6 +84,11 @@ TEST_CASE("Megatron-LM's arguments are read however a script holds them") {
       replace_all(kArguments, " ", "\n"),
       "ARGS=(" + kArguments + ")\n# --num-layers 9\ntorchrun pretrain_gpt.py ${ARGS[@]}",
       "DEPTH=4\nARGS=\"" + replace_all(kArguments, "layers 4", "layers $DEPTH") + "\"",
+      "cd /x && " + kLaunch,
+      "SEED=\"1\" " + kLaunch,
+      ": <<END\n--num-experts 8\nEND\n" + kLaunch,
+      "main() {\n" + kLaunch + "\n}\nmain",
+      "A=\"\n" + kArguments + "\n\"\nA=\"$A --lr 1\"\ntorchrun pretrain_gpt.py $A",
       replace_all(kArguments, "layers 4", "layers=${DEPTH:-4}")};
   for (const std::string& script : scripts) {
     CAPTURE(script);
@@ -109,10 +117,28 @@ TEST_CASE("what only running a script would tell is refused") {
       {replace_all(kArguments, "layers 4", "layers $1"), "only running the script tells"},
       {kArguments + "--num-layers 5", "--num-layers: this key is there twice"},
       {kArguments + "\nif $MOE; then\nARGS+=(--num-experts 8)\nfi", "under a condition"},
+      {kMoe + kLaunch, "never passes MOE"},
+      {kMoe + "MOE=''\n" + kLaunch + "$MOE", "sets MOE again"},
+      {"case $M in\na) " + kMoe + ";;\nb) " + kMoe + ";;\nc) MOE='';;\nesac\n" + kLaunch + "$MOE",
+       "sets MOE again"},
+      {"[ $DENSE ] || " + kMoe + kLaunch + "$MOE", "under a condition"},
+      {"moe() {\n" + kMoe + "}\n" + kLaunch + "$MOE", "under a condition"},
+      {"if $A; then\n" + kMoe + "fi\nif $B; then\n" + kMoe + "fi\n" + kLaunch + "$MOE",
+       "under a condition"},
+      {kLaunch + "${MOE:+--num-experts 8}", "under a condition"},
+      {"E=8\n((E*=8))\n" + kLaunch + "--num-experts $E", "only running the script tells"},
+      {"source moe.sh\n" + kLaunch + "\\\n $MOE", "a file that the script sources"},
+      {"python pretrain_mamba.py " + kArguments, "--is-hybrid-model"},
+      {kArguments + "--glu-activation swiglu", "--glu-activation"},
       {kArguments + "--new-lora-rank 8", "--new-lora-rank: this may change the count"},
       {kArguments + "--spec layer_specs gdp_stack_spec", "gated delta products"},
       {"python pretrain_bert.py " + kArguments, "trains no plain decoder"},
       {kArguments + "--num-experts 8 --moe-layer-freq [1]*99999", "up to 10000 layers"},
   }));
   CHECK_THROWS_WITH(read_script(script), has(message));
+}
+
+TEST_CASE("an override that misses a flag by a dash is refused") {
+  CHECK_THROWS_WITH(read_script(kArguments + "--num-experts 8", {"moe-router-top-k=4"}),
+                    has("--moe-router-top-k"));
 }
