@@ -75,7 +75,7 @@ KERNEL(set_up) { syscall(158, 0x1023, 18); }  // asks for the tiles
   }
 }
 
-TEST_CASE("generated code, exceptions, new threads and child processes are followed") {
+TEST_CASE("generated code, exceptions and new threads are followed, also around a child process") {
   if (!can_trace()) return;
   const Project project;
   commit_kernel(project, R"(#include <pthread.h>

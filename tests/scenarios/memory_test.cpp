@@ -103,6 +103,30 @@ TEST_CASE("random calls of every allocator are each counted once") {
   CHECK_THAT(answer.report.toStyledString(), !has("\"metric\" : \"peak_memory\""));
 }
 
+TEST_CASE("a mapping that grows counts, and the C library's own memory for a thread does not") {
+  if (!can_trace()) return;
+  const Project project;
+  // The threads overlap, so that each needs a stack and an arena of its own.
+  commit_kernel(project, R"(#include <pthread.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+static pthread_barrier_t all;
+static void* work(void* given) { free(given); pthread_barrier_wait(&all); return 0; }
+KERNEL(threads) {
+  pthread_t some[3];
+  pthread_barrier_init(&all, 0, 2 + iteration % 2);
+  for (int i = 0; i < 2 + iteration % 2; ++i) pthread_create(some + i, 0, work, malloc(10));
+  for (int i = 0; i < 2 + iteration % 2; ++i) pthread_join(some[i], 0);
+}
+KERNEL(grows) {
+  munmap(mremap(mmap(0, 4096, 3, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 4096, 8192, MREMAP_MAYMOVE), 8192);
+})",
+                "threads\ngrows", kExactMemory);
+  const Answer answer = project.check().exits(0);
+  CHECK(answer.find("threads", "allocated_bytes")["head"] == "30");
+  CHECK(answer.find("grows", "allocated_bytes")["head"] == "12288");
+}
+
 TEST_CASE("a higher peak fails, though the head turns its rule off, and is found in the history") {
   if (!can_trace()) return;
   const Project project;

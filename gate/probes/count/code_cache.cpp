@@ -274,6 +274,8 @@ void CodeCache::count_allocation(Word address, const CodeOrigin& origin) {
   // One allocator calls another: new calls malloc, and malloc mmap.
   code_.own(Access::kCompare, kRsp, offsetof(ThreadArea, in_allocator));
   code_.unless(Jump::kNotAbove, [&] {
+    if (size == SizeIn::kNone)
+      return code_.own(Access::kStore, kRsp, offsetof(ThreadArea, in_allocator));
     if (size != SizeIn::kMapping) return count();
     code_.bytes({0xf6, 0xc1, 0x20});  // test cl, MAP_ANONYMOUS
     code_.unless(Jump::kEqual, count);

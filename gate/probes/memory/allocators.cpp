@@ -4,7 +4,11 @@ namespace flopgate::trace {
 namespace {
 
 std::map<std::string, SizeIn, std::less<>> known_allocators() {
-  std::map<std::string, SizeIn, std::less<>> all = {{"mmap", SizeIn::kMapping}};
+  std::map<std::string, SizeIn, std::less<>> all = {{"mmap", SizeIn::kMapping},
+                                                    {"mremap", SizeIn::kThird}};
+  // Whether a new thread needs a stack, and its first free() an arena, is up to the others' timing.
+  for (const char* name : {"pthread_create", "_ZdlPv", "_ZdlPvm", "_ZdaPv", "_ZdaPvm"})
+    all[name] = SizeIn::kNone;
   // The C library's, and those of jemalloc, mimalloc, tcmalloc, TBB, rpmalloc, dlmalloc and MKL.
   for (const std::string prefix :
        {"", "je_", "_rjem_", "mi_", "tc_", "scalable_", "rp", "dl", "mkl_"}) {
@@ -14,6 +18,7 @@ std::map<std::string, SizeIn, std::less<>> known_allocators() {
     for (const char* name : {"realloc", "rallocx", "memalign", "aligned_alloc"}) {
       all[prefix + name] = SizeIn::kSecond;
     }
+    all[prefix + "free"] = SizeIn::kNone;
     all[prefix + "calloc"] = SizeIn::kProduct;
     all[prefix + "posix_memalign"] = SizeIn::kThird;
   }

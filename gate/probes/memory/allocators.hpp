@@ -6,8 +6,8 @@
 namespace flopgate::trace {
 
 /// Which argument holds the size. A product is of the first two; a mapping's is the second, and
-/// counts only if no file is mapped.
-enum class SizeIn { kFirst, kProduct, kSecond, kMapping, kThird };
+/// counts only if no file is mapped. With none, neither the call counts nor any that it makes.
+enum class SizeIn { kFirst, kProduct, kSecond, kMapping, kThird, kNone };
 
 /// Nothing for a function that is no allocator.
 std::optional<SizeIn> size_argument_of(std::string_view symbol);
