@@ -48,6 +48,7 @@ function flameGraph(stacks) {
     box.addEventListener("click", () => {
       zoomed = node === zoomed ? root : node;
       draw();
+      graph.querySelector("button")?.focus();
     });
     const shown = [...node.children.values()].filter((child) => child[side] > zoomed[side] / 500);
     shown.sort((a, b) => naturalOrder.compare(a.name, b.name));

@@ -12,6 +12,7 @@ runInPage(() => {
   expect("the base's widths", [percent(2), percent(3)], [50, 50]);
   box(3).click();
   expect("zoomed in", texts(".flame button"), ["steady"]);
+  expect("the keyboard stays in the graph", document.activeElement === box(0), true);
   box(0).click();
   expect("zoomed out", every(".flame button").length, 4);
   expect("the cause stays text", texts(".below pre"), [`100% (+2 us) in ${markedUp}`]);
