@@ -17,6 +17,11 @@ jobs:
           persist-credentials: false
       - name: Get flopgate
         run: echo "$PWD/.gitea/flopgate-copy" >>"$GITHUB_PATH"
+      - run: flopgate comment --outdated
+        if: matrix.shard == 1
+        continue-on-error: true
+        env:
+          GITEA_TOKEN: ${{ github.token }}
       - run: flopgate fetch
         env:
           GITEA_TOKEN: ${{ github.token }}

@@ -22,7 +22,7 @@ jobs:
         if: github.event_name == 'pull_request'
         continue-on-error: true
         run: flopgate comment --outdated
-{token}      - name: Check
+{token}{fetch}      - name: Check
         # The runner may give every step a token, and this one runs the pull request's code.
         run: >-
           exec env -u GITHUB_TOKEN -u GITEA_TOKEN -u FORGEJO_TOKEN flopgate check
@@ -44,7 +44,7 @@ jobs:
     if: github.event_name == 'push'
     permissions:
       contents: write # for the notes
-{prepare}      - run: exec env -u GITHUB_TOKEN -u GITEA_TOKEN -u FORGEJO_TOKEN flopgate record
+{prepare}{fetch}      - run: exec env -u GITHUB_TOKEN -u GITEA_TOKEN -u FORGEJO_TOKEN flopgate record
       - run: flopgate notes push
         if: ${{ !cancelled() }}
 {token})";
@@ -64,8 +64,7 @@ constexpr std::string_view kGiteaFirstSteps = R"(    runs-on: {label}
       - name: Get flopgate
         run: |
           {get}
-      - run: flopgate fetch
-{token})";
+)";
 
 }  // namespace
 
@@ -82,6 +81,7 @@ PipelineFile gitea_workflow(const PipelineSettings& settings, const ForgeWords& 
       {"{token}", "        env:\n          " + words.token_variable + ": ${{ github.token }}\n"}};
   const std::string first_steps = expand_plain(kGiteaFirstSteps, values);
   values["{prepare}"] = first_steps;
+  values["{fetch}"] = "      - run: flopgate fetch\n" + values.at("{token}");
   return {"." + words.name + "/workflows/flopgate.yml", expand_plain(kGiteaWorkflow, values)};
 }
 
