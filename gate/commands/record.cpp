@@ -45,7 +45,7 @@ const Subcommand kRecord(
           ->needs(import);
       command
           .add_flag("--replace", arguments->import.replaces,
-                    "Drop what was imported for these commits before")
+                    "Drop earlier imports of these commits, machines and suites")
           ->needs(import);
       command
           .add_flag("--skip-bad", arguments->import.skips_bad,

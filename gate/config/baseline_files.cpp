@@ -211,6 +211,11 @@ Baselines parse_baselines(const BaselineTexts& texts, std::map<std::string, std:
   };
   if (texts.contains(kReferenceFile)) {
     read(kReferenceFile, [&](const std::string& text) {
+      if (sides_of_conflict(text)) {
+        throw Error(
+            "{} holds a merge conflict; delete it, and run: flopgate accept --reference REV",
+            kReferenceFile);
+      }
       baselines.reference = read_reference(open_versioned(text, kReferenceFile, {"commit"}));
     });
   }

@@ -102,15 +102,19 @@ Metric read_metric(const TomlTable& table) {
 }
 
 Baselines read_slower(const TomlTable& table) {
-  table.allow_only({"match", "counter", "by", "amount", "reason", "base", "measured"});
+  table.allow_only({"match", "counter", "by", "amount", "reason", "base", "change", "measured"});
   const std::optional<double> by = table.parsed("by", parse_percent);
   const std::string reason = printable(table.text("reason").value_or(""));
   const double amount = table.number("amount").value_or(0);
   if (!(amount >= 0 && std::isfinite(amount))) table.fail("amount", "it must be zero or more");
   if (!by && !table.has("amount")) table.fail("by", "say how much slower, such as \"12%\"");
   if (trim(reason).empty()) table.fail("reason", "permission to be slower needs one");
-  const Allowance allowance{needed_text(table, "match"), table.text("counter").value_or(""),
-                            by.value_or(0), printable(table.text("base").value_or("")), amount};
+  const Allowance allowance{needed_text(table, "match"),
+                            table.text("counter").value_or(""),
+                            by.value_or(0),
+                            printable(table.text("base").value_or("")),
+                            amount,
+                            printable(table.text("change").value_or(""))};
   Baselines one{.allowances = {{allowance, reason}}};
   const std::optional<TomlTable> measured = table.table("measured");
   for (const std::string& name : measured ? measured->keys() : Strings()) {
@@ -190,6 +194,7 @@ BaselineEntry slower_entry(const Allowance& allowance, const Baselines& baseline
                                     : text_line("by", format_percent(allowance.by));
   entry.key += text_line("reason", baselines.allowances.at(allowance)) +
                text_line("base", allowance.base_commit);
+  if (!allowance.change.empty()) entry.key += text_line("change", allowance.change);
   if (!baselines.slowdowns.contains(allowance)) return entry;
   for (const auto& [name, ratio] : baselines.slowdowns.at(allowance)) {
     entry.key += fmt::format("measured.{} = \"{:.1f}%\"\n", toml_string(name), 100 * (ratio - 1));

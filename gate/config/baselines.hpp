@@ -45,6 +45,7 @@ struct Allowance {
   double by;
   std::string base_commit;  ///< Tells it from an equal allowance of an earlier change.
   double amount = 0;        ///< In place of `by`: a difference, in the figure's own units.
+  std::string change;       ///< The same for all that one change adds; older ones have none.
 
   auto operator<=>(const Allowance&) const = default;
 };

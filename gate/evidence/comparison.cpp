@@ -13,17 +13,24 @@ namespace {
 // enough.
 constexpr double kMissRiskIfUntouched = 0.08;
 
+// Of one change's permissions the widest counts. Changes that are judged together each get theirs.
 void grant_allowance(NoisyMetric& metric, const BenchmarkPair& pair, const Sides& sides) {
+  std::map<std::string, NoisyMetric> by_change;
   for (const auto& [allowance, reason] : sides.head.baselines.allowances) {
     if (printable(allowance.counter) != printable(metric.counter) ||
-        (allowance.by <= metric.allowance && allowance.amount <= metric.allowed_amount) ||
         sides.base_of(pair).baselines.allowances.contains(allowance) ||
         !pair.is_matched_by(allowance.match)) {
       continue;
     }
-    metric.allowance = std::max(metric.allowance, allowance.by);
-    metric.allowed_amount = std::max(metric.allowed_amount, allowance.amount);
-    metric.reason = reason;
+    NoisyMetric& own = by_change[allowance.change];
+    if (allowance.by > own.allowance || allowance.amount > own.allowed_amount) own.reason = reason;
+    own.allowance = std::max(own.allowance, allowance.by);
+    own.allowed_amount = std::max(own.allowed_amount, allowance.amount);
+  }
+  for (const auto& [change, own] : by_change) {
+    metric.allowance += own.allowance * (1 + metric.allowance);
+    metric.allowed_amount += own.allowed_amount;
+    metric.reason += (metric.reason.empty() || own.reason.empty() ? "" : "; ") + own.reason;
   }
 }
 
@@ -224,6 +231,23 @@ double time_ratio(const BenchmarkPair& pair, const Sample& sample) {
   const NoisyMetric time;
   return ratio_of(median(time.figures(sample.base, pair.is_pinned)) * scale_of_base(pair, time),
                   median(time.figures(sample.head, pair.is_pinned)));
+}
+
+bool is_cleared_on_time(const BenchmarkPair& pair, const Sides& sides) {
+  const NoisyMetric time = noisy_metrics_of(pair, sides).front();
+  const std::optional<Comparison> found =
+      needs_pairs(pair, time, sides) ? compare(pair, time, sides) : std::nullopt;
+  return found && found->estimate.finding != Finding::kWorse &&
+         found->estimate.finding != Finding::kUndecided;
+}
+
+bool are_beyond_tolerance(const BenchmarkPair& pair, const std::vector<Sample>& samples,
+                          const Sides& sides) {
+  const NoisyMetric time = noisy_metrics_of(pair, sides).front();
+  return std::ranges::all_of(samples, [&](const Sample& sample) {
+    return time_ratio(pair, sample) >
+           time.band(median(time.figures(sample.base, pair.is_pinned))).high;
+  });
 }
 
 bool is_slow_as_built(const BenchmarkPair& pair, const std::vector<Sample>& samples,

@@ -45,7 +45,7 @@ FLOPGATE_FIELDS(ModelCase) { F(model); F(seq); }
 FLOPGATE_FIELDS(ModelSide) { F(text); F(claim); F(claim_error); F(file); }
 FLOPGATE_FIELDS(ModelPair) { F(id); F(base); F(head); }
 FLOPGATE_FIELDS(ModelCounts) { F(flops); F(claimed); }
-FLOPGATE_FIELDS(Allowance) { F(match); F(counter); F(by); F(amount); F(base_commit); }
+FLOPGATE_FIELDS(Allowance) { F(match); F(counter); F(by); F(amount); F(base_commit); F(change); }
 FLOPGATE_FIELDS(Removal) { F(id); F(metric); F(base_commit); }
 FLOPGATE_FIELDS(Rise) { F(id); F(metric); F(base_commit); F(from); F(to); }
 FLOPGATE_FIELDS(StoredTiming) { F(median); F(low); F(high); }

@@ -113,6 +113,7 @@ void require_matches(const std::string& option, const Strings& globs, const Stri
   for (const std::string& glob : globs) {
     const auto matches = [&](const std::string& name) { return glob_matches(glob, name); };
     if (std::ranges::any_of(names, matches)) continue;
+    if (names.empty()) throw NoMatch("{} {} matches nothing", option, shell_word(glob));
     throw NoMatch("{} {} matches nothing, as a glob on whole names; the nearest is {}", option,
                   shell_word(glob), shell_word(nearest(glob, names)));
   }

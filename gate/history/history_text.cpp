@@ -274,7 +274,8 @@ std::string history_markdown(const History& history) {
       .unfolded = kUnfolded};
   for (const FindingWords& finding : words.findings)
     changes.items.push_back(finding_row(finding, words.names));
-  return fmt::format("## flopgate: history\n\n{}.\n{}", words.summary,
+  return fmt::format("## flopgate: history\n\n{}.\n{}",
+                     history.errors.empty() ? words.summary : "It could not be read",
                      fit_markdown({history_list("Errors", history.errors), changes,
                                    history_list("Notes", words.notes)},
                                   kBytesForParts));

@@ -160,7 +160,11 @@ class Importer {
                         : "",
                     replaced_ > 0 ? ", in place of " + counted(replaced_, "record") : "",
                     skipped.empty() ? "" : "; skipped " + counted(skipped.size(), "file")));
-    if (changed > 0) say("to undo it: flopgate record --undo-import " + import);
+    if (changed == 0) return;
+    say(fmt::format(
+        "{}: flopgate record --undo-import {}",
+        replaced_ > 0 ? "to remove it, which does not bring back what it replaced" : "to undo it",
+        import));
   }
 
  private:
@@ -256,6 +260,24 @@ class Importer {
     return record;
   }
 
+  // A machine and a suite.
+  using Home = std::pair<std::string, std::string>;
+
+  static std::set<Home> homes_of(const std::string& line) {
+    std::set<Home> homes;
+    for (const Record& record : parse_note(line).records) {
+      for (const RecordedBenchmark& one : record.benchmarks)
+        homes.emplace(record.machine, one.id.suite);
+    }
+    return homes;
+  }
+
+  static bool is_replaced(const std::string& line, const std::set<Home>& homes) {
+    return !homes.empty() && std::ranges::any_of(homes_of(line), [&](const Home& home) {
+      return homes.contains(home);
+    });
+  }
+
   // The same figures replace themselves, so that an earlier import gains its toolchain.
   std::string with_records(const std::string& commit, const std::string& text,
                            const std::string& import) {
@@ -264,10 +286,14 @@ class Importer {
     }
     Strings added;
     for (const Spool::Place& place : lines_.at(commit)) added.emplace_back(trim(spool_.get(place)));
+    std::set<Home> homes;
+    for (const std::string& line : options_.replaces ? added : Strings())
+      homes.merge(homes_of(line));
     std::string kept;
     for (const std::string& line : split(text, '\n')) {
       const bool is_known = import_of(line) && std::erase(added, without_import(line)) > 0;
-      if (!is_known && import_of(line) && (options_.replaces || is_bare_form_of(line, added))) {
+      if (!is_known && import_of(line) &&
+          (is_replaced(line, homes) || is_bare_form_of(line, added))) {
         ++replaced_;
       } else {
         kept += line + "\n";

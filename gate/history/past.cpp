@@ -21,11 +21,16 @@ std::vector<HistoryCommit> recorded_stretch(std::vector<LoggedCommit> line, cons
   return commits;
 }
 
-History read_history(const Notes& notes, std::vector<HistoryCommit> commits,
-                     const std::function<bool(const BenchmarkId&)>& is_wanted) {
+// `kin` holds the other names of wanted benchmarks. Where one shows only after its first records
+// were dropped, all is read again.
+History read_history(const Notes& notes, const std::vector<HistoryCommit>& commits,
+                     const std::function<bool(const BenchmarkId&)>& is_wanted,
+                     std::set<BenchmarkId> kin = {}) {
+  const auto is_kept = [&](const BenchmarkId& id) { return is_wanted(id) || kin.contains(id); };
+  const std::size_t known = kin.size();
   Strings ids;
   for (const HistoryCommit& commit : commits) ids.push_back(commit.id);
-  HistoryBuilder builder(std::move(commits));
+  HistoryBuilder builder(commits);
   Strings remarks;
   notes.read(ids, [&](std::size_t place, std::optional<std::string_view> text) {
     Note note = parse_note(text.value_or(""));
@@ -40,12 +45,14 @@ History read_history(const Notes& notes, std::vector<HistoryCommit> commits,
     }
     for (Record& record : note.records) {
       std::erase_if(record.benchmarks, [&](const RecordedBenchmark& benchmark) {
-        return !is_wanted(benchmark.id) &&
-               !(benchmark.former_id && is_wanted(*benchmark.former_id));
+        const std::optional<BenchmarkId>& former = benchmark.former_id;
+        if (former && is_kept(benchmark.id) && !is_kept(*former)) kin.insert(*former);
+        return !is_kept(benchmark.id) && !(former && is_kept(*former));
       });
       builder.add(place, record);
     }
   });
+  if (kin.size() > known) return read_history(notes, commits, is_wanted, std::move(kin));
   History history = builder.finish();
   append(history.notes, std::move(remarks));
   return history;

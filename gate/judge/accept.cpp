@@ -158,6 +158,12 @@ void accept_slower(Baselines& head, const Baselines& base, Allowance allowance,
   constexpr double kSameSlowdown = 0.02;
   // As it will read back, so that adding it twice changes nothing.
   allowance.by = parse_percent(format_percent(allowance.by));
+  allowance.change = fmt::format(
+      "{:08x}",
+      stable_hash(join({allowance.base_commit, allowance.match, acceptance.reason}, "\n")));
+  for (const auto& [old, reason] : head.allowances) {
+    if (!base.allowances.contains(old)) allowance.change = old.change;
+  }
   std::erase_if(head.allowances, [&](const auto& entry) {
     const Allowance& old = entry.first;
     return !base.allowances.contains(old) && old.match == allowance.match &&

@@ -78,16 +78,17 @@ void add_past(Check& check, const DriftPast& past) {
                                join(past.reasons, "; ")));
 }
 
-// What `accept` measured, or else all that it allowed.
+// What `accept` measured; or if it measured nothing, all that it allowed.
 double slowdown_under(const Allowance& allowance, const Baselines& baselines,
                       const std::array<const Benchmark*, 3>& versions) {
   const auto measured = baselines.slowdowns.find(allowance);
+  if (measured == baselines.slowdowns.end()) return 1 + allowance.by;
   for (const Benchmark* version : versions) {
-    if (version == nullptr || measured == baselines.slowdowns.end()) continue;
+    if (version == nullptr) continue;
     const auto own = measured->second.find(version->id.name);
     if (own != measured->second.end()) return std::min(own->second, 1 + allowance.by);
   }
-  return 1 + allowance.by;
+  return 1;
 }
 
 std::optional<Check> judge_move(const std::string& name, const std::optional<std::string>& before,
@@ -170,7 +171,7 @@ DriftPast accepted_since(const Baselines& then, const BenchmarkPair& change,
     since.allowances.insert(head.allowances.begin(), head.allowances.end());
     since.slowdowns.insert(head.slowdowns.begin(), head.slowdowns.end());
   }
-  // Permissions made on one base may be of one change, where only the widest counted.
+  // Of one change's permissions only the widest counted. Older ones are known by their base.
   std::map<std::string, std::pair<double, std::string>> by_change;
   for (const auto& [allowance, reason] : since.allowances) {
     if (!allowance.counter.empty() || then.allowances.contains(allowance) ||
@@ -180,11 +181,11 @@ DriftPast accepted_since(const Baselines& then, const BenchmarkPair& change,
     const double ratio = slowdown_under(allowance, since,
                                         {&*change.head, change.base ? &*change.base : nullptr,
                                          total.base ? &*total.base : nullptr});
-    auto& widest = by_change[allowance.base_commit];
+    auto& widest = by_change[allowance.change.empty() ? allowance.base_commit : allowance.change];
     widest = std::max(widest, std::pair(ratio, reason));
   }
   DriftPast past;
-  for (const auto& [base, widest] : by_change) {
+  for (const auto& [id, widest] : by_change) {
     past.accepted *= widest.first;
     if (widest.first > 1) past.reasons.push_back(widest.second);
   }

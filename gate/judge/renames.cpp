@@ -19,21 +19,23 @@ struct Unpaired {
   const Benchmark* benchmark;
   std::string family;
   std::string arguments;
+  Strings numbers;
   std::vector<int> letter_pairs;  ///< Of its family, sorted.
 };
 
 // The numbers in a benchmark's arguments, which a rename keeps.
-std::string numbers_in(std::string arguments) {
+Strings numbers_in(std::string arguments) {
   std::ranges::replace_if(
       arguments, [](unsigned char c) { return std::isdigit(c) == 0; }, ' ');
   Strings numbers = split(arguments, ' ');
   std::erase(numbers, "");
-  return join(numbers, " ");
+  return numbers;
 }
 
 Unpaired unpaired(const Benchmark& benchmark) {
   const std::string family = family_of(benchmark.id.name);
-  Unpaired made{&benchmark, family, benchmark.id.name.substr(family.size()), {}};
+  Unpaired made{&benchmark, family, benchmark.id.name.substr(family.size()), {}, {}};
+  made.numbers = numbers_in(made.arguments);
   // Nearly all of Google Benchmark's names have it.
   const std::string letters = " " + replace_all(lower_case(family), "bm_", "") + " ";
   for (std::size_t i = 1; i < letters.size(); ++i) {
@@ -72,6 +74,15 @@ struct Candidates {
   std::vector<Unpaired> added;
 };
 
+// Whether one has all the other's numbers, in their order: it gained or lost arguments.
+bool share_numbers(const Unpaired& a, const Unpaired& b) {
+  const auto& [fewer, more] =
+      std::minmax(a.numbers, b.numbers, [](auto& x, auto& y) { return x.size() < y.size(); });
+  auto next = fewer.begin();
+  for (const std::string& number : more) next += next != fewer.end() && *next == number ? 1 : 0;
+  return next == fewer.end();
+}
+
 // The likeliest first, for as long as both sides have one left.
 void add_matches(const Candidates& some, double least_likeness, std::vector<Rename>& renames) {
   constexpr std::size_t kNeighbours = 100;  // bounds the work; a rename seldom reorders
@@ -82,7 +93,7 @@ void add_matches(const Candidates& some, double least_likeness, std::vector<Rena
       const Unpaired& gone = some.gone[i];
       const Unpaired& added = some.added[j];
       const double alike = likeness(gone, added);
-      if (alike < least_likeness) continue;
+      if (alike < least_likeness || !share_numbers(gone, added)) continue;
       scores.emplace_back(-alike - signs_of_sameness(gone, added), i, j);
     }
   }
@@ -123,21 +134,22 @@ void add_globs(std::vector<Rename>& renames) {
 
 std::vector<Rename> likely_renames(const BenchmarkPairs& pairs) {
   constexpr double kAlike = 0.3;
-  std::map<std::string, Candidates> by_numbers;
+  std::map<Strings, Candidates> by_numbers;
   Candidates all;
   for (const BenchmarkPair& pair : pairs) {
     if (pair.base && pair.head) continue;
     const Unpaired one = unpaired(pair.base ? *pair.base : *pair.head);
-    for (Candidates* some : {&all, &by_numbers[numbers_in(one.arguments)]}) {
+    for (Candidates* some : {&all, &by_numbers[one.numbers]}) {
       (pair.base ? some->gone : some->added).push_back(one);
     }
   }
   std::vector<Rename> renames;
   for (const auto& [numbers, some] : by_numbers) add_matches(some, 0, renames);
-  // One that gained or lost its arguments.
-  if (renames.empty() && by_numbers.contains("") && by_numbers.size() == 2) {
-    add_matches(all, kAlike, renames);
-  }
+  std::set<const Benchmark*> taken;
+  for (const Rename& rename : renames) taken.insert({rename.from, rename.to});
+  for (std::vector<Unpaired>* left : {&all.gone, &all.added})
+    std::erase_if(*left, [&](const Unpaired& one) { return taken.contains(one.benchmark); });
+  add_matches(all, kAlike, renames);
   add_globs(renames);
   return renames;
 }

@@ -71,19 +71,47 @@ BenchmarkPairs time_slower(const Allowance& slower, const Plan& plan, const Side
 }
 
 Strings notes_on_reference(const Acceptance& acceptance, const AcceptOptions& options,
-                           const Commits& commits, const std::optional<std::string>& base) {
+                           const Git& git, const std::optional<std::string>& base) {
   if (!acceptance.reference) return {};
   Strings notes;
   if (!options.reference_for && !options.scope.options().empty()) {
     notes.emplace_back("the reference is that of every benchmark; to move it for some, use --for");
   }
-  if (base && commits.merge_base(*acceptance.reference, *base) != acceptance.reference) {
+  if (!base) return notes;
+  Strings lasting = {*base};
+  if (const std::optional<DefaultBranch> branch = find_default_branch(git)) {
+    append(lasting, branch->remote_refs);
+    lasting.push_back("refs/heads/" + branch->name);
+  }
+  if (latest_merge_base(Commits(git.folder), *acceptance.reference, lasting) !=
+      acceptance.reference) {
     notes.push_back(fmt::format(
         "the reference is not in the base's history; if a squash or a rebase leaves it behind, "
         "clones will lack it. A commit of the default branch is safer, such as {:.12}",
         *base));
   }
   return notes;
+}
+
+// A line such as `models/` in a .gitignore covers the folder of that name in baselines/ too.
+void keep_from_being_ignored(const fs::path& root, Accepted& accepted) {
+  const auto ignored = [&] {
+    Strings files = split(Git{root}.output({"ls-files", "-z", "--others", "--ignored",
+                                            "--exclude-standard", "--", "baselines"}),
+                          '\0');
+    std::erase_if(files, std::not_fn(is_baseline_file));
+    return files;
+  };
+  const std::string own = "baselines/.gitignore";
+  if (ignored().empty()) return;
+  if (!fs::exists(root / own)) {
+    write_file(root / own, "# Whatever else is ignored, baselines are not.\n!*/\n!*.toml\n");
+    accepted.files.push_back(own);
+  }
+  if (const Strings still = ignored(); !still.empty()) {
+    accepted.report.notes.push_back(fmt::format(
+        "git ignores {}, so no check sees it; run: git add --force baselines", still.front()));
+  }
 }
 
 }  // namespace
@@ -115,9 +143,8 @@ Accepted run_accept(const AcceptOptions& options) {
   const BaselineTexts texts = baseline_texts(root);
   evidence.sides.head.baselines = parse_baselines(texts, nullptr);
   acceptance.unselected = new_and_unselected(built, options.scope);
-  if (options.slower && (options.reference || evidence.sides.head.baselines.reference)) {
+  if (options.slower)
     acceptance.timed = time_slower(*options.slower, plan, built.sides, repository);
-  }
   const Observed observed = observe(
       options.timings ? repository.sampler().sample_for_storing(plan.benchmarks) : plan.benchmarks,
       evidence.sides, observations_fail, repository.progress());
@@ -129,10 +156,11 @@ Accepted run_accept(const AcceptOptions& options) {
   accepted.files = write_baselines(root, changed_files(evidence.sides.head.baselines, texts));
   std::erase_if(written, [&](auto& file) { return std::ranges::count(accepted.files, file) > 0; });
   append(accepted.files, written);
+  keep_from_being_ignored(root, accepted);
   for (const Strings& notes : {checkouts.notes, built.notes, plan.notes, observed.notes})
     append(accepted.report.notes, notes);
   append(accepted.report.notes,
-         notes_on_reference(acceptance, options, commits, revisions.base.commit));
+         notes_on_reference(acceptance, options, {root}, revisions.base.commit));
   return accepted;
 }
 

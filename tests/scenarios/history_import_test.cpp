@@ -120,6 +120,10 @@ TEST_CASE("import: files name their commit and compiler, and an import can be re
   CHECK_THAT(undo(again).exits(0).out, has("removed 20 imported records"));
   CHECK(records_on(project).size() == 1);
   CHECK(note_on(project, "HEAD^").empty());
+
+  import({"--skip-bad", "--machine", "one"}).exits(0);
+  import({"--skip-bad", "--machine", "another", "--replace"}).exits(0);
+  CHECK(records_on(project, "HEAD^").size() == 2);
 }
 
 TEST_CASE("import: what was undone stays so when notes are merged") {

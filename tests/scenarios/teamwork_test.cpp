@@ -165,3 +165,69 @@ TEST_CASE("history and bisect show what was accepted, and bisect goes on to the 
   CHECK(changes[0]["accepted"] == "allowed 60%: checks its input");
   CHECK(!changes[1].isMember("accepted"));
 }
+
+TEST_CASE("two changes that accept the same slowdown are each allowed it, also as drift") {
+  const Project project;
+  project.start("op;ms=1");
+  project.accept({"--reference", "main"}).exits(0);
+  project.merge();
+  on_own_branch(project, "one", "op;ms=1.3", slower("op*", "37%", "first"));
+  on_own_branch(project, "two", "op;ms=1.3", slower("op*", "37%", "second"));
+  project.shell("git merge -q -m both one");
+  project.cases("op;ms=1.69");
+  CHECK(project.check().exits(0).status_of("op") == "accepted");
+  project.merge();
+  project.cases("op;ms=1.74");
+  CHECK(project.check().exits(0).find("op", "drift")["ratio"].asDouble() == Approx(1.74 / 1.69));
+}
+
+TEST_CASE("drift gives nothing to what an earlier permission matched and did not slow") {
+  const Project project;
+  project.start("a;ms=1\nb;ms=1");
+  const std::string first = project.id();
+  project.cases("a;ms=2\nb;ms=1");
+  Strings accept = slower("*", "110%", "only a");
+  if (GENERATE(false, true)) accept.insert(accept.end(), {"--filter", "a*"});
+  project.accept(accept).exits(0);
+  project.merge();
+  project.accept({"--reference", first}).exits(0);
+  project.merge();
+  project.cases("a;ms=2\nb;ms=1.04");
+  CHECK(project.check().exits(0).find("b", "drift")["ratio"].asDouble() == Approx(1.04));
+}
+
+TEST_CASE("new baselines are not lost to an ordinary line of .gitignore") {
+  const Project project;
+  project.write(".gitignore", "benchmarks/\n");
+  project.start("a;ms=1");
+  project.accept().exits(0);
+  project.merge();
+  project.cases("a;ms=1\nb;ms=1;flops=8");
+  project.accept().exits(0);
+  project.commit();
+  CHECK_THAT(project.shell("git ls-files baselines"), has("baselines/benchmarks/b"));
+}
+
+TEST_CASE("a reference at the tip of main gets no warning, and one in conflict a remedy") {
+  const Project project;
+  project.start("a;ms=1");
+  project.write("notes", "");
+  project.merge();
+  project.shell("git checkout -q main");
+  const Answer accepted = project.accept({"--reference", "main"}).exits(0);
+  CHECK_THAT(accepted.out + accepted.err, !has("safer"));
+  project.write("baselines/reference.toml", "<<<<<<< a\n=======\n>>>>>>> b\n");
+  CHECK_THAT(project.accept().exits(2).err, has("delete it, and run: flopgate accept --reference"));
+}
+
+TEST_CASE("a filter on a benchmark's new name finds what happened under its old one") {
+  const Project project;
+  project.start("a;ms=1");
+  const std::string good = project.id();
+  const std::string slowed = commit_cases(project, "a;ms=1.3");
+  project.configure("[[rule]]\nmatch = 'z/*'\nalias = 'a/*'");
+  commit_cases(project, "z;ms=1.3");
+  CHECK(json_of(project, {"bisect", "--good", good, "--filter", "z*"})["culprit"] == slowed);
+  project.flopgate({"record", good + ".."}).exits(0);
+  CHECK(json_of(project, {"history", "--filter", "z*"})["benchmarks"][0]["changes"].size() == 1);
+}

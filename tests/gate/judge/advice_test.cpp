@@ -31,6 +31,14 @@ TEST_CASE("other sizes of a family are no rename") {
   project.check().exits(0);
 }
 
+TEST_CASE("a name that gains or loses an argument is a rename") {
+  const std::string name = GENERATE("sum/8/threads:1", "sum/f32/8", "sum");
+  ScriptedProject project;
+  project.start("sum/8;ms=1\ngemm/64;ms=1");
+  project.cases(name + ";ms=2\nmatmul/64;ms=1");
+  CHECK_THAT(project.check().exits(1).find("sum/8")["detail"].asString(), has("become " + name));
+}
+
 TEST_CASE("the aliases that a report offers pair every renamed benchmark with its own") {
   const std::vector<std::pair<std::string, std::string>> renames = {
       {"BM_Sum", "BM_SumOfRow"}, {"gemm", "sgemm"},          {"Sort<int*>", "Sort<long*>"},
