@@ -67,7 +67,7 @@ struct Result {
   int threads = 1;
   /// The failure does not show that the commit is broken: it was killed, say, or had run before.
   bool blames_machine = false;
-  std::string warning;  ///< Reads on from "2 benchmarks, such as NAME,".
+  std::string warning;  ///< Reads on from "for 2 benchmarks, such as NAME,".
   std::map<std::string, CounterSpan> counter_spans;
   /// Versions of a harness may mean different things by their figures. Times compare once they are
   /// multiplied by the scale, and counters only if the versions are equal.
@@ -94,6 +94,7 @@ struct Benchmark {
   Clock clock = Clock::kProcessor;
   std::shared_ptr<const Program> program;  ///< Null once it cannot be launched, as in a file.
   bool shares_launch = false;              ///< One launch gives all the cases of its program.
+  bool runs_as_asked = false;              ///< A launch can be told to run more iterations.
   std::string stand_in;  ///< At the base: the ancestor that it comes from, if the base is broken.
 
   // What its first launch showed.
@@ -101,7 +102,8 @@ struct Benchmark {
   bool uses_gpu = false;
   std::size_t most_threads = 0;
   double peak_bytes = 0;
-  std::vector<std::string> mapped_files;  ///< Those in its workspace that it ran code from.
+  std::vector<std::string> mapped_files;    ///< Those in its workspace that it ran code from.
+  std::vector<std::string> borrowed_files;  ///< And those in the user's working tree.
   double smoke_seconds = 0;
 
   std::vector<Observation> observations;       ///< One for each time that a probe counted it.

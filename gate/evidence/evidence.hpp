@@ -52,6 +52,7 @@ struct BenchmarkPair {
   std::string layout_obstacle;     ///< Why a file of it that differs stays as it was built.
   bool is_pinned = false;          ///< To one core, so that its time is the processor's.
   bool shares_core = false;        ///< Its time is sampled with both sides running at once.
+  bool runs_long = false;          ///< Its launches are long enough for a rare cost.
   std::vector<Sample> samples;
   std::vector<Sample> head_samples;  ///< For stored timings.
   std::vector<Sample> as_built;      ///< Only where the first launches hinted at a gap.

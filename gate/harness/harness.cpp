@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cmath>
+#include <csignal>
 
 #include "text/glob.hpp"
 #include "workspace/secrets.hpp"
@@ -199,7 +200,9 @@ bool runtime_lacks_device(std::string_view message) {
                                   "*hiperrornodevice*",
                                   "*libcuda.so.1: cannot open shared object file*",
                                   "*libnvidia-ml.so.1: cannot open shared object file*"};
-  return any_glob_matches(phrases, lower_case(message));
+  // A runtime may abort for its device. But libraries also mention it in passing, before any crash.
+  return any_glob_matches(phrases, lower_case(message)) &&
+         !contains(message, fmt::format("crashed with signal {} ", SIGSEGV));
 }
 
 bool skips_for_device(std::string_view message) {

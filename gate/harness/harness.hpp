@@ -37,6 +37,7 @@ enum class Purpose { kTime, kProfile, kPeak, kCount, kLines };
 
 struct LaunchOptions {
   double min_seconds = 0.02;
+  int least_iterations = 8;  ///< For a harness that counts them itself, as far as a second allows.
   /// Run first, and not counted. A benchmark gets at least what it declares, and with fixed
   /// iterations no more than that unless `forces_warm_up`: it may consume its input.
   double warm_up_seconds = kOneIteration;
@@ -248,6 +249,11 @@ struct Listing {
 Listing list_benchmarks(const Workspace& workspace, const Config& config,
                         const Selection& selection);
 
+/// The same for a commit that the head is compared with. What it lacks or cannot list would excuse
+/// the head, so that must repeat.
+Listing list_beside(const Listing& head, const Workspace& workspace, const Config& config,
+                    const Selection& selection);
+
 /// What a build left for a suite. A name is a path below the build folder or the checkout.
 struct Executables {
   std::map<std::string, fs::path> found;
@@ -255,6 +261,10 @@ struct Executables {
 };
 
 Executables find_executables(const Workspace& workspace, const Suite& suite);
+
+/// Whether a file is the user's own, in the working tree. No side's build made it, and it is no
+/// tool in a hidden folder or an environment there.
+bool is_in_working_tree(const fs::path& file, const Workspace& workspace);
 
 /// What reports call the program of a suite's `command`.
 std::string program_name(const std::string& command);

@@ -2,12 +2,18 @@
 #include <glob.h>
 #include <wordexp.h>
 
+#include <set>
+
 #include "harness/harness.hpp"
 #include "os/machine.hpp"
 #include "text/glob.hpp"
 
 namespace flopgate {
 namespace {
+
+bool is_library(const fs::path& path) {
+  return any_glob_matches({"*.so", "*.so.*"}, path.filename().string());
+}
 
 std::vector<fs::path> programs_matching(const Workspace& workspace, const std::string& pattern) {
   Placeholders literal = workspace.placeholders();
@@ -17,9 +23,8 @@ std::vector<fs::path> programs_matching(const Workspace& workspace, const std::s
        &found);
   std::vector<fs::path> programs(found.gl_pathv, found.gl_pathv + found.gl_pathc);
   globfree(&found);
-  std::erase_if(programs, [](const fs::path& path) {
-    return !is_program(path) || any_glob_matches({"*.so", "*.so.*"}, path.filename().string());
-  });
+  std::erase_if(programs,
+                [](const fs::path& path) { return !is_program(path) || is_library(path); });
   return programs;
 }
 
@@ -68,6 +73,23 @@ Strings words_of(const std::string& command, const Placeholders& values, const f
   return *words;
 }
 
+// Where the user's search path leads to libraries that this side has too, its own come first.
+void prefer_own_libraries(std::string& search_path, const Workspace& workspace) {
+  Strings folders;
+  for (const std::string& folder : split(search_path, ':')) {
+    Paths libraries;
+    if (folder.starts_with('/') && is_in_working_tree(fs::path(folder) / "a", workspace)) {
+      std::error_code absent;
+      for (const fs::path& file : fs::directory_iterator(folder, absent)) {
+        if (is_library(file)) libraries.insert(file.filename());
+      }
+    }
+    const auto own = libraries.empty() ? std::nullopt : workspace.find_any(libraries);
+    if (own) folders.push_back(own->parent_path());
+  }
+  if (!folders.empty()) search_path = join(folders, ":") + ":" + search_path;
+}
+
 Command command_of(Strings words, const Suite& suite, const Workspace& workspace) {
   Command command{.arguments = std::move(words),
                   .folder = workspace.checkout(),
@@ -76,11 +98,23 @@ Command command_of(Strings words, const Suite& suite, const Workspace& workspace
   for (const std::string& argument : suite.args)
     command.arguments.push_back(expand_plain(argument, workspace.placeholders()));
   command.environment["LC_ALL"] = "C";
+  if (command.environment.contains("LD_LIBRARY_PATH"))
+    prefer_own_libraries(command.environment["LD_LIBRARY_PATH"], workspace);
   // OpenMP heeds affinity but not a quota, past which all threads are stopped for long spells.
   if (const std::size_t cores = usable_cores(); cores < allowed_cores().size()) {
     command.environment.emplace("OMP_NUM_THREADS", std::to_string(cores));
   }
   return command;
+}
+
+bool is_in_an_environment(fs::path path) {
+  for (; path.has_relative_path(); path = path.parent_path()) {
+    std::error_code unreadable;
+    if (fs::exists(path / "pyvenv.cfg", unreadable) ||
+        fs::exists(path / "conda-meta", unreadable) || path.filename() == "node_modules")
+      return true;
+  }
+  return false;
 }
 
 void add_cases(const Program& found, Listing& listing) {
@@ -106,23 +140,48 @@ void add_commands(const Suite& suite, const Workspace& workspace, Listing& listi
   const std::string text = suite.command.empty() ? harness.default_command() : suite.command;
   std::vector<std::optional<std::string>> cases(suite.cases.begin(), suite.cases.end());
   cases.resize(std::max<std::size_t>(cases.size(), 1));
+  std::map<std::string, std::string> case_of;
   for (const std::optional<std::string>& one : cases) {
     Placeholders values = workspace.placeholders();
     if (one) values["{case}"] = *one;
     const bool takes_arguments = !suite.args.empty() || harness.adds_arguments();
     Command command =
         command_of(words_of(text, values, workspace.checkout(), takes_arguments), suite, workspace);
-    const fs::path file = command.arguments[0];
-    if (file.is_absolute() && is_program(file) && !harness.is_interpreted())
-      listing.files[fs::canonical(file)] = fs::last_write_time(file);
+    for (const std::string& word : command.arguments) {
+      const bool is_first = &word == &command.arguments.front();
+      const fs::path file =
+          is_first ? find_program(word, command.environment).value_or("") : fs::path(word);
+      if (file.is_absolute() && is_program(file) && !harness.is_interpreted() &&
+          (is_in_working_tree(file, workspace) ||
+           (is_first && file == word && !is_in_an_environment(file))))
+        listing.files[fs::canonical(file)] = fs::last_write_time(file);
+    }
     Program program{&harness,           suite,    program_name(text), std::move(command),
                     workspace.folder(), workspace};
     program.one_case = one;
+    const std::size_t first = listing.benchmarks.size();
     add_cases(program, listing);
+    // They would be paired by their places in the list.
+    for (const Benchmark& added : std::span(listing.benchmarks).subspan(first)) {
+      if (one && case_of.try_emplace(added.listed_name, *one).first->second != *one)
+        suite.table->fail("cases", fmt::format("two of them give {}; put {{case}} in the key case",
+                                               added.id.name));
+    }
   }
 }
 
 }  // namespace
+
+bool is_in_working_tree(const fs::path& file, const Workspace& workspace) {
+  const fs::path real = fs::weakly_canonical(file);
+  const auto is_below = [&](const fs::path& folder) {
+    return real.native().starts_with(fs::weakly_canonical(folder).native() + "/");
+  };
+  const fs::path repository = fs::weakly_canonical(workspace.placeholders().at("{repo}"));
+  return is_below(repository) && !is_below(workspace.cache().root()) &&
+         !contains(real.native().substr(repository.native().size()), "/.") &&
+         !is_in_an_environment(real);
+}
 
 std::string program_name(const std::string& command) {
   Strings words = split(replace_all(replace_all(command, "\"", ""), "'", ""), ' ');
@@ -178,6 +237,30 @@ Listing list_benchmarks(const Workspace& workspace, const Config& config,
   if (!listing.failures.empty()) require_disk_space(workspace.folder());
   number_occurrences(listing.benchmarks);
   return listing;
+}
+
+Listing list_beside(const Listing& head, const Workspace& workspace, const Config& config,
+                    const Selection& selection) {
+  const auto lacking = [&](const Listing& listing) {
+    std::set<BenchmarkId> listed;
+    for (const Benchmark& one : listing.benchmarks)
+      listed.insert({one.id, {one.id.suite, one.id.executable}});
+    // Only a program that must run to show its cases can leave one out by chance.
+    return std::pair(listing.failures.size(),
+                     std::ranges::count_if(head.benchmarks, [&](const Benchmark& one) {
+                       return one.shares_launch && !listed.contains(one.id) &&
+                              listed.contains({one.id.suite, one.id.executable});
+                     }));
+  };
+  constexpr int kMostTries = 3;
+  Listing best = list_benchmarks(workspace, config, selection);
+  for (int tries = 1; tries < kMostTries; ++tries) {
+    const auto [failures, cases] = lacking(best);
+    if (failures == 0 && (cases == 0 || tries > 1)) break;
+    Listing again = list_benchmarks(workspace, config, selection);
+    if (lacking(again) < lacking(best)) best = std::move(again);
+  }
+  return best;
 }
 
 }  // namespace flopgate

@@ -130,8 +130,10 @@ KeeperReport::End await_end(pid_t program, const KeeperOrders& orders, const sig
 
 void read_cpu_times(pid_t program, KeeperReport& report) {
   ProcText text;
-  report.main_thread_cpu_seconds =
-      static_cast<double>(leading_number(read_proc(program, "/schedstat", text))) * 1e-9;
+  const std::string_view times = read_proc(program, "/schedstat", text);
+  report.main_thread_cpu_seconds = static_cast<double>(leading_number(times)) * 1e-9;
+  report.queued_seconds =
+      static_cast<double>(leading_number(times.substr(times.find(' ') + 1))) * 1e-9;
   clockid_t clock = 0;
   timespec used{};
   if (clock_getcpuclockid(program, &clock) == 0) clock_gettime(clock, &used);

@@ -50,6 +50,7 @@ struct KeeperReport {
   double wall_seconds = 0;
   double own_cpu_seconds = 0;          ///< Of its threads, without its children.
   double main_thread_cpu_seconds = 0;  ///< Zero where the kernel does not say.
+  double queued_seconds = 0;           ///< That this thread was ready, and had no core.
   bool stays = false;                  ///< The program left a daemon, so the keeper lives on.
 };
 

@@ -60,7 +60,11 @@ std::shared_ptr<KeeperReport> shared_report() {
 }
 
 void note_mapped_files(const std::string& id, Usage& usage) {
-  for (const std::string& line : split(try_read_file("/proc/" + id + "/maps").value_or(""), '\n')) {
+  // Until its exec, it is a copy of this program.
+  std::error_code gone;
+  const bool has_begun = !fs::equivalent("/proc/" + id + "/exe", "/proc/self/exe", gone);
+  const std::string maps = has_begun ? try_read_file("/proc/" + id + "/maps").value_or("") : "";
+  for (const std::string& line : split(maps, '\n')) {
     if (contains(line, " r-xp ") && contains(line, "/"))
       usage.mapped_files.insert(line.substr(line.find('/')));
   }
@@ -190,6 +194,7 @@ Finished Process::wait() {
   usage.cpu_seconds = to_seconds(report.usage.ru_utime) + to_seconds(report.usage.ru_stime);
   usage.children_cpu_seconds = std::max(usage.cpu_seconds - report.own_cpu_seconds, 0.0);
   usage.main_thread_cpu_seconds = report.main_thread_cpu_seconds;
+  usage.queued_seconds = report.queued_seconds;
   usage.peak_bytes = 1024 * static_cast<double>(report.usage.ru_maxrss);
   usage.waits = report.usage.ru_nvcsw;
   if (!command_.log) {

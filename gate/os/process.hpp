@@ -42,6 +42,7 @@ struct Usage {
   double cpu_seconds = 0;              ///< Of all its threads and children.
   double children_cpu_seconds = 0;     ///< The children's part of that.
   double main_thread_cpu_seconds = 0;  ///< Zero where the kernel does not say.
+  double queued_seconds = 0;           ///< That this thread was ready, and had no core.
   std::int64_t waits = 0;              ///< How often it, or a child, gave up its core by itself.
 };
 

@@ -175,6 +175,20 @@ bool Job::runs_only_as_built(Both& both, Launcher& launcher) {
   return !launch(Sampling::kAlone, launcher).ran();
 }
 
+// A head that waits in only some launches must be timed on the wall clock too.
+bool Job::leaves_its_core(const Launched& head) {
+  const BenchmarkPair& first = *cases_.front().pair;
+  if (!is_pinned_ || std::ranges::none_of(head.results, [&](const Result& result) {
+        return has_slept(first, result, head.usage);
+      }))
+    return false;
+  is_pinned_ = false;
+  length_ = SampleLength(first, false);
+  for (const Case& one : cases_)
+    one.pair->head->keeps_one_core_busy = one.pair->is_pinned = one.pair->shares_core = false;
+  return true;
+}
+
 void Job::start_again() {
   for (Case& one : cases_) {
     one.pair->samples.clear();
@@ -195,6 +209,7 @@ void Job::record(Both both, Launcher& launcher) {
     }
     return start_again();
   }
+  if (leaves_its_core(both.head)) return start_again();
   if (kind != wanted) {
     for (const Case& one : cases_) one.pair->shares_core = false;
     start_again();

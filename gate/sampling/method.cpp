@@ -21,6 +21,15 @@ constexpr double kLongestSample = 1;
 // enough to include a cost that only every eighth pays.
 constexpr double kIterationsAsked = 6.5;
 
+// The same for a cost that is rarer, such as a flush or a rehash, and the time that it is worth.
+constexpr int kIterationsOfALongLaunch = 64;
+constexpr double kLongIterationsAsked = 50;
+constexpr double kLongestLongLaunch = 0.25;
+
+// Each benchmark pays for its tracing, also one that proves untouched.
+constexpr double kShortestTracing = 0.002;
+constexpr double kLongestTracing = 0.1;
+
 // A GPU that sat idle while the process started needs this long to settle at its working clocks.
 constexpr double kDeviceWarmUp = 0.05;
 
@@ -29,6 +38,22 @@ constexpr double kLeastChild = 0.0002;
 
 // Starting and ending a process takes a few waits of its own.
 constexpr std::int64_t kWaitsOfAnyProcess = 2;
+
+// Of the time on the processor. A virtual machine's host takes some that looks like waiting.
+constexpr double kLeastSoloWait = 0.02;
+constexpr double kLeastLaterWait = 0.25;
+
+// The share by which its timed loop was asleep, rather than running or queuing for a core.
+double share_asleep(const Result& result, const Usage& usage) {
+  if (usage.waits <= 1) return 0;  // a process waits once as it ends
+  double cpu = 0;
+  double real = 0;
+  for (const Run& run : result.runs) {
+    cpu += run.cpu_nanoseconds * run.iterations;
+    real += run.real_nanoseconds * run.iterations;
+  }
+  return (real - cpu - usage.queued_seconds * kNanosecondsPerSecond) / std::max(cpu, 1.0);
+}
 
 double iteration_seconds(const std::optional<Benchmark>& benchmark) {
   if (!benchmark || !benchmark->ran()) return 0;
@@ -61,6 +86,15 @@ double iterations_for_counters(const BenchmarkPair& pair) {
   return most;
 }
 
+double iteration_seconds(const BenchmarkPair& pair) {
+  return std::max(iteration_seconds(pair.base), iteration_seconds(pair.head));
+}
+
+double long_iterations(const BenchmarkPair& pair) {
+  return std::min(kLongIterationsAsked,
+                  kLongestLongLaunch * timed_share(*pair.head) / iteration_seconds(pair));
+}
+
 }  // namespace
 
 LaunchOptions solo_options(const Benchmark& benchmark, const Policy& policy) {
@@ -68,6 +102,19 @@ LaunchOptions solo_options(const Benchmark& benchmark, const Policy& policy) {
   if (benchmark.clock == Clock::kItsOwn) options.min_seconds = kOneIteration;
   if (policy.warm_up_seconds == 0.0) options.warm_up_seconds = 0;
   return options;
+}
+
+LaunchOptions tracing_options(const BenchmarkPair& pair) {
+  const double share = timed_share(*pair.head);
+  return {.min_seconds = std::clamp(kLongIterationsAsked * iteration_seconds(pair.head),
+                                    kShortestTracing * share, kLongestTracing * share),
+          .warm_up_seconds = 0};
+}
+
+bool may_hide_rare_cost(const BenchmarkPair& pair) {
+  if (pair.samples.empty() || !pair.base->runs_as_asked || !pair.head->runs_as_asked) return false;
+  const double each = pair.samples.back().head.front().iterations / pair.head->result.threads;
+  return each > 0 && each < long_iterations(pair);
 }
 
 bool keeps_one_core_busy(const Benchmark& benchmark, const Usage& usage, const Usage& start_up) {
@@ -86,7 +133,12 @@ bool keeps_one_core_busy(const Benchmark& benchmark, const Usage& usage, const U
       kWaitsOfAnyProcess + (start_up.children_cpu_seconds > kLeastChild ? start_up.waits : 0);
   // On a busy machine the wall clock runs ahead even of a thread that never waits.
   return one_thread &&
-         (usage.waits <= usual_waits || run.real_nanoseconds <= run.cpu_nanoseconds * 1.005);
+         (run.real_nanoseconds <= run.cpu_nanoseconds * 1.005 ||
+          (usage.waits <= usual_waits && share_asleep(benchmark.result, usage) <= kLeastSoloWait));
+}
+
+bool has_slept(const BenchmarkPair& pair, const Result& result, const Usage& usage) {
+  return pair.policy.method == Method::kAuto && share_asleep(result, usage) > kLeastLaterWait;
 }
 
 bool shares_a_core(const BenchmarkPair& pair) {
@@ -108,9 +160,11 @@ Priority priority_for(const BenchmarkPair& pair) {
 }
 
 SampleLength::SampleLength(const BenchmarkPair& pair, bool on_one_core)
-    : iterations_(std::max(kIterationsAsked, 1.25 * iterations_for_counters(pair))),
+    : iterations_(std::max({kIterationsAsked, 1.25 * iterations_for_counters(pair),
+                            pair.runs_long ? long_iterations(pair) : 0})),
       longest_(iterations_for_counters(pair) > 0 ? 20 * kLongestSample : kLongestSample) {
-  const double iteration = std::max(iteration_seconds(pair.base), iteration_seconds(pair.head));
+  const double iteration = iteration_seconds(pair);
+  if (pair.runs_long) options_.least_iterations = kIterationsOfALongLaunch;
   options_.warm_up_seconds = warm_up_seconds(pair, iteration);
   options_.forces_warm_up = pair.policy.warm_up_seconds.has_value();
   const double shortest =

@@ -10,9 +10,18 @@ namespace flopgate {
 /// For the first launch of a benchmark, by itself.
 LaunchOptions solo_options(const Benchmark& benchmark, const Policy& policy);
 
+/// For the launch that finds out whether the head reaches a changed function, in any iteration.
+LaunchOptions tracing_options(const BenchmarkPair& pair);
+
+/// Whether its samples ran so few iterations that long launches would see more.
+bool may_hide_rare_cost(const BenchmarkPair& pair);
+
 /// Whether a solo launch was one thread that never waited. Only then is its CPU time all there is
 /// to know, so that it may share a core.
 bool keeps_one_core_busy(const Benchmark& benchmark, const Usage& usage, const Usage& start_up);
+
+/// Whether a later launch of such a benchmark waited after all, which its CPU time would hide.
+bool has_slept(const BenchmarkPair& pair, const Result& result, const Usage& usage);
 
 /// Whether the two sides are timed at once on one core, rather than in turn on the wall clock.
 bool shares_a_core(const BenchmarkPair& pair);

@@ -23,8 +23,8 @@ constexpr Budget kNoBudget{std::numeric_limits<double>::infinity()};
 constexpr std::size_t kMostCores = 8;
 constexpr double kShareOfMemory = 0.25;
 
-// Long enough to reach what only some iterations do.
-constexpr double kTracingSeconds = 0.002;
+// So many long pairs must agree before short ones are thrown away.
+constexpr std::size_t kLongPairs = 3;
 
 // Enough for an interval that a few disturbed launches do not widen.
 constexpr std::size_t kLaunchesToStore = 24;
@@ -59,8 +59,9 @@ std::vector<std::vector<Job*>> waves_of(std::vector<Job>& jobs, std::size_t core
 }
 
 // In turn, so that a noisy spell is spread over all of them, until each is settled or the budget is
-// spent. The default budget is made from what the first round took.
-void take_turns(std::vector<Job> jobs, Budget budget, const Sampler& sampler) {
+// spent. The default budget is made from what the first round took. Returns the budget for
+// further sampling: what is left of a set one.
+Budget take_turns(std::vector<Job> jobs, Budget budget, const Sampler& sampler) {
   const auto count_open = [&] {
     std::erase_if(jobs, [](const Job& job) { return job.open().empty(); });
     std::size_t open = 0;
@@ -69,12 +70,13 @@ void take_turns(std::vector<Job> jobs, Budget budget, const Sampler& sampler) {
   };
   const std::size_t total = count_open();
   if (total > 0) sampler.progress.stage("timing " + counted(total, "benchmark"));
+  const Budget given = budget;
   const double start = sampler.launcher.seconds();
   const auto spent = [&] { return sampler.launcher.seconds() - start; };
   const auto is_spent = [&] { return !budget.grows && spent() > budget.seconds; };
   for (int round = 1; round <= kMostRounds && !is_spent(); ++round) {
     const std::size_t open = count_open();
-    if (open == 0) return;
+    if (open == 0) break;
     for (const std::vector<Job*>& wave : waves_of(jobs, sampler.launcher.cores())) {
       if (is_spent()) break;
       sampler.progress.update(fmt::format("timing, round {}, {} of {} decided: {}", round,
@@ -90,6 +92,7 @@ void take_turns(std::vector<Job> jobs, Budget budget, const Sampler& sampler) {
   for (const Job& job : jobs) {
     for (BenchmarkPair* pair : job.open()) pair->ran_out = true;
   }
+  return given.grows ? given : Budget{given.seconds - spent()};
 }
 
 // Without `layouts`, for the head alone.
@@ -116,10 +119,8 @@ std::vector<Job> jobs_for(BenchmarkPairs& pairs, const RuleMaker& make_rule,
 
 // One launch of the head with a trap in each changed function.
 bool reaches_a_change(const Batch& batch, Launcher& launcher) {
-  LaunchOptions options{.min_seconds = kTracingSeconds, .warm_up_seconds = 0};
-  if (batch[0]->head->clock == Clock::kItsOwn) options.min_seconds = kOneIteration;
   return std::ranges::any_of(
-      launcher.alone(launch_of(batch, &BenchmarkPair::head, options)).results,
+      launcher.alone(launch_of(batch, &BenchmarkPair::head, tracing_options(*batch[0]))).results,
       [](const Result& result) { return result.outcome != Outcome::kRan; });
 }
 
@@ -173,6 +174,46 @@ void sample_as_built(BenchmarkPairs& pairs, const Sides& sides, Layouts& layouts
     pair.as_built = std::move(built.samples);
     pair.seconds += launcher.seconds() - start;
   }
+}
+
+// A cost that only some iterations pay can fall outside every short launch. So what those have
+// cleared gets a long pair, and more while they disagree. Returns the pairs to sample again.
+Batch find_rare_costs(BenchmarkPairs& pairs, const Sides& sides, Layouts& layouts, Budget& budget,
+                      const Sampler& sampler) {
+  Batch cleared;
+  BenchmarkPairs trials;
+  for (BenchmarkPair& pair : pairs) {
+    if (!pair.both_ran() || pair.is_touched == false || !may_hide_rare_cost(pair) ||
+        !is_cleared_on_time(pair, sides))
+      continue;
+    cleared.push_back(&pair);
+    trials.push_back({.base = pair.base,
+                      .head = pair.head,
+                      .policy = pair.policy,
+                      .varies_layout = pair.varies_layout,
+                      .runs_long = true});
+  }
+  const auto is_slow = [&](const BenchmarkPair& trial) {
+    return are_beyond_tolerance(trial, trial.samples, sides);
+  };
+  const RuleMaker while_slow = [&](const BenchmarkPair& trial) -> StoppingRule {
+    return [&]() -> std::optional<Sampling> {
+      if (trial.samples.size() >= kLongPairs || !is_slow(trial)) return std::nullopt;
+      return trial.shares_core ? Sampling::kShared : Sampling::kAlone;
+    };
+  };
+  budget = take_turns(jobs_for(trials, while_slow, &layouts), budget, sampler);
+  Batch again;
+  for (std::size_t i = 0; i < trials.size(); ++i) {
+    cleared[i]->seconds += trials[i].seconds;
+    // A rare cost may be a wait.
+    const bool has_waited = cleared[i]->is_pinned && !trials[i].is_pinned;
+    if (has_waited) cleared[i]->head->keeps_one_core_busy = false;
+    if (has_waited || !trials[i].head_ran() ||
+        (trials[i].samples.size() == kLongPairs && is_slow(trials[i])))
+      again.push_back(cleared[i]);
+  }
+  return again;
 }
 
 StoppingRule until_paired_settle(const BenchmarkPair& pair, const Sides& sides) {
@@ -249,7 +290,17 @@ BenchmarkPairs Sampler::sample(BenchmarkPairs pairs, const Sides& sides) const {
   const RuleMaker paired = [&](const BenchmarkPair& pair) {
     return until_paired_settle(pair, sides);
   };
-  take_turns(jobs_for(pairs, paired, layouts.get()), sides.budget(), *this);
+  Budget budget = take_turns(jobs_for(pairs, paired, layouts.get()), sides.budget(), *this);
+  std::vector<Job> again;
+  for (const Batch& batch : batches_of(find_rare_costs(pairs, sides, *layouts, budget, *this))) {
+    // The long pairs were picked for being slow, so they are no evidence themselves.
+    for (BenchmarkPair* pair : batch) {
+      pair->samples.clear();
+      pair->runs_long = true;
+    }
+    again.emplace_back(batch, paired, layouts.get());
+  }
+  take_turns(std::move(again), budget, *this);
   if (!sides.stored_machine) sample_as_built(pairs, sides, *layouts, launcher);
   return pairs;
 }

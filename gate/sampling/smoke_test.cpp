@@ -11,6 +11,17 @@ using SideOfPair = std::optional<Benchmark> BenchmarkPair::*;
 // A broken base excuses the head from being timed beside it, so its failure must repeat.
 constexpr int kMostTries = 3;
 
+void note_files(const Usage& usage, Benchmark& benchmark) {
+  const Program& program = *benchmark.program;
+  for (const std::string& file : usage.mapped_files) {
+    if (file.starts_with(fs::weakly_canonical(program.scratch).native())) {
+      benchmark.mapped_files.push_back(file);
+    } else if (program.workspace && is_in_working_tree(file, *program.workspace)) {
+      benchmark.borrowed_files.push_back(file);
+    }
+  }
+}
+
 void run_solo(Batch batch, SideOfPair side, Launcher& launcher) {
   for (int tries = 0; tries < kMostTries && !batch.empty(); ++tries) {
     const BenchmarkPair& first = *batch.front();
@@ -22,11 +33,7 @@ void run_solo(Batch batch, SideOfPair side, Launcher& launcher) {
       benchmark.smoke_seconds += launched.usage.wall_seconds / static_cast<double>(batch.size());
       benchmark.most_threads = launched.usage.most_threads;
       benchmark.peak_bytes = launched.usage.peak_bytes;
-      std::ranges::copy_if(
-          launched.usage.mapped_files, std::back_inserter(benchmark.mapped_files),
-          [&](const std::string& file) {
-            return file.starts_with(fs::weakly_canonical(benchmark.program->scratch).native());
-          });
+      note_files(launched.usage, benchmark);
       benchmark.uses_gpu = launched.usage.opened_gpu;
       benchmark.keeps_one_core_busy =
           keeps_one_core_busy(benchmark, launched.usage, benchmark.program->start_up);

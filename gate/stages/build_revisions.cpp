@@ -36,6 +36,28 @@ void add_unlisted(Listing& own, const Listing& other, const Baselines& baselines
   }
 }
 
+// A script or a search path can lead the base to what the user built from the head. But a
+// library that lies only in the working tree, beside code of the base's own, may be a dependency.
+Strings require_own_code(const Listing& base, const Workspace& workspace) {
+  std::map<std::string, bool> is_alone;
+  for (const Benchmark& benchmark : base.benchmarks) {
+    for (const std::string& file : benchmark.borrowed_files)
+      is_alone[file] |=
+          benchmark.mapped_files.empty() && !benchmark.program->harness->is_interpreted();
+  }
+  Strings notes;
+  for (const auto& [file, alone] : is_alone) {
+    if (alone || workspace.find_any({fs::path(file).filename()})) {
+      throw Error(
+          "the base would run {} from your working tree, which compares nothing; build it into "
+          "{{build}}, and run it from there",
+          file);
+    }
+    notes.push_back(fmt::format("base and head both run {} from your working tree", file));
+  }
+  return notes;
+}
+
 class RevisionBuilder {
  public:
   RevisionBuilder(Repository& repository, const Checkouts& checkouts, const Scope& scope)
@@ -58,6 +80,7 @@ class RevisionBuilder {
       commit = repository_.parent_of(*commit);
       if (commit && take_from_ancestor(*commit)) smoke_test();
     }
+    append(built_.notes, require_own_code(built_.base, checkouts_.base));
     for (const std::string& cause : causes_) {
       built_.notes.push_back((failures().empty() ? "an ancestor stands in, as "
                                                  : "the stored baselines alone judge, as ") +
@@ -105,7 +128,7 @@ class RevisionBuilder {
       excuse({"*", "*", "the base does not build"}, failure.what());
       if (scope_.stand_ins) rule_out_machine(failure);
     }
-    if (failures().empty()) built_.base = list_benchmarks(checkouts_.base, config, scope_);
+    if (failures().empty()) built_.base = list_beside(built_.head, checkouts_.base, config, scope_);
     for (const Listing::Failure& failure : built_.base.failures) {
       excuse(base_failure(failure), "the base does not run: " + failure.message);
     }
@@ -178,7 +201,7 @@ class RevisionBuilder {
       if (failure.timed_out) throw;
       return false;
     }
-    Listing listing = list_benchmarks(workspace, side.config, scope_);
+    Listing listing = list_beside(built_.head, workspace, side.config, scope_);
     require_own_executables(built_.head, listing, "an ancestor", workspace);
     sides.stand_ins[commit] = std::move(side);
     for (Benchmark& benchmark : listing.benchmarks) benchmark.stand_in = commit;

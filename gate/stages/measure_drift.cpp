@@ -24,7 +24,15 @@ std::vector<Benchmark> list_reference(const Workspace& workspace, const BuiltRev
     drift.evidence.failures.push_back({"*", "*", "the reference does not build"});
     return {};
   }
-  Listing listing = list_benchmarks(workspace, config, selection);
+  Listing listing = list_beside(built.head, workspace, config, selection);
+  for (const Suite& suite : config.suites) {
+    const Suite* now = built.sides.head.config.find_suite(suite.name);
+    if (now == nullptr || now->mapping == suite.mapping) continue;
+    std::erase_if(listing.benchmarks, [&](const auto& one) { return one.id.suite == suite.name; });
+    drift.evidence.failures.push_back(
+        {glob_escape(suite.name), "*",
+         "the reference has another mapping; move it with flopgate accept --reference"});
+  }
   append(listing.failures, listing.without_device);
   for (const auto& [suite, executable, message, program] : listing.failures) {
     drift.notes.push_back("the reference does not run: " + message);

@@ -51,6 +51,17 @@ Environment Workspace::environment(const std::map<std::string, std::string>& set
   return variables;
 }
 
+std::optional<fs::path> Workspace::find_any(const Paths& names) const {
+  std::optional<fs::path> found;
+  for (const fs::path& folder : {build_folder(), checkout()}) {
+    walk(folder, [&](const std::string& path, bool is_folder) {
+      if (!found && !is_folder && names.contains(fs::path(path).filename())) found = folder / path;
+      return !found;
+    });
+  }
+  return found;
+}
+
 std::optional<std::string> Workspace::take_recipe() const {
   std::optional<std::string> recipe = try_read_file(folder_ / "recipe");
   fs::remove(folder_ / "recipe");

@@ -153,3 +153,98 @@ TEST_CASE("init --command builds a program, proposes its mapping and shows its c
              has("read = \"none\"") && has("add this suite"));
   CHECK(project.read("flopgate.toml") == config);
 }
+
+TEST_CASE("a base that fails or leaves out a row only once is listed again") {
+  const Project project;
+  const std::string once = "mkdir '" + project.outside("once").string() + "' 2>/dev/null";
+  const std::string stumble = GENERATE("exit 1", "exit 0");
+  print_table(project, "add,8,2,1,8\\n",
+              "if " + once + "; then " + stumble + "; fi; echo mul,8,4,1,8");
+  start_with(project, recipe("ops"));
+  print_table(project, "add,8,2,1,8\\nmul,8,12,1,8\\n");
+  CHECK(project.check().exits(1).status_of("mul/n:8") == "worse");
+}
+
+TEST_CASE("rows that stop fitting the mapping are no pass, until that is accepted") {
+  const Project project;
+  write_script(project, "bench", "for i in 1 2 3 4 5; do echo 900 ms; done");
+  start_with(project,
+             "[[suite]]\nname = 's'\nharness = 'command'\ncommand = './bench'\n"
+             "pattern = '(?<t>\\d+) ms'\ntime = '{t} ms'\n");
+  write_script(project, "bench", "echo 900 ms; for i in 2 3 4 5; do echo 2.7 s; done");
+  CHECK(project.check().exits(1).status_of("s") == "changed");
+  project.accept().exits(0);
+  CHECK(project.check().exits(0).status_of("s") == "accepted");
+}
+
+TEST_CASE("an older commit is not compared by another mapping unseen") {
+  const Project project;
+  print_table(project, kTwoOps);
+  project.write("flopgate.toml", flopgate::replace_all(recipe("ops"), "} us", "} ms"));
+  project.commit();
+  const std::string old = project.id();
+  SECTION("as a stand-in") {
+    write_script(project, "bench", "exit 1");
+    start_with(project, recipe("ops"));
+    print_table(project, kTwoOps);
+    CHECK(project.check().exits(1).status_of("add/n:8") == "changed");
+  }
+  SECTION("as the reference") {
+    start_with(project, recipe("ops"));
+    project.accept({"--reference", old}).exits(0);
+    project.merge();
+    project.write("notes", "");
+    CHECK(project.check().status_of("add/n:8", "drift") == "inconclusive");
+  }
+}
+
+TEST_CASE("cases that give one name are refused") {
+  const Project project;
+  print_table(project, kTwoOps);
+  start_with(project,
+             flopgate::replace_all(recipe("ops"), "--csv", "{case}") + "cases = ['a', 'b']");
+  CHECK_THAT(project.check().exits(2).err, has("put {case} in the key case"));
+}
+
+TEST_CASE("the base never runs what was built in the working tree") {
+  Project project;
+  project.write(".gitignore", "build\n");
+  project.write("make.sh",
+                "cc -shared -fPIC k.c -o libk.so\n"
+                "cc b.c -L. -lk -Wl,-rpath,'$ORIGIN',--enable-new-dtags -o b\n"
+                "mkdir -p \"$1\"; mv b libk.so \"$1\"\n");
+  project.write("k.c", "int k() { return 1; }");
+  project.write("b.c",
+                "#include <stdio.h>\n#include <unistd.h>\nint k();\n"
+                "int main() { usleep(100000); printf(\"t\\n%d\\n\", k()); }");
+  const std::string command =
+      GENERATE("{build}/b", "b", "nice {repo}/build/b", "cd {repo} && build/b");
+  start_with(project,
+             "[build]\ncommands = ['sh make.sh {build}']\n[[suite]]\nname = 's'\nharness = "
+             "'command'\nread = 'csv'\ntime = '{t} us'\ncommand = '" +
+                 command + "'\n");
+  project.write("k.c", "int k() { return 3; }");
+  project.shell("sh make.sh build");
+  project.environment["LD_LIBRARY_PATH"] = project.root / "build";
+  project.environment["PATH"] += ":" + (project.root / "build").string();
+  if (command == "{build}/b") {
+    CHECK(project.check().exits(1).find("s")["ratio"].asDouble() == Approx(3));
+  } else {
+    CHECK_THAT(project.check().exits(2).err, has("compares nothing"));
+  }
+}
+
+TEST_CASE("a whole process that gains one wait is worse") {
+  const Project project;
+  const auto write_program = [&](const std::string& more) {
+    project.write("b.c",
+                  "#include <unistd.h>\nint main() { for (volatile int i = 0; i < 3000000; i++); " +
+                      more + " }");
+  };
+  write_program("");
+  start_with(project,
+             "[build]\ncommands = ['cc b.c -o {build}/b']\n[[suite]]\nname = 's'\nharness = "
+             "'command'\ncommand = '{build}/b'\nread = 'none'\n");
+  write_program("usleep(200000);");
+  CHECK(project.check().exits(1).status_of("s") == "worse");
+}

@@ -135,3 +135,12 @@ TEST_CASE("stored timings belong to one GPU and one driver") {
     CHECK_THAT(answer.out, has("another machine") && !has("has failed"));
   }
 }
+
+TEST_CASE("a crash is no skip, though a library has said that there is no GPU") {
+  const Project project;
+  project.start("cpu;ms=1");
+  project.write("bench.sh",
+                "echo 'W failed call to cuInit: CUDA_ERROR_NO_DEVICE' >&2; kill -SEGV $$");
+  project.configure("[[suite]]\nname = 'new'\nharness = 'command'\ncommand = 'sh bench.sh'");
+  CHECK_THAT(project.check().exits(2).err, has("crashed"));
+}

@@ -11,7 +11,8 @@ TEST_CASE("real Catch2 benchmarks are gated and compared, and a failed assertion
   const std::string name = "counting, [slowly]/up/<all>";
   project.write("steps", "100000");
   start_with(project, "[build]\ncommands = [\"cp '" CATCH_BENCH "' {build}/tests\"]\n" +
-                          recipe("catch") + kFewPairs + (probes ? "memory_tolerance = '0%'" : ""));
+                          recipe("catch") + "args = ['--rng-seed', '1']\n" + kFewPairs +
+                          (probes ? "memory_tolerance = '0%'" : ""));
   project.write("steps", "2000000");
   const Answer answer = project.check().exits(1);
   CHECK(answer.status_of(name) == "worse");

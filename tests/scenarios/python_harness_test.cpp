@@ -40,6 +40,24 @@ sys.meta_path.append(Finder))");
     fs::create_directories(site);
     fs::copy(source, site, fs::copy_options::recursive);
   }
+  SECTION("as a copy, which the change outgrows") {
+    fs::create_directories(site);
+    fs::copy(source, site, fs::copy_options::recursive);
+    for (const char* name : {"a", "b", "c"}) project.write(fmt::format("src/shop/{}.py", name), "");
+  }
+  SECTION("as a copy in a namespace") {
+    project.shell("git rm -q src/shop/__init__.py");
+    project.merge();
+    project.write("notes", "again");
+    fs::create_directories(site);
+    fs::copy(source, site, fs::copy_options::recursive);
+  }
+  SECTION("for a command that sets PYTHONPATH anew") {
+    project.shell("sed -i 's/python3/PYTHONPATH=. python3/' flopgate.toml");
+    project.merge();
+    project.write("notes", "again");
+    flopgate::write_file(site / "shop.pth", source);
+  }
   SECTION("by PYTHONPATH") {
     project.environment["PYTHONPATH"] = source;
   }
@@ -65,7 +83,8 @@ TEST_CASE(
   if (!finds_pytest(project)) return;
   write_package(project, "0.001");
   project.write("pytest.ini",
-                "[pytest]\naddopts = -x --benchmark-skip --benchmark-sort=name --strict-markers\n");
+                "[pytest]\nrequired_plugins = pytest-benchmark\naddopts = -x --benchmark-skip "
+                "--benchmark-sort=name --strict-markers\n");
   project.write("bench/conftest.py",
                 "def pytest_benchmark_update_json(config, benchmarks, output_json): pass\n");
   project.write("bench/test_shop.py", R"(import pytest, shop.till
@@ -154,4 +173,52 @@ def matmul(n, dtype):
   for (const char* n : {"64", "128"})
     CHECK(answer.status_of(fmt::format("bench.ops:matmul/dtype:float32/n:{}", n)) == "worse");
   CHECK(answer.find("bench.ops:matmul/dtype:float32/n:64", "flops")["head"] == "262144");
+}
+
+TEST_CASE("a function that pays a cost in every sixtieth call is worse") {
+  const Project project;
+  const auto write_ops = [&](const std::string& flush) {
+    project.write("ops.py", R"(import itertools, time
+def add(n):
+    calls = itertools.count(1)
+    return lambda: time.sleep(0.001 if n > 1 or next(calls) % 60 else )" +
+                                flush + ")\n");
+  };
+  write_ops("0.001");
+  start_with(project,
+             "[[suite]]\nname = 's'\nharness = 'python'\nfunction = 'ops:add'\n"
+             "parameters = { n = [1, 2, 3, 4, 5] }\n" +
+                 kFewPairs);
+  write_ops("0.6");
+  CHECK(project.check().exits(1).status_of("ops:add/n:1") == "worse");
+}
+
+TEST_CASE("a script that keeps Python from importing its own checkout is told of") {
+  const Project project;
+  write_script(project, "run", "PYTHONPATH=. python3 -c 'import time; time.sleep(0.1); print(1)'");
+  start_with(project,
+             "[[suite]]\nname = 's'\nharness = 'command'\ncommand = './run'\n"
+             "pattern = '(?<t>1)'\ntime = '{t} s'\n");
+  project.write("notes", "");
+  CHECK_THAT(project.check().exits(0).out, has("without flopgate's PYTHONPATH"));
+}
+
+TEST_CASE("work in a generator or a list of futures is timed, and a callable result is told of") {
+  const Project project;
+  project.write("ops.py", R"(import concurrent.futures, time
+pool = concurrent.futures.ThreadPoolExecutor()
+def lazy(): yield time.sleep(0.002)
+def many(): return [pool.submit(time.sleep, 0.002) for _ in range(2)]
+def model(): return Model()
+class Model:
+    def __call__(self): pass
+)");
+  start_with(project,
+             "[[suite]]\nname = 's'\nharness = 'python'\n"
+             "function = ['ops:lazy', 'ops:many', 'ops:model']\n[time]\nfloor = '1 s'\n");
+  project.write("notes", "");
+  const Answer answer = project.check().exits(0);
+  for (const char* name : {"ops:lazy", "ops:many"})
+    CHECK(answer.find(name)["base"].asDouble() > 2e6);
+  CHECK_THAT(answer.out, has("could be called"));
 }

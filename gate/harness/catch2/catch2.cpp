@@ -88,6 +88,17 @@ CatchReport parse_catch_report(const std::string& text) {
   return report;
 }
 
+// Whether a word after the program is neither an option nor, perhaps, an option's value.
+bool selects_tests(const Command& command) {
+  const Strings& words = command.arguments;
+  for (std::size_t i = words.size() - 1; i > 0; --i) {
+    if (words[i] == "bash" || is_program(command.folder / words[i])) return false;
+    const bool may_be_a_value = words[i - 1].starts_with('-') && !contains(words[i - 1], "=");
+    if (words[i].starts_with('[') || (!words[i].starts_with('-') && !may_be_a_value)) return true;
+  }
+  return false;
+}
+
 Command catch_command(const Program& program, const LaunchOptions& options, unsigned samples,
                       const std::string& tests) {
   Command command = program.command;
@@ -118,7 +129,7 @@ class Catch2Harness : public Harness {
 
   std::vector<Benchmark> list(Program& program) const override {
     const Command command =
-        catch_command(program, {}, 1, program.command.arguments.size() == 1 ? kUsualTests : "");
+        catch_command(program, {}, 1, selects_tests(program.command) ? "" : kUsualTests);
     Finished finished = run(command);
     if (!finished.ok() && !explains_status(finished.exit_status))
       finished = run_to_list(command, *this);

@@ -79,10 +79,19 @@ class CommandHarness : public Harness {
     return found;
   }
 
-  Command command(const Launch& launch) const override { return command_to_read(launch.program()); }
+  Command command(const Launch& launch) const override {
+    Command command = command_to_read(launch.program());
+    ask_python_for_a_sign(command, launch);
+    return command;
+  }
 
   Launched read(const Launch& launch, const Finished& finished) const override {
-    return results_for(launch, read_output(launch.program(), finished));
+    Launched launched = results_for(launch, read_output(launch.program(), finished));
+    const std::string warning = warning_of_python(launch, finished.usage);
+    for (Result& result : launched.results) {
+      if (!warning.empty()) result.warning = warning;
+    }
+    return launched;
   }
 
   ResultFile read_file(ResultSource source, const Suite& suite) const override {

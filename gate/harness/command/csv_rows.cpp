@@ -42,12 +42,22 @@ bool is_spaced(const std::string& line, char delimiter) {
   return contains(line, std::string{delimiter, ' '});
 }
 
+// A name in another case is the one that is needed, unless the header has it in several.
+void spell_as_needed(Strings& names, const Strings& needed) {
+  for (const std::string& name : needed) {
+    if (std::ranges::count(names, lower_case(name), lower_case) == 1)
+      *std::ranges::find(names, lower_case(name), lower_case) = name;
+  }
+}
+
 std::optional<CsvHeader> header_at(const Strings& lines, std::size_t at, const Strings& needed) {
   const std::string& line = lines[at];
-  if (!needed.empty() && !contains(line, needed.front())) return std::nullopt;
+  if (!needed.empty() && !contains(lower_case(line), lower_case(needed.front())))
+    return std::nullopt;
   for (const char delimiter : kDelimiters) {
     Strings names = cells_of(line, delimiter);
     if (!names.empty() && names[0].starts_with('#')) names[0] = trim(names[0].substr(1));
+    spell_as_needed(names, needed);
     const auto is_followed_by_a_row = [&](std::size_t by) {
       const Strings row = at + by < lines.size() ? cells_of(lines[at + by], delimiter) : Strings();
       return row.size() == names.size() && has_a_number(row);

@@ -11,22 +11,34 @@ namespace {
 // Of a rate whose unit starts like "MB/s" or "GiB/s": a tool may change it as the figure grows.
 double size_of_prefix(const std::string& unit) {
   static const Pattern prefixed(
-      R"(^(?<prefix>[kKMGT])(?<binary>i?)(?i:b|bit|bytes|ops?|flops?|hz|elem|items)\b)");
+      R"(^(?<prefix>[kKMGT])(?<binary>i?)(?i:b|bit|bps|bytes|ops?|flops?|hz|elem|items|it|tok|tokens|req|samples|rows|msgs?)\b)");
   auto parts = prefixed.find(unit);
   if (parts.empty()) return 1;
   return std::pow(parts["binary"].empty() ? 1000 : 1024,
                   std::string_view(" kmgt").find(lower_case(parts["prefix"])));
 }
 
-Result result_in_unit(double value, const std::string& unit) {
-  if (any_glob_matches({"*/s", "*/sec*", "*per sec*", "*hz", "fps", "*flops"}, lower_case(unit)))
-    return timed(kNanosecondsPerSecond / (value * size_of_prefix(unit)));
+std::optional<double> nanoseconds_in(const std::string& unit) {
   try {
-    return timed(value * parse_nanoseconds("1 " + unit.substr(0, unit.find_first_of("/ "))));
+    return parse_nanoseconds("1 " + (unit == "second" ? "s" : unit == "minute" ? "min" : unit));
   } catch (const Error&) {
-    return {.outcome = Outcome::kSkipped,
-            .message = fmt::format("its unit, {}, is neither a time nor a rate", unit)};
+    return std::nullopt;
   }
+}
+
+Result result_in_unit(double value, const std::string& unit) {
+  const std::string slashed = replace_all(replace_all(lower_case(unit), "_", " "), " per ", "/");
+  if (const auto time = nanoseconds_in(slashed.substr(0, slashed.find_first_of("/ "))))
+    return timed(value * *time);
+  const Strings parts = split(slashed, '/');
+  std::optional<double> span;
+  for (std::size_t i = 1; i < parts.size() && !span; ++i) span = nanoseconds_in(parts[i]);
+  if (any_glob_matches({"*/sec*", "*hz", "fps", "qps", "rps", "*bps", "*flops"}, slashed))
+    span = kNanosecondsPerSecond;
+  if (span) return timed(*span / (value * size_of_prefix(unit)));
+  return {.outcome = Outcome::kSkipped,
+          .message = fmt::format("its unit, {}, is neither a time nor a rate", unit),
+          .warning = "the unit is neither a time nor a rate, so nothing is judged"};
 }
 
 std::vector<Benchmark> read_action_entries(const OutputRows& rows) {

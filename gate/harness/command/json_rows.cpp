@@ -28,6 +28,8 @@ void each_document(const std::string& text, Visit visit) {
                               rapidjson::kParseNumbersAsStringsFlag |
                               rapidjson::kParseTrailingCommasFlag;
   for (std::size_t at = 0; (at = text.find_first_not_of(" \t\n", at)) != std::string::npos;) {
+    // A line may begin with the dots of a progress report.
+    at = std::min(text.find_first_not_of(".#*+-=> \t", at), text.size());
     if (!starts_a_document(std::string_view(text).substr(at))) {
       at = text.find('\n', at);
       continue;

@@ -59,11 +59,12 @@ std::optional<std::string> mark_on(const OutputRow& row,
 }
 
 // Without a name for them they would count as repetitions, and their median would hide most.
-void refuse_unnamed_cases(const OutputRows& rows) {
+void refuse_unnamed_cases(const OutputRows& rows, const Strings& spoken_for) {
   for (const OutputRow& row : rows) {
     for (const auto& [field, value] : row.fields) {
       const std::string* first = rows[0].find(field);
-      if (first == nullptr || *first == value || number_in(value.substr(0, 1)) || number_in(value))
+      if (first == nullptr || *first == value || number_in(value.substr(0, 1)) ||
+          number_in(value) || std::ranges::count(spoken_for, field) > 0)
         continue;
       throw Error("its rows differ in '{0}'; name them, as with case = \"{{{0}}}\". One has: {1}",
                   field, row.shown());
@@ -164,7 +165,10 @@ OutputRows Mapping::rows_in(const std::string& text) const {
 }
 
 double Mapping::time_in(const OutputRow& row) const {
-  const std::string figure = filled(figure_, row);
+  // 1,234 alone might have decimals.
+  static const Pattern thousands(R"(^(?<all>[0-9]{1,3},[0-9]{3}(?:,[0-9]{3}|\.[0-9])))");
+  std::string figure = filled(figure_, row);
+  if (contains(figure, ",") && !thousands.find(figure).empty()) std::erase(figure, ',');
   const double time =
       is_rate_ ? kNanosecondsPerSecond / number_in(figure).value_or(0) : parse_nanoseconds(figure);
   if (!(time > 0 && std::isfinite(time)))
@@ -211,7 +215,11 @@ Result Mapping::result_of(const std::vector<const OutputRow*>& rows) const {
 
 std::vector<Benchmark> Mapping::benchmarks_of(OutputRows rows,
                                               const std::optional<std::string>& one_case) const {
-  if (name_.empty() && !pattern_) refuse_unnamed_cases(rows);
+  Strings spoken_for = fields_in(figure_);
+  for (const Marks* marks : {&failed_, &skipped_}) {
+    for (const auto& mark : *marks) spoken_for.push_back(mark.first);
+  }
+  if (name_.empty()) refuse_unnamed_cases(rows, spoken_for);
   Strings names;
   std::map<std::string, std::vector<const OutputRow*>> by_name;
   for (OutputRow& row : rows) {

@@ -28,7 +28,8 @@ bool has_word(const std::string& field, const Strings& words) {
 
 bool is_a_rate(const std::string& field) {
   return has_word(
-      field, {"per_s", "per_sec", "per_second", "throughput", "gflops", "tflops", "rate", "ts"});
+      field, {"per_ns", "per_us", "per_ms", "per_msec", "per_s", "per_sec", "per_second", "per_min",
+              "per_minute", "per_hour", "throughput", "gflops", "tflops", "rate", "ts"});
 }
 
 std::string unit_of(const std::string& field) {
@@ -68,16 +69,27 @@ std::size_t distinct(const OutputRows& rows, const Strings& fields) {
   return seen.size();
 }
 
-// Words first, then whole numbers, each only if it tells more rows apart.
+bool counts_repetitions(const std::string& field) {
+  return has_word(field,
+                  {"step", "iter", "iteration", "epoch", "rep", "repetition", "run", "trial"});
+}
+
+// Words first, then numbers, each only if it tells more rows apart. A fraction is taken for a
+// parameter only where it comes before all results, and nothing else accounts for the rows.
 std::string proposed_name(const OutputRows& rows) {
+  const auto& fields = rows[0].fields;
+  const bool repeats =
+      std::ranges::any_of(fields, [](const auto& one) { return counts_repetitions(one.first); });
   Strings chosen;
   Strings parts;
   for (const bool wants_number : {false, true}) {
-    for (const auto& [field, value] : rows[0].fields) {
-      if ((wants_number ? !all_digits(value) : number_in(value).has_value()) ||
-          rank_of(field) > 0 ||
-          has_word(field, {"step", "iter", "iters", "iteration", "iterations", "epoch", "rep",
-                           "repetition", "run", "runs", "trial", "date", "status", "timestamp"}))
+    bool takes_fractions = !repeats;
+    for (const auto& [field, value] : fields) {
+      takes_fractions = takes_fractions && rank_of(field) == 0;
+      if (wants_number != number_in(value).has_value() ||
+          (wants_number && !all_digits(value) && !takes_fractions) || rank_of(field) > 0 ||
+          counts_repetitions(field) ||
+          has_word(field, {"iters", "iterations", "runs", "date", "status", "timestamp"}))
         continue;
       const std::size_t before = distinct(rows, chosen);
       chosen.push_back(field);
@@ -109,7 +121,7 @@ std::optional<std::string> mapping_for_rows(OutputRows rows) {
 }
 
 std::optional<std::string> mapping_for_log(const std::string& text) {
-  constexpr const char* kNumber = R"((?<time>[0-9.]+(?:e[-+]?[0-9]+)?))";
+  constexpr const char* kNumber = R"((?<time>[0-9.][0-9.,]*(?<!,)(?:e[-+]?[0-9]+)?|nan|inf))";
   const std::string unit = R"((?<unit>[num]?s(?:ec|econds)?)\b)";
   const std::array<std::array<std::string, 3>, 4> guesses = {{
       // Megatron-LM's, and MaxText's.
@@ -129,7 +141,7 @@ std::optional<std::string> mapping_for_log(const std::string& text) {
            (name.empty() ? "" : toml_line("case", name)) + toml_line("time", time) +
            (name.empty() && rows.size() > 2 ? "skip_first = 1 # warm-up\n" : "");
   }
-  const std::string rate = R"(^.*?\b(?<rate>[0-9.]+) ?[A-Za-z]+/s\b)";
+  const std::string rate = R"(^.*?\b(?<rate>[0-9][0-9.,]*|nan|inf) ?[A-Za-z]+/s\b)";
   if (regex_rows(text, Pattern(rate)).size() != 1) return std::nullopt;
   return toml_line("read", "regex") + toml_line("pattern", rate) + toml_line("rate", "{rate}");
 }

@@ -42,14 +42,20 @@ class CriterionHarness : public Harness {
  public:
   std::string_view name() const override { return "criterion"; }
   void validate(const Suite& suite) const override { validate_keys(suite, {}); }
-  Strings flag_variables() const override { return {"criterion_*", "cargo_criterion_port"}; }
+
+  // With one folder for its builds, cargo would take the other side's for up to date.
+  Strings flag_variables() const override {
+    return {"criterion_*", "cargo_criterion_port", "cargo_target_dir", "cargo_build_target_dir"};
+  }
 
   std::vector<Benchmark> list(Program& program) const override {
     Strings& arguments = program.command.arguments;
     // Without --bench, which cargo adds by itself, it only tests each case.
-    if (!program.name.ends_with("cargo")) {
+    const Strings words = split(join(arguments, " "), ' ');
+    if (std::ranges::none_of(words,
+                             [](const fs::path& word) { return word.filename() == "cargo"; })) {
       arguments.emplace_back("--bench");
-    } else if (std::ranges::count(arguments, "--") == 0) {
+    } else if (std::ranges::count(words, "--") == 0) {
       arguments.emplace_back("--");
     }
     Command listing = program.command;

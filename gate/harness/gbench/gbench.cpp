@@ -48,7 +48,10 @@ class GoogleBenchmark : public Harness {
   std::vector<Benchmark> list(Program& program) const override {
     std::vector<Benchmark> benchmarks;
     for (const std::string& name : list_names(program)) {
-      benchmarks.push_back({.listed_name = name, .clock = clock_of(name)});
+      benchmarks.push_back(
+          {.listed_name = name,
+           .clock = clock_of(name),
+           .runs_as_asked = !declared(name, "iterations") && !declared(name, "min_time")});
     }
     return benchmarks;
   }

@@ -56,7 +56,9 @@ def main() -> None:
             orders.write(name)
         elif name in orders.cases:
             try:
-                orders.write(name, **time_case(orders, function, kwargs).fields({}))
+                watch = time_case(orders, function, kwargs)
+                doubt = {"is_callable": True} if callable(watch.result) else {}
+                orders.write(name, **watch.fields({}), **doubt)
             except unittest.SkipTest as skip:
                 orders.write(name, skipped=str(skip))
             except Exception:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import gc
 import inspect
 import json
@@ -13,8 +14,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-# A cost that only every eighth call pays is included, unless that takes too long.
-LEAST_CALLS = 8
+# The calls that are ordered include a cost that only some pay, unless they take too long.
 MOST_SECONDS = 1.0
 
 # Calls to the C library that nothing else makes, at which flopgate's tracer stops. Between them
@@ -30,6 +30,7 @@ class Orders:
             self.all: dict[str, Any] = json.load(file)
         self.cases: list[str] | None = self.all.get("cases")
         self.seconds: float = self.all["seconds"]
+        self.calls: int = self.all["calls"]
         self.warm_up: float = self.all["warm_up"]
         self.purpose: str = self.all["purpose"]
         open(self.all["results"], "a").close()
@@ -58,6 +59,30 @@ def wait_for_devices() -> None:
         jax.block_until_ready(jax.live_arrays())
 
 
+def way_to_finish(result: Any) -> Callable[[Any], Any] | None:
+    """What does the work that results like this one still hold, if they hold any."""
+    futures = sys.modules.get("concurrent.futures")
+    if inspect.isawaitable(result):
+        import asyncio
+
+        return asyncio.new_event_loop().run_until_complete
+    if futures is not None and isinstance(result, futures.Future):
+        return lambda future: future.result()
+    if inspect.isgenerator(result):
+        return lambda generator: iter(list(generator))
+    if hasattr(type(result), "block_until_ready"):
+        return lambda array: array.block_until_ready()
+    if type(result) in (list, tuple) and len(set(map(type, result))) == 1:
+        finish = way_to_finish(result[0])
+        if finish is not None:
+            return functools.partial(finish_each, finish)
+    return None
+
+
+def finish_each(finish: Callable[[Any], Any], results: Any) -> Any:
+    return type(results)(map(finish, results))
+
+
 def settle(purpose: str) -> None:
     """What earlier cases and imports left is not this one's to collect, nor to reuse."""
     gc.freeze()
@@ -82,25 +107,15 @@ class Stopwatch:
     def __init__(self) -> None:
         self.wall = self.cpu = self.calls = 0
         self.result: Any = None
-        self._loop: Any = None
         self._finish: Callable[[Any], Any] | None = None
         self._has_looked = False
 
     def _look_at(self, result: Any) -> None:
         """Chooses once how to wait for a result, so that plain functions pay nothing for it."""
         self._has_looked = True
-        futures = sys.modules.get("concurrent.futures")
-        if inspect.isawaitable(result):
-            import asyncio
-
-            self._loop = asyncio.new_event_loop()
-            self._finish = self._loop.run_until_complete
-        elif futures is not None and isinstance(result, futures.Future):
-            self._finish = lambda future: future.result()
-        elif "jax" in sys.modules:
+        self._finish = way_to_finish(result)
+        if self._finish is None and "jax" in sys.modules:
             self._finish = sys.modules["jax"].block_until_ready
-        elif hasattr(type(result), "block_until_ready"):
-            self._finish = lambda array: array.block_until_ready()
 
     def run(self, calls: int, function: Callable[..., Any], args: Any, kwargs: Any) -> None:
         wait_for_devices()
@@ -159,7 +174,7 @@ class Stopwatch:
         least, calls = orders.seconds * 1e9, 1
         with profiled(orders.purpose):
             while self.wall < least or (
-                self.calls < LEAST_CALLS and self.wall < MOST_SECONDS * 1e9
+                self.calls < orders.calls and self.wall < MOST_SECONDS * 1e9
             ):
                 self.run(calls, function, args, kwargs)
                 wanted = math.ceil((least - self.wall) * self.calls / max(self.wall, 1))

@@ -43,12 +43,16 @@ Benchmark case_in(const std::string& line) {
   } else if (row["calls"].is_present()) {
     result.runs = {{row["wall"].number(), row["cpu"].number(), numbers_in(row["counters"]),
                     row["calls"].number()}};
+    if (row["is_callable"].is_present())
+      result.warning =
+          "the result could be called, and is not; to time it, return a "
+          "function that calls it";
   } else {
     result = {};
   }
   Benchmark benchmark = found_case(row["name"].text(), std::move(result));
   benchmark.clock = Clock::kWall;
-  benchmark.shares_launch = true;
+  benchmark.shares_launch = benchmark.runs_as_asked = true;
   return benchmark;
 }
 
@@ -116,6 +120,7 @@ class PythonDriver : public Harness {
       json.field("results", fresh_launch_file(program, options, "results.jsonl").string());
       json.field("seconds",
                  is_as_asked ? options.min_seconds : std::max(share, kLeastSecondsForACase));
+      json.field("calls", options.least_iterations);
       json.field("warm_up", options.warm_up_seconds);
       json.field("purpose", kPurposes.at(static_cast<std::size_t>(options.purpose)));
       if (names != nullptr) {
@@ -180,7 +185,8 @@ class PytestHarness : public PythonDriver {
   // By variables, which pass through whatever starts pytest.
   void prepare(Command& command) const override {
     put_in_front(command.environment, "PYTEST_PLUGINS", "flopgate_pytest", ',');
-    put_in_front(command.environment, "PYTEST_ADDOPTS", "-p no:benchmark -p no:codspeed", ' ');
+    put_in_front(command.environment, "PYTEST_ADDOPTS",
+                 "-p no:benchmark -p no:codspeed -o required_plugins=", ' ');
   }
 };
 
@@ -226,7 +232,28 @@ void import_own_checkout(Environment& environment, const Workspace& workspace,
 }
 
 void import_own_checkout(Program& program) {
-  import_own_checkout(program.command.environment, *program.workspace, program.scratch / "python");
+  const fs::path folder = program.scratch / "python";
+  import_own_checkout(program.command.environment, *program.workspace, folder);
+  // A command that sets the variable anew would leave the folder out.
+  Strings& words = program.command.arguments;
+  const std::string first = words[0] == "bash" ? shell_word(folder.native()) : folder.native();
+  for (std::string& word : words)
+    word = replace_all(word, "PYTHONPATH=", "PYTHONPATH=" + first + ":");
+}
+
+void ask_python_for_a_sign(Command& command, const Launch& launch) {
+  if (launch.options.is_watched)
+    command.environment["FLOPGATE_SIGN"] =
+        fresh_launch_file(launch.program(), launch.options, "sign");
+}
+
+std::string warning_of_python(const Launch& launch, const Usage& usage) {
+  const bool has_run = std::ranges::any_of(usage.mapped_files, [](const fs::path& file) {
+    return file.filename().native().starts_with("python");
+  });
+  if (!has_run || fs::exists(launch_file(launch.program(), launch.options, "sign"))) return "";
+  return "Python ran without flopgate's PYTHONPATH, so both sides may import one installed copy; "
+         "add to that variable, and do not replace it";
 }
 
 const Harness& pytest_harness() {

@@ -12,4 +12,8 @@ void import_own_checkout(Program& program);
 void import_own_checkout(Environment& environment, const Workspace& workspace,
                          const fs::path& folder);
 
+/// A script can keep a Python from doing so. These two tell of that, for a launch that is watched.
+void ask_python_for_a_sign(Command& command, const Launch& launch);
+std::string warning_of_python(const Launch& launch, const Usage& usage);
+
 }  // namespace flopgate

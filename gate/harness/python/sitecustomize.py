@@ -41,15 +41,26 @@ def moved(path: str) -> str:
 
 
 def is_a_copy(own: ModuleSpec, found: ModuleSpec) -> bool:
-    """Whether two modules of one name are the same project's: most of their files agree."""
+    """Whether two modules of one name are the same project's: half of either's files agree."""
     if not own.submodule_search_locations or not found.submodule_search_locations:
         return not own.submodule_search_locations and not found.submodule_search_locations
-    ours, theirs = (set(os.listdir(os.path.dirname(str(spec.origin)))) for spec in (own, found))
-    ours = {name for name in ours if not name.startswith("__")}
-    return 2 * len(ours & theirs) >= len(ours)
+    ours, theirs = (
+        {name for name in os.listdir(os.path.dirname(str(spec.origin))) if name[:2] != "__"}
+        for spec in (own, found)
+    )
+    return 2 * len(ours & theirs) >= min(len(ours), len(theirs))
 
 
-def own_spec(name: str, found: ModuleSpec, is_top: bool) -> ModuleSpec:
+def in_checkout(name: str) -> ModuleSpec | None:
+    """The checkout's own module of this name, unless a package around it has decided already."""
+    parent = name.rpartition(".")[0]
+    if getattr(sys.modules.get(parent), "__file__", None):
+        return None
+    own = PathFinder.find_spec(name, [os.path.join(root, *parent.split(".")) for root in ROOTS])
+    return own if own is not None and own.origin is not None else None
+
+
+def own_spec(name: str, found: ModuleSpec) -> ModuleSpec:
     if not found.has_location or found.origin is None:
         places = list(found.submodule_search_locations or [])
         if places != [moved(place) for place in places]:
@@ -65,8 +76,8 @@ def own_spec(name: str, found: ModuleSpec, is_top: bool) -> ModuleSpec:
                 name=name,
             )
         return spec
-    own = PathFinder.find_spec(name, ROOTS) if is_top else None
-    if own is None or own.origin is None or not is_shared(os.path.realpath(found.origin)):
+    own = in_checkout(name)
+    if own is None or not is_shared(os.path.realpath(found.origin)):
         return found
     return own if is_a_copy(own, found) else found
 
@@ -80,9 +91,8 @@ class OwnCheckout:
         for finder in sys.meta_path[sys.meta_path.index(self) + 1 :]:
             found = finder.find_spec(name, path, target) if hasattr(finder, "find_spec") else None
             if found is not None:
-                return own_spec(name, found, path is None)
-        own = PathFinder.find_spec(name, ROOTS) if path is None else None
-        return own if own is not None and own.origin is not None else None
+                return own_spec(name, found)
+        return in_checkout(name)
 
 
 def run_the_users_own() -> None:
@@ -94,6 +104,8 @@ def run_the_users_own() -> None:
 
 sys.path[:] = [moved(path) for path in sys.path]
 sys.meta_path.insert(0, OwnCheckout())
+if "FLOPGATE_SIGN" in os.environ:
+    open(os.environ["FLOPGATE_SIGN"], "w").close()
 if "FLOPGATE_STACKS" in os.environ:
     __import__("flopgate_stacks")
 run_the_users_own()

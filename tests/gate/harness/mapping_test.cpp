@@ -33,8 +33,9 @@ const std::string kJsonKeys = "read = 'json'\n" + kNameAndTime;
 TEST_CASE("CSV is read as programs write it") {
   const std::string output = GENERATE(
       "op,t\na,1.5\nb,2\n", "\xef\xbb\xbfop,t\r\na,1.5\r\n\r\nb,2", "op;t\na;1,5\nb;2\n",
-      "op\tt\na\t1.5\nb\t2\n", "op, t\na, 1.5\nb, 2\n",
-      "\"op\",\"t\"\n\"a\",\"1.5\"\n\"b\",\"2\"\n", "# op,t\na,1.5,\nb,2,\n",
+      "op\tt\na\t1.5\nb\t2\n", "OP,T\na,1.5\nb,2\n", "op,T,t\na,9,1.5\nb,9,2\n",
+      "op, t\na, 1.5\nb, 2\n", "\"op\",\"t\"\n\"a\",\"1.5\"\n\"b\",\"2\"\n",
+      "# op,t\na,1.5,\nb,2,\n",
       "loading \"model\nop,t\na,1.5\nshapes: 1, 2, 3\nDone, almost\nop,t\nb,2\nbye\n",
       "op,t\na,1.5\nt,op\n2,b\n", "| op | t |\n|----|--:|\n| a | 1.5 |\n| b | 2 |\n",
       "op,t\n\x1b[32ma\x1b[0m,1.5\nb,+2e0\n", "op,note,t\na,\"two\nlines\",1.5\nb,5\" disk,2\n");
@@ -84,6 +85,7 @@ TEST_CASE("JSON is read as a list, as lines, and by a path") {
                  R"({"all": {"a": 1, "b": 2}})") == "a=1 b=2");
   CHECK(times_in("read = 'json'\nrows = 'latencies'\ntime = '{latencies} ns'",
                  R"({"latencies": [3, 4]})") == "s=3,4");
+  CHECK(times_in(kJsonKeys, "{\"op\": \"a\", \"t\": 1}\n..{\"op\": \"b\", \"t\": 2}") == "a=1 b=2");
   CHECK_THROWS_WITH(mapped(kJsonKeys, R"([{"op": "a", "t": 1}, {"op")"), has("cut off"));
   CHECK_THROWS_WITH(mapped(kJsonKeys, R"({"results": [{"op": "a", "t": 1}]})"),
                     has("rows = \"results\""));
@@ -122,6 +124,8 @@ TEST_CASE("a row that failed quietly gives no time") {
   CHECK_THROWS_WITH(mapped(kCsvKeys, "op,t\nf<1,2>,3"), has("3 fields where the header has 2"));
   CHECK_THROWS_WITH(mapped("read = 'csv'\ntime = '{t} ns'", "op,t\na,1\nb,2"),
                     has("case = \"{op}\""));
+  CHECK_THROWS_WITH(mapped("pattern = '(?<op>\\w) (?<t>\\d)'\ntime = '{t} ns'", "a 1\nb 2"),
+                    has("case = \"{op}\""));
 }
 
 TEST_CASE("Bencher's and github-action-benchmark's JSON need no mapping") {
@@ -140,6 +144,14 @@ TEST_CASE("Bencher's and github-action-benchmark's JSON need no mapping") {
                         {"name": "c", "unit": "MB/s", "value": 100}, {"name": "d", "unit": "MB", "value": 1}])") ==
       "a=5e+06 b=5 c=10 d!its unit, MB, is neither a time nor a rate");
   CHECK_THAT(times_in("", R"([{"name": "a", "unit": "ops/sec", "value": 0}])"), has("a!"));
+  const auto [unit, time] = GENERATE(table<std::string, std::string>({{"ops/ms", "500000"},
+                                                                      {"req/min", "3e+10"},
+                                                                      {"Mbps", "500"},
+                                                                      {"ktok/s", "500000"},
+                                                                      {"tokens/s/gpu", "5e+08"},
+                                                                      {"items per second", "5e+08"},
+                                                                      {"ms_per_token", "2e+06"}}));
+  CHECK(times_in("", R"([{"name": "a", "value": 2, "unit": ")" + unit + "\"}]") == "a=" + time);
   CHECK_THROWS_WITH(mapped("", "{}"), has("needs read, and time or rate"));
 }
 
@@ -161,11 +173,18 @@ TEST_CASE("the mapping that init proposes reads the output that it was shown") {
        "s=1e+09,2e+09"},
       {"no_op_offload,n,avg_ns\n0,8,2\n0,16,3\n", "n:8=2 n:16=3"},
       {"input 9 bytes, 0 seconds\n-1  43332 (2.727) 500.0 MB/s 2712.2 MB/s\n", "s=2e+06"},
+      {"op,tokens_per_ms\na,1e9\n", "a=1"},
+      {"op,sparsity,ns,error\na,0.5,2,0.1\na,0.9,3,0.2\n", "a/sparsity:0.5=2 a/sparsity:0.9=3"},
+      {"step,loss,ns\n1,0.5,2\n2,0.4,3\n", "s=2,3"},
+      {"gemm: 1,350.0 ms\nconv: 2 ms\n", "gemm=1.35e+09 conv=2e+06"},
       {"step 1 took 4 ms\nstep 2 took 5 ms\n", "s=4e+06,5e+06"},
       {"ADD(f32): 100 runs - 2.5 us/run\nsort 1000   3 ms\n", "ADD(f32)=2500 sort 1000=3e+06"},
   }));
   const std::string keys = flopgate::propose_mapping(output, "");
   CAPTURE(keys);
   CHECK(times_in(keys, output) == times);
+  CHECK_THAT(times_in(flopgate::propose_mapping("step 1 took 4 ms\n", ""),
+                      "step 1 took 4 ms\nstep 2 took nan ms\n"),
+             has("s!"));
   CHECK_THAT(flopgate::propose_mapping("done\n", ""), has("read = \"none\""));
 }

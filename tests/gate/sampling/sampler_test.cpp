@@ -206,6 +206,32 @@ TEST_CASE("sides that are both slow in 40% of launches do not fail") {
     CHECK(verdict_of(judge(project.gather())) == Verdict::kPass);
 }
 
+TEST_CASE("a cost that only every fiftieth iteration pays is traced and timed") {
+  ScriptedProject project = changed("op;cpu_ms=1;rare=0", "op;cpu_ms=1;rare=50");
+  project.launcher.code = {.can_vary = true, .has_changes = true};
+  const Answer answer = project.check().exits(1);
+  CHECK(answer.find("op")["ratio"].asDouble() == Approx(2));
+  CHECK_THAT(answer.out, has("touches 1 of 1"));
+}
+
+TEST_CASE("looking for a rare cost takes one pair, and only of a slow benchmark that is touched") {
+  const auto pairs_for = [](const std::string& line) {
+    ScriptedProject project = changed(line, line);
+    project.launcher.code = {.has_changes = true};
+    const int samples = project.check().exits(0).find("op")["samples"].asInt();
+    return std::ranges::count(project.launcher.order, '(') - samples;
+  };
+  CHECK(pairs_for("op;cpu_ms=1;rare=0;changed") == 1);
+  CHECK(pairs_for("op;cpu_ms=1;rare=0") == 0);
+  CHECK(pairs_for("op;cpu_ms=0.01;rare=0;changed") == 0);
+}
+
+TEST_CASE("a head that waits once is timed on the wall clock, in whichever launch that begins") {
+  const std::string first = GENERATE("1", "4");
+  const Answer answer = changed("op;cpu_ms=1", "op;cpu_ms=1;sleeps=" + first).check().exits(1);
+  CHECK(answer.find("op")["method"] == "alternating");
+}
+
 TEST_CASE("a large slowdown needs fewer pairs than a small one") {
   const auto pairs_for = [](const std::string& ms) {
     return changed("op;ms=1;noise=0.03", "op;noise=0.03;ms=" + ms)

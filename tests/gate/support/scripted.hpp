@@ -22,6 +22,8 @@
 ///   lock          it fails beside the other side
 ///   all           one launch gives every case
 ///   slow          the share of its launches that take twice as long; unlucky: those as built do
+///   rare          a launch of so many iterations takes twice as long; 0 for none
+///   sleeps        from this launch on it also waits, for as long as it runs
 ///   changed       it reaches a changed function
 ///   rigid         it fails in any other layout
 class ScriptedLauncher : public flopgate::Launcher {
@@ -38,6 +40,7 @@ class ScriptedLauncher : public flopgate::Launcher {
       all.back().clock = c.has("ms") ? flopgate::Clock::kItsOwn : flopgate::Clock::kProcessor;
       all.back().program = program;
       all.back().shares_launch = c.has("all");
+      all.back().runs_as_asked = c.has("rare");
       cases_[{side, name, seen[name]}] = {c, 0};
     }
     flopgate::number_occurrences(all);
@@ -95,8 +98,26 @@ class ScriptedLauncher : public flopgate::Launcher {
       auto& [c, launches] =
           cases_.at({launch.program().name, benchmark->listed_name, benchmark->listed_occurrence});
       launched.results.push_back(result_of(c, ++launches, beside_another));
+      if (c.has("sleeps") && launches >= c.whole("sleeps")) {
+        launched.usage.waits = 2;
+        launched.results.back().runs.at(0).real_nanoseconds *= 2;
+      }
+      if (c.has("rare")) run_as_asked(c, launch.options, launched);
     }
     return launched;
+  }
+
+  void run_as_asked(const Case& c, const flopgate::LaunchOptions& options,
+                    flopgate::Launched& launched) const {
+    flopgate::Result& result = launched.results.back();
+    launched.usage.cpu_seconds = launched.usage.main_thread_cpu_seconds = 3 * options.min_seconds;
+    const double iterations = 1.4 * options.min_seconds * 1e3 / c.number("cpu_ms");
+    const bool pays = c.number("rare") > 0 && iterations >= c.number("rare");
+    if (pays && layout_ == flopgate::Layouts::kTrapped) result = {};
+    for (flopgate::Run& run : result.runs) {
+      run.iterations = iterations;
+      run.real_nanoseconds = run.cpu_nanoseconds *= pays ? 2 : 1;
+    }
   }
 
   flopgate::Result result_of(const Case& c, int launch, bool beside_another) {
