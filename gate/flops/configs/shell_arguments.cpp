@@ -142,15 +142,21 @@ class ScriptReader {
       if (is_behind_trainer) refuse_if_sourced(word, words[i - 1]);
       is_behind_trainer = is_trainer(word) || is_behind_trainer;
       take_assignment(word, is_conditional);
-      // As in ${MOE:+--num-experts 8}.
-      if (const std::size_t flag = word.find("--", word.find(':') + 2);
-          word.starts_with("${") && flag != std::string::npos) {
-        doubts_[word.substr(flag, word.find_first_of("=}", flag) - flag)] =
-            doubt("gives it under a condition");
-      }
+      doubt_flag_in_expansion(word);
       if (is_long_flag(word)) given.insert(read_flag(std::span(words).subspan(i), is_conditional));
     }
-    if (holder.empty()) return;
+    if (!holder.empty()) hold(holder, std::move(given), keeps_old);
+  }
+
+  // As in ${MOE:+--num-experts 8}.
+  void doubt_flag_in_expansion(const std::string& word) {
+    const std::size_t flag = word.find("--", word.find(':') + 2);
+    if (!word.starts_with("${") || flag == std::string::npos) return;
+    doubts_[word.substr(flag, word.find_first_of("=}", flag) - flag)] =
+        doubt("gives it under a condition");
+  }
+
+  void hold(const std::string& holder, std::set<std::string> given, bool keeps_old) {
     for (const std::string& flag : held_[holder]) {
       if (!keeps_old && !given.contains(flag))
         doubts_[flag] = doubt("sets " + holder + " again without it");

@@ -238,7 +238,7 @@ void import_own_checkout(Program& program) {
   Strings& words = program.command.arguments;
   const std::string first = words[0] == "bash" ? shell_word(folder.native()) : folder.native();
   for (std::string& word : words)
-    word = replace_all(word, "PYTHONPATH=", "PYTHONPATH=" + first + ":");
+    word = replace_all(word, "PYTHONPATH=", fmt::format("PYTHONPATH={}:", first));
 }
 
 void ask_python_for_a_sign(Command& command, const Launch& launch) {
