@@ -61,6 +61,12 @@ struct Statement {
   std::string holder;  // the variable that all of it is assigned to
 };
 
+// Whether a line ends the list or the quote that `closer` would.
+bool closes(const std::string& line, const std::string& closer) {
+  if (closer == ")") return open_brackets(line) < 0;
+  return !closer.empty() && std::ranges::count(line, closer[0]) % 2 == 1;
+}
+
 std::vector<Statement> statements_of(std::string_view text) {
   static const Pattern assignment(R"((?:^|[\s;)])(?<name>\w+)\+?=(?<rest>["'(].*))");
   std::vector<Statement> all;
@@ -81,10 +87,7 @@ std::vector<Statement> statements_of(std::string_view text) {
     }
     if (goes_on && !is_value && !all.back().words.empty()) all.back().words.emplace_back(kLineEnd);
     append(all.back().words, words);
-    const bool closes = closer == ")"
-                            ? open_brackets(rest) < 0
-                            : !closer.empty() && std::ranges::count(rest, closer[0]) % 2 == 1;
-    if (closes) {
+    if (closes(rest, closer)) {
       // NAME="value" command sets it for that command alone.
       if (contains(rest.substr(rest.rfind(closer)), "--") || rest.ends_with('\\'))
         all.back().holder.clear();
