@@ -14,21 +14,24 @@ namespace flopgate::attention {
 namespace {
 
 /// Uninitialised bytes, on huge pages if the system grants them: pages are read in no order, and
-/// would otherwise each miss the TLB.
+/// would otherwise each miss the TLB. A small block is not worth the addresses that this takes.
 class Block {
  public:
   explicit Block(std::int64_t bytes)
-      : data_(static_cast<std::byte*>(::operator new(bytes, kHugePage))) {
-    madvise(data_, bytes, MADV_HUGEPAGE);
+      : alignment_(static_cast<std::align_val_t>(bytes < kHugePage ? kCacheLine : kHugePage)),
+        data_(static_cast<std::byte*>(::operator new(bytes, alignment_))) {
+    if (bytes >= kHugePage) madvise(data_, bytes, MADV_HUGEPAGE);
   }
   Block(const Block&) = delete;
   Block& operator=(const Block&) = delete;
-  ~Block() { ::operator delete(data_, kHugePage); }
+  ~Block() { ::operator delete(data_, alignment_); }
 
   std::byte* data() const { return data_; }
 
  private:
-  static constexpr std::align_val_t kHugePage{2 << 20};
+  static constexpr std::int64_t kCacheLine = 64;
+  static constexpr std::int64_t kHugePage = 2 << 20;
+  std::align_val_t alignment_;
   std::byte* data_;
 };
 

@@ -278,7 +278,8 @@ bool KvCache::truncate(RequestId request, std::int64_t tokens) {
 
 void KvCache::drop_before(RequestId request, std::int64_t token) {
   Request& entry = state_->resident(request);
-  check_range("the token to drop before", token, 0, std::ranges::min(entry.written));
+  check_range("the token to drop before", std::max<std::int64_t>(token, 0), 0,
+              std::ranges::min(entry.written));
   const std::int64_t end = token / state_->page_tokens;
   if (end <= entry.dropped) return;
   entry.base = state_->allocator.index().through(entry.pages[end - 1]);

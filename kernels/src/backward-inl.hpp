@@ -17,6 +17,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdint>
 #include <cstring>
 #include <limits>
@@ -56,6 +57,7 @@ class BackwardBlock {
   void run(const CheckedBackward& call, const Block& block, const Relay::Leg& leg, float* means) {
     const Panels<P> panels(block);
     for (std::int64_t i = 0; i < count_; ++i) start(call, panels[i].rows, i, means);
+    find_lost_sums(call, block, panels);
     const Head& head = *block.head;
     const KeyRange seen = block.seen_by_any();
     std::int64_t done = seen.begin;
@@ -78,6 +80,7 @@ class BackwardBlock {
   using Line = typename P::Line;
   using Tile = typename Panels<P>::Tile;
   static constexpr float kInfinity = std::numeric_limits<float>::infinity();
+  static constexpr float kLargestExactLse = 256;
 
   void start(const CheckedBackward& call, const Block& rows, std::int64_t i, float* means) {
     keys_.load_panel(call.q, rows, k_, queries_.row(i));
@@ -107,6 +110,39 @@ class BackwardBlock {
       std::memset(rows.head->row_in(call.d_bias, row), 0,
                   call.operation.shape.key_len * size_of(call.d_bias.dtype));
     }
+  }
+
+  /// A bias such as the lowest float, on all of a row's keys, leaves its log-sum-exp no bits for
+  /// the sum. So the weights of such rows are added up first, to be divided by that.
+  void find_lost_sums(const CheckedBackward& call, const Block& block, const Panels<P>& panels) {
+    const auto is_lost = [](float lse) {
+      return std::abs(lse) > kLargestExactLse && lse != kInfinity;
+    };
+    const CheckedModifiers& modifiers = call.operation.modifiers;
+    const bool may_lose = modifiers.bias.data != nullptr && modifiers.sinks == nullptr;
+    for (std::int64_t i = 0; i < count_; ++i) {
+      has_lost_sum_[i] = may_lose && std::ranges::any_of(lse_[i].lanes, is_lost);
+      if (!has_lost_sum_[i]) continue;
+      const Line sums = sum_weights(call, block, panels, i);
+      for (std::int64_t lane = 0; lane < P::kWidth; ++lane)
+        inverse_sums_[i].lanes[lane] = is_lost(lse_[i].lanes[lane]) ? 1 / sums.lanes[lane] : 1;
+    }
+  }
+
+  HWY_NOINLINE Line sum_weights(const CheckedBackward& call, const Block& block,
+                                const Panels<P>& panels, std::int64_t i) {
+    Line sums{};
+    for (Tile tile = panels.first_tile(); tile.keys.size() > 0; tile = panels.tile_after(tile)) {
+      if (tile.sights[i].keys.size() == 0) continue;
+      const KeyRange staged = keys_to_compute<P>(tile.keys);
+      const KeyRange computed = tile.computed(i);
+      keys_.load_keys_along(call.k, *block.head, staged, tile.keys, k_);
+      scorer_.score(panels[i], tile.sights[i], k_.from(computed.begin - staged.begin),
+                    queries_.row(i), weights_, nullptr, ahead_);
+      const Line more = exponentiate<P>(weights_, computed.size(), lse_[i]);
+      for (std::int64_t lane = 0; lane < P::kWidth; ++lane) sums.lanes[lane] += more.lanes[lane];
+    }
+    return sums;
   }
 
   /// Does the block's part in the relay for `keys` that the block mask hides from all its rows.
@@ -154,6 +190,7 @@ class BackwardBlock {
     const std::int64_t keys = computed.size();
     scorer_.score(panel, sight, k_.from(first), queries_.row(i), weights_, cap_slopes_, ahead_);
     exponentiate<P>(weights_, keys, lse_[i]);
+    if (has_lost_sum_[i]) scale_lines<P>(weights_, keys, inverse_sums_[i]);
     d_v_.keep(weights_, keys, first, i);
     multiply<P>(v_.from(first), keys, {d_outputs_.row(i), P::kWidth}, values_.words(), 1,
                 {d_scores_, P::kWidth}, ahead_);
@@ -233,6 +270,8 @@ class BackwardBlock {
 
   std::array<Line, Panels<P>::kMost> lse_;
   std::array<Line, Panels<P>::kMost> means_;
+  std::array<Line, Panels<P>::kMost> inverse_sums_;
+  std::array<bool, Panels<P>::kMost> has_lost_sum_;
   Stage<P> keys_;
   Stage<P> values_;
   std::int64_t count_;

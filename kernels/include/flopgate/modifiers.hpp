@@ -35,7 +35,7 @@ struct Modifiers {
   std::span<const float> alibi_slopes = {};  ///< For each query head. They get no gradient.
   /// [batch][heads][query_len][key_len], in f32 or the call's dtype. A stride of 0 broadcasts, and
   /// minus infinity hides a key, though it saves no work. A row whose every key has a huge finite
-  /// bias, such as the lowest float, gets their mean, but gradients that are too large.
+  /// bias, such as the lowest float, gets their mean, as in unfused attention.
   InputView bias = {};
   BlockMask visible = {};
 };

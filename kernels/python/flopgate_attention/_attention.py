@@ -5,7 +5,6 @@ import math
 
 import torch
 from torch import Tensor
-from torch.autograd import forward_ad
 
 from . import _operators
 
@@ -22,9 +21,7 @@ def check_tensor(name: str, tensor: object) -> None:
         raise NotImplementedError(f"{name} is on {tensor.device}, but only the CPU is supported")
     if tensor.is_nested or tensor.layout != torch.strided:
         raise NotImplementedError(f"{name} is nested or sparse, which is not supported")
-    # PyTorch would drop the tangent without a word.
-    if forward_ad.unpack_dual(tensor).tangent is not None:
-        raise NotImplementedError(f"{name} has a tangent, but forward-mode AD is not supported")
+    _operators.refuse_tangent(name, tensor)
 
 
 def _autocast(tensor: Tensor) -> Tensor:

@@ -1,3 +1,4 @@
+# mypy: allow-untyped-calls
 """The two passes as PyTorch operators, which autograd and torch.compile understand."""
 
 from collections.abc import Callable
@@ -5,8 +6,18 @@ from typing import Any, NoReturn
 
 import torch
 from torch import Tensor
+from torch.autograd import forward_ad
 
 from . import _bridge
+
+
+def refuse_tangent(name: str, tensor: Tensor) -> None:
+    """PyTorch would drop it without a word. That of an outer `jvp` shows only in the stack."""
+    functorch = torch._C._functorch
+    transforms = None if torch.compiler.is_compiling() else functorch.get_interpreter_stack()
+    is_in_jvp = any(one.key() == functorch.TransformType.Jvp for one in transforms or ())
+    if is_in_jvp or forward_ad.unpack_dual(tensor).tangent is not None:
+        raise NotImplementedError(f"{name} has a tangent, but forward-mode AD is not supported")
 
 
 def _rows_like(tensor: Tensor, channels: int) -> Tensor:
@@ -90,6 +101,7 @@ def _save(ctx: Any, inputs: tuple[Any, ...], output: tuple[Tensor, Tensor]) -> N
 
 
 def _differentiate(ctx: Any, d_out: Tensor, _d_lse: Tensor) -> tuple[Tensor | None, ...]:
+    refuse_tangent("the output's gradient", d_out)
     saved, wanted = ctx.saved_tensors, ctx.needs_input_grad[:5]
     gradients = backward(*saved[:5], wanted[4], *saved[5:], d_out, *ctx.settings)
     return *(d if want else None for d, want in zip(gradients, wanted, strict=True)), *[None] * 5

@@ -35,7 +35,7 @@ def masked_attention(
             for pairs in (bias, visible)
         )
     elif is_causal and queries > keys:
-        triangle = torch.ones(queries, keys, dtype=torch.bool).tril()
+        triangle = torch.ones(queries, keys, dtype=torch.bool, device=query.device).tril()
         visible, is_causal = triangle if visible is None else triangle & visible, False
     return attention(query, key, value, causal=is_causal, bias=bias, visible=visible, **options)
 

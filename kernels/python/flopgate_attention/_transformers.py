@@ -52,9 +52,22 @@ def _attend(
 
 def register_with_transformers(name: str = "flopgate") -> None:
     """Lets a model take `attn_implementation=name`."""
-    from transformers import AttentionInterface, AttentionMaskInterface
+    from transformers import AttentionInterface, AttentionMaskInterface, PreTrainedModel
     from transformers.masking_utils import sdpa_mask
 
     AttentionInterface.register(name, _attend)
     # Without a mask function of its own, an implementation is given no mask at all.
     AttentionMaskInterface.register(name, sdpa_mask)
+
+    # transformers lets any model take a registered name, also one that then runs attention of its
+    # own under a mask that it misreads.
+    choose = PreTrainedModel.get_correct_attn_implementation
+
+    def choose_if_able(model: Any, requested_attention: Any, *args: Any, **kwargs: Any) -> Any:
+        is_able = model._supports_sdpa or model._supports_attention_backend
+        if requested_attention == name and not is_able:
+            raise NotImplementedError(f"{type(model).__name__} supports only its own attention")
+        return choose(model, requested_attention, *args, **kwargs)
+
+    base: Any = PreTrainedModel
+    base.get_correct_attn_implementation = choose_if_able

@@ -301,6 +301,29 @@ TEST_CASE("blocks that the mask hides are skipped, not computed and given no wei
   }
 }
 
+TEST_CASE("rows whose every key has a huge bias get the gradients of their mean") {
+  for (const DType dtype : dtypes()) {
+    Sample hidden = make_sample(dtype, {1, 2, 1, 40, tiles(2.5), 16, 16}, Mask::causal(), 3);
+    const Shape& shape = hidden.shape;
+    hidden.modifiers.bias = Buffer(DType::f32, shape.heads * shape.query_len * shape.key_len, 0);
+    // Such a row weighs its keys alike, as one with a query of zeros does.
+    Sample alike = hidden;
+    for (const std::int64_t row : {0, 1, 37, 79}) {
+      hidden.modifiers.bias.fill(row * shape.key_len, shape.key_len,
+                                 row == 1 ? -1e9F : std::numeric_limits<float>::lowest());
+      for (Sample* sample : {&hidden, &alike})
+        sample->q.fill(row * shape.head_dim, shape.head_dim, 0);
+    }
+    const reference::Results exact = reference::exact(alike);
+    const reference::Results unfused = reference::unfused(alike);
+    on_every_backend([&](const Backend& backend) {
+      Sample result = run(backend, hidden);
+      result.lse = run(backend, alike).lse;
+      check_accuracy(result, exact, unfused, kSmallShapes);
+    });
+  }
+}
+
 TEST_CASE("a sink of minus infinity is no sink") {
   const Sample plain = make_sample(DType::f32, {1, 2, 1, 40, 30, 4, 4}, Mask::causal(), 8);
   Sample sunk = plain;

@@ -49,7 +49,7 @@ TEST_CASE("dropping what a window hides serves a long request from a few pages, 
     REQUIRE(
         (serve(tight, sliding, length, count, mask) == serve(roomy, whole, length, count, mask)));
     length += count;
-    tight.drop_before(sliding, std::max<std::int64_t>(length + 1 - kWindow, 0));
+    tight.drop_before(sliding, length + 1 - kWindow);
     if (step % 50 == 0) {
       tight.offload(sliding);
       REQUIRE(tight.restore(sliding));

@@ -112,6 +112,7 @@ assert "torch._dynamo" not in sys.modules"""
 def test_the_gil_is_released_and_one_thread_means_one() -> None:
     x = torch.randn(1, 8, 4096, 64)
     ours(x[:, :, :8], x, x)
+    time.sleep(0.5)  # LLVM's OpenMP lets its threads spin for 0.2 s after a call
     ticks: list[float] = []
     done = threading.Event()
 
@@ -148,7 +149,13 @@ def test_what_it_cannot_do_is_an_error() -> None:
         ours(forward_ad.make_dual(x, x), x, x)
     with pytest.raises(NotImplementedError, match="forward-mode"):
         torch.func.jvp(lambda q: ours(q, x, x), (x,), (x,))
+    one = torch.tensor(1.0)
+    with pytest.raises(NotImplementedError, match="forward-mode"):
+        jvp = torch.func.jvp
+        jvp(lambda q: jvp(lambda s: ours(q, x, x) * s, (one,), (one,))[1], (x,), (x,))
     q = x.clone().requires_grad_()
+    with forward_ad.dual_level(), pytest.raises(NotImplementedError, match="forward-mode"):
+        torch.autograd.grad(ours(q, x, x), q, forward_ad.make_dual(x, x))
     (d_q,) = torch.autograd.grad(ours(q, x, x).sum(), q, create_graph=True)
     with pytest.raises(RuntimeError, match="no second derivative"):
         d_q.sum().backward()

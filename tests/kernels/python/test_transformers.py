@@ -95,3 +95,10 @@ def test_generation_is_that_of_eager(family: str, padding: int, cache: str) -> N
 def test_asking_for_the_weights_is_an_error() -> None:
     with pytest.raises(NotImplementedError, match="output_attentions"):
         models("llama")[1](torch.randint(1, 97, (1, 5)), output_attentions=True)
+
+
+def test_a_model_with_attention_of_its_own_is_refused() -> None:
+    models("llama")
+    config = AutoConfig.for_model("bloom", vocab_size=97, hidden_size=16, n_layer=1, n_head=2)
+    with pytest.raises(NotImplementedError, match="its own attention"):
+        AutoModelForCausalLM.from_config(config, attn_implementation="flopgate")
