@@ -108,3 +108,23 @@ def test_large(benchmark):
   CHECK(head_of(answer, "test_shop.py::test_large", "peak_memory") >
         head_of(answer, small, "peak_memory") + 20e6);
 }
+
+TEST_CASE("in Python the changed method is told from its namesake, also on another thread") {
+  ProfiledProject project;
+  if (!can_trace()) return;
+  const std::string code = R"(import concurrent.futures
+pool = concurrent.futures.ThreadPoolExecutor(1)
+class Linear:
+    def forward(self):
+        for _ in range(20000): pass
+class Block:
+    def forward(self):
+        for _ in range(1): Linear().forward()
+def run(): pool.submit(Block().forward).result()
+)";
+  project.write("m.py", code);
+  start_with(project,
+             "[[suite]]\nname = 's'\nharness = 'python'\nfunction = 'm:run'\n" + kFewPairs);
+  project.write("m.py", flopgate::replace_all(code, "range(1)", "range(40)"));
+  CHECK_THAT(project.check().exits(1).out, has("forward (changed), calling") && has("m.py:8"));
+}

@@ -1,6 +1,7 @@
 """Writes Python's call stacks for flopgate's tracer, which sees only the interpreter's own.
 
-Each stack has a key: the time at which the tracer asked for it, or the label of a line.
+Each stack has its thread, or 0 for the main one, and a key: the time at which the tracer asked for
+it, or the label of a line.
 """
 
 from __future__ import annotations
@@ -42,17 +43,28 @@ def _number_of(frame: FrameType) -> str:
     return _numbers[key]
 
 
+def _put_stack(thread: int, key: str, frame: FrameType | None) -> None:
+    stack = ["stack", str(thread), key]
+    while frame is not None:
+        stack.append(_number_of(frame))
+        frame = frame.f_back
+    _put("\t".join(stack) + "\n")
+
+
 def _write_stack(_signal: int, frame: FrameType | None) -> None:
     global _is_writing
     if _is_writing:
         return
     _is_writing = True
     try:
-        stack = ["stack", repr(_now())]
-        while frame is not None:
-            stack.append(_number_of(frame))
-            frame = frame.f_back
-        _put("\t".join(stack) + "\n")
+        now = repr(_now())
+        _put_stack(0, now, frame)
+        # Without the locks of threading.enumerate(), which the interrupted code may hold.
+        threads = getattr(sys.modules.get("threading"), "_active", {})
+        for ident, other in sys._current_frames().items() if len(threads) > 1 else ():
+            native_id = getattr(threads.get(ident), "native_id", None)
+            if native_id and native_id != os.getpid():
+                _put_stack(native_id, now, other)
     finally:
         _is_writing = False
 
@@ -81,7 +93,7 @@ def line_labeller() -> Callable[..., Any]:
             label = labels.setdefault((caller, place), NO_LINE + len(stacks))
             if label not in stacks:
                 stacks[label] = f"\t{place}{stacks[caller]}"
-                _put(f"stack\t{label}{stacks[label]}\n")
+                _put(f"stack\t0\t{label}{stacks[label]}\n")
         _set_label(label)
         return at_event if is_own else None
 
@@ -89,3 +101,5 @@ def line_labeller() -> Callable[..., Any]:
 
 
 signal.signal(signal.SIGURG, _write_stack)
+# Or a worker would be seen only where it gives up the interpreter by itself, and that is at rest.
+sys.setswitchinterval(1e-4)

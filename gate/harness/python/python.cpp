@@ -52,7 +52,7 @@ Benchmark case_in(const std::string& line) {
   }
   Benchmark benchmark = found_case(row["name"].text(), std::move(result));
   benchmark.clock = Clock::kWall;
-  benchmark.shares_launch = benchmark.runs_as_asked = true;
+  benchmark.shares_launch = benchmark.result.ran_as_asked = true;
   return benchmark;
 }
 

@@ -50,12 +50,29 @@ std::size_t indent_of(const std::string& line) {
   return line.find_first_not_of(" \t\r");
 }
 
-// The text of each Python function that `header` begins, such as "def f(".
-std::vector<Strings> definitions_in(const Strings& lines, const std::string& header) {
+// The classes and functions around a line, as in "class Block/def run/".
+std::string scope_of(const Strings& lines, std::size_t line) {
+  std::string scope;
+  for (std::size_t indent = indent_of(lines[line]); line-- > 0;) {
+    const std::string_view text = trim(lines[line]);
+    if (indent_of(lines[line]) >= indent || text.starts_with('#') || text.starts_with(')'))
+      continue;
+    indent = indent_of(lines[line]);
+    if (text.starts_with("class ") || contains(text, "def "))
+      scope.insert(0, std::string(text.substr(0, text.find_first_of("(:"))) + "/");
+  }
+  return scope;
+}
+
+// The text of each Python function in a scope that `header` begins, such as "def f(".
+std::vector<Strings> definitions_in(const Strings& lines, const std::string& header,
+                                    const std::string& scope) {
   std::vector<Strings> all;
   for (std::size_t start = 0; start < lines.size(); ++start) {
-    if (!contains(lines[start], header)) continue;
+    if (!contains(lines[start], header) || scope_of(lines, start) != scope) continue;
     Strings& body = all.emplace_back(Strings{lines[start]});
+    for (std::size_t i = start; i-- > 0 && trim(lines[i]).starts_with('@');)
+      body.push_back(lines[i]);
     for (std::size_t i = start + 1; i < lines.size(); ++i) {
       if (indent_of(lines[i]) <= indent_of(lines[start]) && !trim(lines[i]).starts_with(')')) break;
       if (!trim(lines[i]).empty()) body.push_back(lines[i]);
@@ -103,8 +120,11 @@ Edit Places::edit_of_python(const trace::CallFrame& frame, const Program& own,
   const std::string name = frame.function.substr(frame.function.rfind('.') + 1);
   // A lambda or a comprehension is part of the function around it.
   if (name.starts_with('<')) return Edit::kOneSide;
-  const auto here = definitions_in(lines_of(own, file), "def " + name + "(");
-  const auto there = definitions_in(lines_of(other, file), "def " + name + "(");
+  const Strings& lines = lines_of(own, file);
+  if (frame.python_start > std::ssize(lines)) return Edit::kSame;
+  const std::string scope = scope_of(lines, frame.python_start - 1);
+  const auto here = definitions_in(lines, "def " + name + "(", scope);
+  const auto there = definitions_in(lines_of(other, file), "def " + name + "(", scope);
   if (here == there) return Edit::kSame;
   return there.empty() ? Edit::kOneSide : Edit::kChanged;
 }

@@ -32,9 +32,9 @@ PythonStacks::PythonStacks(const fs::path& folder, pid_t process, std::vector<Ca
                         .object = words[4],
                         .lines = {{.file = words[4], .line = number(words[1])}},
                         .python_start = std::max(number(words[2]), 1)});
-    } else if (words.size() > 2 && words[0] == "stack") {
-      std::vector<int>& stack = stacks_[std::strtod(words[1].c_str(), nullptr)];
-      for (std::size_t i = words.size() - 1; i >= 2; --i) {
+    } else if (words.size() > 3 && words[0] == "stack") {
+      std::vector<int>& stack = stacks_[{number(words[1]), std::strtod(words[2].c_str(), nullptr)}];
+      for (std::size_t i = words.size() - 1; i >= 3; --i) {
         const int frame = first + number(words[i]);
         if (frame >= first && frame < std::ssize(frames)) stack.push_back(frame);
       }
@@ -42,9 +42,13 @@ PythonStacks::PythonStacks(const fs::path& folder, pid_t process, std::vector<Ca
   }
 }
 
-std::vector<int> PythonStacks::merged(const std::vector<int>& native, double key) const {
-  const auto next = stacks_.lower_bound(key);
-  if (next == stacks_.end() || next->second.empty()) return native;
+std::vector<int> PythonStacks::merged(const std::vector<int>& native, double key,
+                                      pid_t thread) const {
+  auto next = stacks_.lower_bound({thread, key});
+  // A thread that Python does not know works for the main one.
+  if (next == stacks_.end() || next->first.first != thread)
+    next = stacks_.lower_bound({thread = 0, key});
+  if (next == stacks_.end() || next->first.first != thread || next->second.empty()) return native;
   std::vector<int> stack = next->second;
   // What the interpreter last called. A thread of a library has no interpreter on its stack.
   const auto innermost = std::find_if(native.rbegin(), native.rend(), [&](int frame) {

@@ -28,11 +28,11 @@ class PythonStacks {
 
   /// A native stack, with Python's functions in place of the interpreter's. `key` is its label, or
   /// its time on the monotonic clock.
-  std::vector<int> merged(const std::vector<int>& native, double key) const;
+  std::vector<int> merged(const std::vector<int>& native, double key, pid_t thread = 0) const;
 
  private:
   const std::vector<CallFrame>& frames_;
-  std::map<double, std::vector<int>> stacks_;
+  std::map<std::pair<pid_t, double>, std::vector<int>> stacks_;  ///< By thread and key.
 };
 
 }  // namespace flopgate::trace

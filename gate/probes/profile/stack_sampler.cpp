@@ -51,7 +51,8 @@ class StackSampler : public Tracer {
     for (Sample& sample : samples_) {
       const auto python =
           pythons.try_emplace(sample.process, folder_, sample.process, trace_.frames);
-      sample.stack.places = python.first->second.merged(sample.stack.places, sample.seconds);
+      sample.stack.places =
+          python.first->second.merged(sample.stack.places, sample.seconds, sample.thread);
       trace_.samples.push_back(std::move(sample.stack));
     }
     trace_.includes_set_up = !keep_timed_functions() && loops_ == 0;
@@ -61,6 +62,7 @@ class StackSampler : public Tracer {
  private:
   struct Sample {
     pid_t process;
+    pid_t thread;
     double seconds;
     CallStack stack;
   };
@@ -160,7 +162,7 @@ class StackSampler : public Tracer {
     const double since = used - std::exchange(used_seconds_[thread.id], used);
     if (stack.activity != Activity::kWaiting && since > 0)
       stack.amount = std::min(stack.amount, since);
-    moment_.push_back({memory.process(), now, std::move(stack)});
+    moment_.push_back({memory.process(), thread.id, now, std::move(stack)});
     if (writes_python_stacks(folder_, memory.process())) {
       tgkill(memory.process(), memory.process(), kPythonSignal);
     }
