@@ -1,5 +1,6 @@
 #include "setup/init.hpp"
 #include "commands/outputs.hpp"
+#include "text/markup.hpp"
 
 namespace flopgate {
 namespace {
@@ -45,9 +46,8 @@ const Subcommand kInit(
           command, "--forge", "NAME", arguments->forge,
           [](const std::string& name) { return forge_named(name).words().name; },
           "Whose pipeline to write: " + forge_names() + " [by origin's address and the files]");
-      CLI::Option* own =
-          add_text_option(command, "--command", "COMMAND", arguments->command,
-                          "Run a program of your own once, and propose how to read it");
+      CLI::Option* own = add_text_option(command, "--command", "COMMAND", arguments->command,
+                                         "Run a program of your own, and propose how to read it");
       command.add_option("--build", arguments->build, "A command that builds it; may be repeated")
           ->type_name("COMMAND")
           ->allow_extra_args(false)
@@ -65,10 +65,10 @@ const Subcommand kInit(
                     arguments->command, arguments->build, arguments->forge},
                    done);
         } catch (...) {
-          print(what_init_did(done));
+          print(inert_in_logs(what_init_did(done)));
           throw;
         }
-        print(what_init_did(done) + what_follows_init(done));
+        print(inert_in_logs(what_init_did(done) + what_follows_init(done)));
         return kPassed;
       };
     });

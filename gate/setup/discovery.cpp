@@ -156,7 +156,16 @@ std::optional<Discovery> discover_python(const Search& search) {
     places.insert(is_usual && contains(path.parent_path().native(), "bench") ? path.parent_path()
                                                                              : path);
   }
-  const std::string command = "python3 -m pytest" + shell_arguments({places.begin(), places.end()});
+  const bool has_own_names = std::ranges::any_of(files, [&](const std::string& path) {
+    return test.find(search.text_of(path))["name"] == "bench";
+  });
+  const bool has_venv =
+      !environment_value("VIRTUAL_ENV") &&
+      fs::exists(fs::path(search.workspace.placeholders().at("{repo}")) / ".venv/pyvenv.cfg");
+  const std::string command =
+      fmt::format("{} -m pytest{}{}", has_venv ? "{repo}/.venv/bin/python" : "python3",
+                  has_own_names ? " -o 'python_functions=test bench'" : "",
+                  shell_arguments({places.begin(), places.end()}));
   return Discovery{.draft = {.suites = {{{"pytest", "", "pytest",
                                           fmt::format("command = {}\n", toml_string(command))}}}},
                    .notes = {"make the workflow install what the tests import, before the check"},

@@ -1,28 +1,45 @@
-// `init --command`: builds a program of the user's own, runs it once, and proposes its suite.
+// `init --command`: builds a program of the user's own, runs it, and proposes its suite.
 #include "harness/command/mapping.hpp"
 #include "setup/init.hpp"
+#include "text/glob.hpp"
 #include "workspace/build.hpp"
 
 namespace flopgate {
 namespace {
+
+// The first word that neither sets a variable nor belongs to a usual wrapper.
+std::string program_word(const std::string& command) {
+  for (const std::string& word : split(command, ' ')) {
+    if (!any_glob_matches({"", "*=*", "-*", "env", "nice", "taskset", "numactl"}, word) &&
+        !all_digits(word.substr(0, 1)))
+      return word;
+  }
+  return command;
+}
 
 // How to build it, for a user who has not said. A path into the user's own build folder becomes one
 // into each side's.
 Strings guessed_build(const Search& search, std::string& command) {
   const auto has = [&](const std::string& file) { return search.sources.files.contains(file); };
   const fs::path repository = search.workspace.placeholders().at("{repo}");
-  const std::string first = command.substr(0, command.find(' '));
+  const std::string first = program_word(command);
   const fs::path program = fs::path(first).lexically_normal();
   if (!contains(command, "{build}") &&
       (!contains(first, "/") || program.is_absolute() || has(program)))
     return {};
+  // The sides may share an interpreter, and no build makes it.
+  if (fs::exists(repository / program.parent_path().parent_path() / "pyvenv.cfg")) {
+    command.replace(command.find(first), first.size(), "{repo}/" + program.string());
+    return {};
+  }
   for (fs::path folder = program.parent_path(); !folder.empty() && !contains(first, "{");
        folder = folder.parent_path()) {
     if (!fs::exists(repository / folder / "CMakeCache.txt") &&
         !fs::exists(repository / folder / "meson-info") && folder != "build")
       continue;
     if (has("CMakeLists.txt") || has("meson.build"))
-      command.replace(0, first.size(), "{build}/" + program.lexically_relative(folder).string());
+      command.replace(command.find(first), first.size(),
+                      "{build}/" + program.lexically_relative(folder).string());
     break;
   }
   const std::string arguments = shell_arguments(search.options.arguments);
@@ -59,10 +76,14 @@ Discovery discover_command(const Search& search) {
   search.progress.stage("running " + command);
   const Listing listing = list_benchmarks(search.workspace, config, {});
   const Program& program = *listing.benchmarks.at(0).program;
-  const Finished finished =
-      in_context(command, [&] { return run_to_list(program.command, *program.harness); });
-  target.keys =
-      keys + in_context("its output", [&] { return propose_mapping(finished.out, finished.err); });
+  const auto printed = [&] {
+    Finished finished =
+        in_context(command, [&] { return run_to_list(program.command, *program.harness); });
+    return Printed{std::move(finished.out), std::move(finished.err)};
+  };
+  const Printed first = printed();
+  const Printed second = printed();
+  target.keys = keys + in_context("its output", [&] { return propose_mapping(first, second); });
   return {std::move(draft)};
 }
 

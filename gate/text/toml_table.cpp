@@ -183,7 +183,8 @@ std::string TomlTable::where(std::string_view key) const {
   const auto found = node_->table->find(key);
   const toml::source_region& source =
       found == node_->table->end() ? node_->table->source() : found->first.source();
-  return fmt::format("{}:{}", *node_->document->source().path, source.begin.line);
+  const auto& path = node_->document->source().path;
+  return fmt::format("{}:{}", path ? *path : "", source.begin.line);
 }
 
 std::size_t TomlTable::line() const {

@@ -225,7 +225,8 @@ TEST_CASE("the base never runs what was built in the working tree") {
                  command + "'\n");
   project.write("k.c", "int k() { return 3; }");
   project.shell("sh make.sh build");
-  project.environment["LD_LIBRARY_PATH"] = project.root / "build";
+  project.shell("cp -r build ../installed");
+  project.environment["LD_LIBRARY_PATH"] = project.outside("installed");
   project.environment["PATH"] += ":" + (project.root / "build").string();
   if (command == "{build}/b") {
     CHECK(project.check().exits(1).find("s")["ratio"].asDouble() == Approx(3));
@@ -247,4 +248,25 @@ TEST_CASE("a whole process that gains one wait is worse") {
              "'command'\ncommand = '{build}/b'\nread = 'none'\n");
   write_program("usleep(200000);");
   CHECK(project.check().exits(1).status_of("s") == "worse");
+}
+
+TEST_CASE("two logs that round a rate in opposite ways claim the same") {
+  const Project project;
+  write_script(project, "bench", "echo 0.0595 100");
+  start_with(project,
+             "[[suite]]\nname = 's'\nharness = 'command'\ncommand = './bench'\ntime = '{t} s'\n"
+             "pattern = '(?<t>\\S+) (?<r>\\S+)'\n[[rule]]\nmatch = '*'\nflops = '6 * 10^12'\n"
+             "flops_rate = '{r} TFLOP/s'");
+  write_script(project, "bench", "echo 0.0605 100");
+  CHECK(project.check().exits(0).status_of("s", "claimed_flops") == "same");
+}
+
+TEST_CASE("init --command builds a program behind a setting, and prints its names as text") {
+  const Project project;
+  project.write("Makefile", "bench:\n\tcp bench.in bench\n");
+  write_script(project, "bench.in", "echo op,us; echo '##[error]a,1'");
+  project.commit();
+  const Answer answer =
+      project.flopgate({"init", "--command", "OMP_NUM_THREADS=1 ./bench"}).exits(0);
+  CHECK_THAT(answer.out + answer.err, has("error]a") && !has("##[error]"));
 }

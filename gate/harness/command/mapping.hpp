@@ -52,7 +52,13 @@ class Mapping {
 /// The benchmarks in Bencher's or github-action-benchmark's JSON; none if it is neither.
 std::vector<Benchmark> read_interchange(const std::string& text);
 
-/// The lines of TOML that would read this output, as far as it shows what it means.
-std::string propose_mapping(std::string_view out, std::string_view err);
+struct Printed {
+  std::string out;
+  std::string err;
+};
+
+/// The lines of TOML that would read this output, as far as it shows what it means. What differs
+/// in a second run is measured, and so is no part of a name.
+std::string propose_mapping(const Printed& first, const Printed& second);
 
 }  // namespace flopgate

@@ -24,6 +24,10 @@ std::string times_in(const std::string& keys, const std::string& output) {
   return flopgate::join(cases, " ");
 }
 
+std::string proposed_for(const std::string& output) {
+  return flopgate::propose_mapping({output}, {output});
+}
+
 const std::string kNameAndTime = "case = '{op}'\ntime = '{t} ns'\n";
 const std::string kCsvKeys = "read = 'csv'\n" + kNameAndTime;
 const std::string kJsonKeys = "read = 'json'\n" + kNameAndTime;
@@ -177,14 +181,27 @@ TEST_CASE("the mapping that init proposes reads the output that it was shown") {
       {"op,sparsity,ns,error\na,0.5,2,0.1\na,0.9,3,0.2\n", "a/sparsity:0.5=2 a/sparsity:0.9=3"},
       {"step,loss,ns\n1,0.5,2\n2,0.4,3\n", "s=2,3"},
       {"gemm: 1,350.0 ms\nconv: 2 ms\n", "gemm=1.35e+09 conv=2e+06"},
+      {"mul: n=64 took 1 ns\nmul: n=128 took 8 ns\n", "mul: n=64 took=1 mul: n=128 took=8"},
+      {"Perf: 1 ns, 9 TFlops, K<64>\nPerf: 2 ns, 4 TFlops, K<8>\n", "Perf/K<64>=1 Perf/K<8>=2"},
+      {"op,Disposition,ns\na,passed,2\nb,incorrect,1\n", "a=2 b!Disposition is incorrect"},
       {"step 1 took 4 ms\nstep 2 took 5 ms\n", "s=4e+06,5e+06"},
       {"ADD(f32): 100 runs - 2.5 us/run\nsort 1000   3 ms\n", "ADD(f32)=2500 sort 1000=3e+06"},
   }));
-  const std::string keys = flopgate::propose_mapping(output, "");
+  const std::string keys = proposed_for(output);
   CAPTURE(keys);
   CHECK(times_in(keys, output) == times);
-  CHECK_THAT(times_in(flopgate::propose_mapping("step 1 took 4 ms\n", ""),
-                      "step 1 took 4 ms\nstep 2 took nan ms\n"),
+  CHECK_THAT(times_in(proposed_for("step 1 took 4 ms\n"), "step 1 took 4 ms\nstep 2 took nan ms\n"),
              has("s!"));
-  CHECK_THAT(flopgate::propose_mapping("done\n", ""), has("read = \"none\""));
+  CHECK_THAT(proposed_for("done\n"), has("read = \"none\""));
+}
+
+TEST_CASE("what differs between two runs is no part of a proposed name") {
+  const auto [shape, times] = GENERATE(table<std::string, std::string>({
+      {"op,cycles,n,ns\ndot,6{0},64,1\ndot,7{0},128,2\n", "dot/n:64=1 dot/n:128=2"},
+      {"dot64 9{0} iterations 1 ns\ndot128 8{0} iterations 2 ns\n", "dot64=1 dot128=2"},
+  }));
+  const auto output = [&, &shape = shape](int noise) {
+    return fmt::format(fmt::runtime(shape), noise);
+  };
+  CHECK(times_in(flopgate::propose_mapping({output(1)}, {output(2)}), output(3)) == times);
 }
