@@ -128,7 +128,7 @@ CommitPair::CommitPair(Scope scope, const std::optional<std::string>& base,
     const Plan plan = make_plan(checkouts, built, scope);
     evidence_.sides = built.sides;
     evidence_.benchmarks = plan.benchmarks;
-    evidence_.models = run_claims(plan.models, checkouts, repository_.progress());
+    evidence_.models = run_claims(plan.models, checkouts, built, repository_.progress());
   } catch (const NoMatch&) {
     throw;
   } catch (const CheckoutFailure&) {

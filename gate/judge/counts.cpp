@@ -239,7 +239,13 @@ std::vector<Check> judge_counts(const BenchmarkPair& pair, const Sides& sides) {
     if (work.errors.contains(metric)) {
       check.detail = work.errors.at(metric);
     } else if (count) {
-      compare_with_baselines(check, work, stored, before, base_known);
+      // Two logs are both rounded, and may be so in opposite ways.
+      Work beside_another = work;
+      if (metric == Metric::kClaimedFlops && tolerance == 0 && work.claim_slack == kLogRounding) {
+        check.tolerance = kLogRounding;
+        beside_another.claim_slack *= 2;
+      }
+      compare_with_baselines(check, beside_another, stored, before, base_known);
       compare_with_formula(check, work, base_work);
     } else if (stored || before) {
       check.base = stored ? *stored : *before;

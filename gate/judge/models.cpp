@@ -105,6 +105,11 @@ class ModelJudge {
     check.tolerance = 0;
     compare_with_baselines(check, {.counts = {{check.metric, head_.flops.at(component)}}}, stored,
                            before, !pair_.base || (pair_.base->model && is_size(component)));
+    // Or the change that fixes the file could alter the model unseen.
+    if (check.status == Status::kAdded && !stored && pair_.base && pair_.base->is_damaged) {
+      check.status = Status::kChanged;
+      check.detail = "the base's model cannot be read, and no count is stored";
+    }
     return check;
   }
 

@@ -138,7 +138,7 @@ Accepted run_accept(const AcceptOptions& options) {
   acceptance.keeps = entries_to_keep(built, options.scope, revisions.base_is_fork_point);
 
   Evidence evidence{.sides = built.sides};
-  evidence.models = run_claims(plan.models, checkouts, repository.progress());
+  evidence.models = run_claims(plan.models, checkouts, built, repository.progress());
   // From the user's tree, as the checkout lacks whatever git ignores.
   const BaselineTexts texts = baseline_texts(root);
   evidence.sides.head.baselines = parse_baselines(texts, nullptr);

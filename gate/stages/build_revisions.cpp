@@ -47,7 +47,7 @@ Strings require_own_code(const Listing& base, const Workspace& workspace) {
   }
   Strings notes;
   for (const auto& [file, alone] : is_alone) {
-    if (alone || workspace.find_any({fs::path(file).filename()})) {
+    if (alone || workspace.has_file_named(fs::path(file).filename())) {
       throw Error(
           "the base would run {} from your working tree, which compares nothing; build it into "
           "{{build}}, and run it from there",
@@ -86,6 +86,7 @@ class RevisionBuilder {
                                                  : "the stored baselines alone judge, as ") +
                              cause);
     }
+    add_built_models(checkouts_, built_);
     return std::move(built_);
   }
 
@@ -204,6 +205,8 @@ class RevisionBuilder {
     Listing listing = list_beside(built_.head, workspace, side.config, scope_);
     require_own_executables(built_.head, listing, "an ancestor", workspace);
     sides.stand_ins[commit] = std::move(side);
+    if (!built_.stand_in && std::ranges::count(failures(), "*", &BaseFailure::suite) > 0)
+      built_.stand_in.emplace(workspace);
     for (Benchmark& benchmark : listing.benchmarks) benchmark.stand_in = commit;
     replace_broken(listing);
     return true;

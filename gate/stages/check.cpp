@@ -58,7 +58,7 @@ void run_stages(const Scope& scope, Evidence& evidence) {
     sides.stored_machine = evidence.machine;
   }
 
-  evidence.models = run_claims(plan.models, checkouts, repository.progress());
+  evidence.models = run_claims(plan.models, checkouts, built, repository.progress());
   Observed observed = observe(repository.sampler().sample(plan.benchmarks, sides), sides,
                               observations_fail, repository.progress());
   evidence.benchmarks = std::move(observed.pairs);
@@ -81,7 +81,8 @@ Plan make_plan(const Checkouts& checkouts, const BuiltRevisions& built,
                const Selection& selection) {
   Plan plan;
   Strings model_names;
-  for (const ModelPair& model : with_built_models(checkouts)) {
+  for (const ModelPair& model : built.models) {
+    if (!selection.has_suite(kModelSuite)) break;
     const Strings names = names_of(model.id);
     append(model_names, names);
     if (selection.has_unsharded_work() && std::ranges::any_of(names, [&](const std::string& name) {

@@ -121,13 +121,6 @@ void add_reference(Checkouts& checkouts, Repository& repository, const std::stri
   }
 }
 
-void add_total(const ModelCase& id, const std::optional<ModelSide>& model, Side& side) {
-  if (!model || !model->model || std::ranges::count(side.config.rules, id.model, &Rule::model) == 0)
-    return;
-  side.model_totals[id.model][id.seq] =
-      count_flops(*model->model, model->workload).of(Component::kTotal);
-}
-
 }  // namespace
 
 Repository::Repository(const std::vector<fs::path>& outputs)
@@ -243,11 +236,6 @@ Checkouts check_out(Repository& repository, const Revisions& revisions, const Sc
   const auto names_a_model = [](const Rule& rule) { return rule.model.has_value(); };
   if (scope.has_suite(kModelSuite) || std::ranges::any_of(sides.head.config.rules, names_a_model))
     checkouts.models = read_models(checkouts);
-  for (const ModelPair& model : checkouts.models) {
-    add_total(model.id, model.base, sides.base);
-    add_total(model.id, model.head, sides.head);
-  }
-  if (!scope.has_suite(kModelSuite)) checkouts.models.clear();
   return checkouts;
 }
 

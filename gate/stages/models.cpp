@@ -19,24 +19,39 @@ std::string name_in_glob(const std::string& path) {
   return file.parent_path() / file.stem();
 }
 
+// A link to a folder is followed, but no further link within that: they may form a circle.
+Strings files_below(const fs::path& folder, bool follows_links = true) {
+  Strings files;
+  if (!fs::is_directory(folder)) return files;
+  walk(folder / "", [&](const std::string& path, bool is_folder) {
+    if (is_folder) return path != ".git";
+    if (!fs::is_directory(folder / path)) {
+      files.push_back(path);
+    } else if (follows_links) {
+      for (const std::string& inner : files_below(folder / path, false))
+        files.push_back(fs::path(path) / inner);
+    }
+    return false;
+  });
+  return files;
+}
+
 ModelFiles files_of(const ModelEntry& entry, const Workspace& workspace) {
   if (!entry.is_glob()) return {{entry.name, expand_plain(entry.config, workspace.placeholders())}};
   const std::size_t start = entry.config.rfind('/', entry.config.find_first_of("*?")) + 1;
   const std::string written = entry.config.substr(0, start);
   const std::string folder = expand_plain(written, workspace.placeholders());
   ModelFiles files;
-  const auto visit = [&](const std::string& path, bool is_folder) {
-    if (is_folder) return path != ".git";
-    if (!glob_matches(entry.config.substr(start), path) ||
+  const std::string glob = entry.config.substr(start);
+  for (const std::string& path : files_below(workspace.checkout() / folder)) {
+    if (!any_glob_matches({glob, replace_all(glob, "**/", "")}, path) ||
         any_glob_matches(entry.exclude, written + path) || any_glob_matches(entry.exclude, path)) {
-      return false;
+      continue;
     }
     const auto [other, is_new] =
         files.emplace(printable(entry.name + "/" + name_in_glob(path)), folder + path);
     if (!is_new) throw Error("{} and {} would have one name", other->second, folder + path);
-    return false;
-  };
-  if (fs::is_directory(workspace.checkout() / folder)) walk(workspace.checkout() / folder, visit);
+  }
   if (files.empty()) throw Error("no file matches {}", entry.config);
   return files;
 }
@@ -57,7 +72,8 @@ ModelSide read_side(const ModelEntry& entry, const std::string& file, const fs::
 
 class ModelCases {
  public:
-  explicit ModelCases(const Checkouts& checkouts) : checkouts_(checkouts) {}
+  ModelCases(const Checkouts& checkouts, const Workspace& built_base)
+      : checkouts_(checkouts), built_base_(built_base) {}
 
   std::vector<ModelPair> read(bool is_built) {
     const Sides& sides = checkouts_.sides;
@@ -105,26 +121,35 @@ class ModelCases {
 
   // Where the base's cannot be read the stored baselines alone judge, so that it can be fixed.
   void add_bases(const ModelEntry& entry) {
+    const Workspace& base = entry.needs_build() ? built_base_ : checkouts_.base;
     ModelFiles files;
     try {
-      files = files_of(entry, checkouts_.base);
+      files = files_of(entry, base);
     } catch (const Error&) {
       return;
     }
     const Config& config = checkouts_.sides.base.config;
     for (const auto& [name, file] : files) {
       try {
-        add(&ModelPair::base, config, entry, name,
-            read_side(entry, file, checkouts_.base.checkout()));
+        add(&ModelPair::base, config, entry, name, read_side(entry, file, base.checkout()));
       } catch (const Error&) {
-        add(&ModelPair::base, config, entry, name, {.file = file});
+        add(&ModelPair::base, config, entry, name,
+            {.file = file, .is_damaged = fs::exists(base.checkout() / file)});
       }
     }
   }
 
   const Checkouts& checkouts_;
+  const Workspace& built_base_;
   std::map<ModelCase, ModelPair> cases_;
 };
+
+void add_total(const ModelCase& id, const std::optional<ModelSide>& model, Side& side) {
+  if (!model || !model->model || std::ranges::count(side.config.rules, id.model, &Rule::model) == 0)
+    return;
+  side.model_totals[id.model][id.seq] =
+      count_flops(*model->model, model->workload).of(Component::kTotal);
+}
 
 using Claimants = std::vector<ModelSide*>;
 
@@ -224,19 +249,25 @@ bool has_claim(const std::optional<ModelSide>& side) {
 }  // namespace
 
 std::vector<ModelPair> read_models(const Checkouts& checkouts) {
-  return ModelCases(checkouts).read(false);
+  return ModelCases(checkouts, checkouts.base).read(false);
 }
 
-std::vector<ModelPair> with_built_models(const Checkouts& checkouts) {
+void add_built_models(const Checkouts& checkouts, BuiltRevisions& built) {
   const auto needs_build = [](const Side& side) {
     return std::ranges::any_of(side.config.models, &ModelEntry::needs_build);
   };
-  const bool waits = needs_build(checkouts.sides.head) || needs_build(checkouts.sides.base);
-  return waits && !checkouts.models.empty() ? ModelCases(checkouts).read(true) : checkouts.models;
+  built.models = checkouts.models;
+  if (!built.models.empty() && (needs_build(built.sides.head) || needs_build(built.sides.base)))
+    built.models =
+        ModelCases(checkouts, built.stand_in ? *built.stand_in : checkouts.base).read(true);
+  for (const ModelPair& model : built.models) {
+    add_total(model.id, model.base, built.sides.base);
+    add_total(model.id, model.head, built.sides.head);
+  }
 }
 
 std::vector<ModelPair> run_claims(std::vector<ModelPair> models, const Checkouts& checkouts,
-                                  Progress& progress) {
+                                  const BuiltRevisions& built, Progress& progress) {
   Claimants heads;
   for (ModelPair& pair : models) {
     if (has_claim(pair.head)) heads.push_back(&*pair.head);
@@ -250,7 +281,7 @@ std::vector<ModelPair> run_claims(std::vector<ModelPair> models, const Checkouts
     if (has_claim(base) && !(has_claim(head) && head->claim.empty())) bases.push_back(&*base);
   }
   for (int tries = 0; tries < 2; ++tries) {
-    take_claims(bases, checkouts.base, progress);
+    take_claims(bases, tries > 0 && built.stand_in ? *built.stand_in : checkouts.base, progress);
     std::erase_if(bases, [](const ModelSide* base) { return !base->claim.empty(); });
   }
   // Dropping a claim that is broken drops a check all the same.

@@ -94,6 +94,8 @@ struct BuiltRevisions {
   Sides sides;  ///< With what the base cannot run, and who stands in for it.
   Listing base;
   Listing head;
+  std::vector<ModelPair> models;      ///< The checkouts', with those whose files the builds make.
+  std::optional<Workspace> stand_in;  ///< The nearest ancestor that builds, if the base does not.
   Strings notes;
 };
 
@@ -120,12 +122,12 @@ Plan make_plan(const Checkouts& checkouts, const BuiltRevisions& built, const Se
 /// read.
 std::vector<ModelPair> read_models(const Checkouts& checkouts);
 
-/// The checkouts' models, with those whose files the builds have made.
-std::vector<ModelPair> with_built_models(const Checkouts& checkouts);
+/// Sets the models of `built`, and their totals in its sides.
+void add_built_models(const Checkouts& checkouts, BuiltRevisions& built);
 
 /// The models, with what each side's calculator claims in its built checkout.
 std::vector<ModelPair> run_claims(std::vector<ModelPair> models, const Checkouts& checkouts,
-                                  Progress& progress);
+                                  const BuiltRevisions& built, Progress& progress);
 
 struct MeasuredDrift {
   DriftEvidence evidence;

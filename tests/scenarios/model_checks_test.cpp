@@ -234,3 +234,54 @@ TEST_CASE("a model is advisory by the base's word, in its entry or in a rule") {
   project.write("claim.json", R"({"attention": 3456})");
   CHECK_THAT(project.check().exits(0).out, has("1 advisory") && !has("matches no"));
 }
+
+TEST_CASE("the change that fixes a broken base cannot alter a model unseen") {
+  const Project project;
+  SECTION("where the build makes its file") {
+    write_tiny_model(project);
+    project.write("make.sh", "cp tiny.json \"$1\"");
+    project.write("flopgate.toml", "[build]\ncommands = ['sh make.sh {build}']\n" +
+                                       flopgate::replace_all(tiny_entry("seq = 8"), "tiny.json",
+                                                             "{build}/tiny.json"));
+    project.commit();
+    project.write("make.sh", "exit 1");
+    project.commit();
+    project.write("make.sh", "cp tiny.json \"$1\"");
+    project.check().exits(0);
+  }
+  SECTION("where its file is damaged") {
+    project.write("tiny.json", "{,}");
+    project.write("flopgate.toml", tiny_entry("seq = 8"));
+    project.commit();
+  }
+  write_tiny_model(project, 20);
+  CHECK(project.check().exits(1).status_of("tiny/seq:8/total", "flops") == "changed");
+  project.accept().exits(0);
+  project.check().exits(0);
+}
+
+TEST_CASE("a glob of models follows a link to a folder, and ** may stand for none") {
+  const Project project;
+  write_tiny_model(project);
+  project.shell(
+      "mkdir all real; cp tiny.json all/a.json; mv tiny.json real/b.json; ln -s ../real all/link");
+  project.write("flopgate.toml",
+                flopgate::replace_all(tiny_entry("seq = 8"), "tiny.json", "all/**/*.json"));
+  project.commit();
+  project.write("notes", "");
+  const Answer answer = project.check().exits(0);
+  for (const std::string name : {"a", "link/b"})
+    CHECK(answer.status_of("tiny/" + name + "/seq:8/total", "flops") == "same");
+}
+
+TEST_CASE("a rule may name a model whose file the build makes") {
+  const Project project;
+  write_tiny_model(project);
+  project.write("flopgate.toml",
+                "[build]\ncommands = ['cp tiny.json {build}']\n[[suite]]\nname = 's'\nharness = "
+                "'command'\ncommand = 'true'\nread = 'none'\n[[rule]]\nmatch = 's'\nmodel = "
+                "'tiny'\nflops = 'model'\n" +
+                    flopgate::replace_all(tiny_entry("seq = 8"), "tiny.json", "{build}/tiny.json"));
+  project.commit();
+  CHECK(project.check({"--suite", "s"}).exits(0).status_of("s", "flops") == "added");
+}
