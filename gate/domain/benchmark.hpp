@@ -65,6 +65,7 @@ struct Result {
   /// Where only aggregates were reported, `runs` holds their median and this their spread.
   std::optional<Summary> aggregate_real_time;
   int threads = 1;
+  bool ran_as_asked = false;  ///< A launch could be told to run more iterations.
   /// The failure does not show that the commit is broken: it was killed, say, or had run before.
   bool blames_machine = false;
   std::string warning;  ///< Reads on from "for 2 benchmarks, such as NAME,".
@@ -94,7 +95,6 @@ struct Benchmark {
   Clock clock = Clock::kProcessor;
   std::shared_ptr<const Program> program;  ///< Null once it cannot be launched, as in a file.
   bool shares_launch = false;              ///< One launch gives all the cases of its program.
-  bool runs_as_asked = false;              ///< A launch can be told to run more iterations.
   std::string stand_in;  ///< At the base: the ancestor that it comes from, if the base is broken.
 
   // What its first launch showed.

@@ -233,23 +233,6 @@ double time_ratio(const BenchmarkPair& pair, const Sample& sample) {
                   median(time.figures(sample.head, pair.is_pinned)));
 }
 
-bool is_cleared_on_time(const BenchmarkPair& pair, const Sides& sides) {
-  const NoisyMetric time = noisy_metrics_of(pair, sides).front();
-  const std::optional<Comparison> found =
-      needs_pairs(pair, time, sides) ? compare(pair, time, sides) : std::nullopt;
-  return found && found->estimate.finding != Finding::kWorse &&
-         found->estimate.finding != Finding::kUndecided;
-}
-
-bool are_beyond_tolerance(const BenchmarkPair& pair, const std::vector<Sample>& samples,
-                          const Sides& sides) {
-  const NoisyMetric time = noisy_metrics_of(pair, sides).front();
-  return std::ranges::all_of(samples, [&](const Sample& sample) {
-    return time_ratio(pair, sample) >
-           time.band(median(time.figures(sample.base, pair.is_pinned))).high;
-  });
-}
-
 bool is_slow_as_built(const BenchmarkPair& pair, const std::vector<Sample>& samples,
                       const Sides& sides) {
   constexpr double kMuch = 1.1;

@@ -70,13 +70,6 @@ class PairedComparison {
 
 double time_ratio(const BenchmarkPair& pair, const Sample& sample);
 
-/// Whether pairs of launches have shown that its time is no worse.
-bool is_cleared_on_time(const BenchmarkPair& pair, const Sides& sides);
-
-/// Whether the time in each of these samples is worse than would pass.
-bool are_beyond_tolerance(const BenchmarkPair& pair, const std::vector<Sample>& samples,
-                          const Sides& sides);
-
 /// So many samples as built must agree before a report tells of them.
 inline constexpr std::size_t kPairsAsBuilt = 7;
 

@@ -87,7 +87,8 @@ struct ModelSide {
   std::string claim_error;  ///< Why the claim's command gave none.
   /// The file's path. With it, `text` is the model's description, and needs no other file.
   std::optional<std::string> file;
-  std::string keys_json;  ///< For a claim in Python; it is not saved.
+  bool is_damaged = false;  ///< The base has the file, and it cannot be read.
+  std::string keys_json;    ///< For a claim in Python; it is not saved.
   // These follow from the text and the config.
   ModelEntry entry;
   Workload workload;

@@ -42,7 +42,7 @@ FLOPGATE_FIELDS(BenchmarkPair) {
   F(layout_seconds);
 }
 FLOPGATE_FIELDS(ModelCase) { F(model); F(seq); }
-FLOPGATE_FIELDS(ModelSide) { F(text); F(claim); F(claim_error); F(file); }
+FLOPGATE_FIELDS(ModelSide) { F(text); F(claim); F(claim_error); F(file); F(is_damaged); }
 FLOPGATE_FIELDS(ModelPair) { F(id); F(base); F(head); }
 FLOPGATE_FIELDS(ModelCounts) { F(flops); F(claimed); }
 FLOPGATE_FIELDS(Allowance) { F(match); F(counter); F(by); F(amount); F(base_commit); F(change); }
@@ -248,6 +248,8 @@ void require_sound(const BenchmarkPair& pair, const Sides& sides) {
 
 void complete(Evidence& evidence) {
   Sides& sides = evidence.sides;
+  for (Source* source : {&evidence.base, &evidence.head, &evidence.reference})
+    source->commit = printable(source->commit);
   const auto parse_again = [](Config& config) { config = parse_config(config.text, config.file); };
   parse_again(sides.base.config);
   parse_again(sides.head.config);

@@ -266,6 +266,9 @@ Executables find_executables(const Workspace& workspace, const Suite& suite);
 /// tool in a hidden folder or an environment there.
 bool is_in_working_tree(const fs::path& file, const Workspace& workspace);
 
+/// The libraries that the loader would give a command's program.
+Strings libraries_of(Command command);
+
 /// What reports call the program of a suite's `command`.
 std::string program_name(const std::string& command);
 

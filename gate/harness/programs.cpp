@@ -11,10 +11,6 @@
 namespace flopgate {
 namespace {
 
-bool is_library(const fs::path& path) {
-  return any_glob_matches({"*.so", "*.so.*"}, path.filename().string());
-}
-
 std::vector<fs::path> programs_matching(const Workspace& workspace, const std::string& pattern) {
   Placeholders literal = workspace.placeholders();
   for (auto& [name, path] : literal) path = replace_all(glob_escape(path), "[", "\\[");
@@ -23,8 +19,9 @@ std::vector<fs::path> programs_matching(const Workspace& workspace, const std::s
        &found);
   std::vector<fs::path> programs(found.gl_pathv, found.gl_pathv + found.gl_pathc);
   globfree(&found);
-  std::erase_if(programs,
-                [](const fs::path& path) { return !is_program(path) || is_library(path); });
+  std::erase_if(programs, [](const fs::path& path) {
+    return !is_program(path) || any_glob_matches({"*.so", "*.so.*"}, path.filename().string());
+  });
   return programs;
 }
 
@@ -73,21 +70,19 @@ Strings words_of(const std::string& command, const Placeholders& values, const f
   return *words;
 }
 
-// Where the user's search path leads to libraries that this side has too, its own come first.
-void prefer_own_libraries(std::string& search_path, const Workspace& workspace) {
+// An inherited search path would come before the program's own, and may lead to another build of
+// its libraries: an installed one, or the working tree's.
+void prefer_own_libraries(Command& command, const Workspace& workspace) {
+  Command without = command;
+  without.environment.erase("LD_LIBRARY_PATH");
+  const std::string own = fs::canonical(workspace.folder()).native() + "/";
   Strings folders;
-  for (const std::string& folder : split(search_path, ':')) {
-    Paths libraries;
-    if (folder.starts_with('/') && is_in_working_tree(fs::path(folder) / "a", workspace)) {
-      std::error_code absent;
-      for (const fs::path& file : fs::directory_iterator(folder, absent)) {
-        if (is_library(file)) libraries.insert(file.filename());
-      }
-    }
-    const auto own = libraries.empty() ? std::nullopt : workspace.find_any(libraries);
-    if (own) folders.push_back(own->parent_path());
+  for (const fs::path library : libraries_of(without)) {
+    if (fs::weakly_canonical(library).native().starts_with(own))
+      folders.push_back(library.parent_path());
   }
-  if (!folders.empty()) search_path = join(folders, ":") + ":" + search_path;
+  folders.push_back(command.environment.at("LD_LIBRARY_PATH"));
+  command.environment["LD_LIBRARY_PATH"] = join(folders, ":");
 }
 
 Command command_of(Strings words, const Suite& suite, const Workspace& workspace) {
@@ -98,8 +93,10 @@ Command command_of(Strings words, const Suite& suite, const Workspace& workspace
   for (const std::string& argument : suite.args)
     command.arguments.push_back(expand_plain(argument, workspace.placeholders()));
   command.environment["LC_ALL"] = "C";
-  if (command.environment.contains("LD_LIBRARY_PATH"))
-    prefer_own_libraries(command.environment["LD_LIBRARY_PATH"], workspace);
+  const auto search_path = command.environment.find("LD_LIBRARY_PATH");
+  if (search_path != command.environment.end() && !search_path->second.empty() &&
+      !suite.env.contains(search_path->first))
+    prefer_own_libraries(command, workspace);
   // OpenMP heeds affinity but not a quota, past which all threads are stopped for long spells.
   if (const std::size_t cores = usable_cores(); cores < allowed_cores().size()) {
     command.environment.emplace("OMP_NUM_THREADS", std::to_string(cores));
@@ -171,6 +168,18 @@ void add_commands(const Suite& suite, const Workspace& workspace, Listing& listi
 }
 
 }  // namespace
+
+Strings libraries_of(Command command) {
+  const std::string& name = command.arguments[0];
+  command.arguments = {
+      "ldd", fs::weakly_canonical(find_program(name, command.environment).value_or(name))};
+  Strings libraries;
+  for (const std::string& line : split(run(command).out, '\n')) {
+    if (const auto parts = glob_rewrite("* => * (0x*)", "*\n*", line))
+      libraries.push_back(command.folder / parts->substr(parts->find('\n') + 1));
+  }
+  return libraries;
+}
 
 bool is_in_working_tree(const fs::path& file, const Workspace& workspace) {
   const fs::path real = fs::weakly_canonical(file);

@@ -33,7 +33,9 @@ std::vector<Function> find_functions(const ElfFile& file, const std::vector<Symb
     function.name = std::max(function.name, fmt::format("{} {}", symbol.name, symbol.file));
     function.size = static_cast<std::uint32_t>(symbol.st_size);
   }
-  for (const auto& [address, frame] : file.frames) found[address].size = frame.covers;
+  for (const auto& [address, frame] : file.frames) {
+    if (frame.covers > 0) found[address].size = frame.covers;
+  }
 
   std::vector<Function> functions;
   for (auto& [address, function] : found) {
@@ -44,7 +46,9 @@ std::vector<Function> find_functions(const ElfFile& file, const std::vector<Symb
     }
     const auto next_frame = file.frames.upper_bound(address);
     function.address = address;
-    function.can_move = next_frame == file.frames.end() || !function.holds(next_frame->first);
+    // A copy would lack an unwind entry whose form is unknown.
+    function.can_move = (next_frame == file.frames.end() || !function.holds(next_frame->first)) &&
+                        (!file.frames.contains(address) || file.frames.at(address).covers > 0);
     function.alignment =
         static_cast<std::uint32_t>(std::min(section->sh_addralign, address & -address));
     functions.push_back(std::move(function));

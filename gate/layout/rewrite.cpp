@@ -1,6 +1,7 @@
 #include "layout/rewrite.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace flopgate {
 namespace {
@@ -8,11 +9,24 @@ namespace {
 constexpr std::size_t kPage = 4096;
 constexpr char kBreakpoint = '\xcc';
 constexpr char kNothing = '\x90';
+constexpr char kCall = '\xe8';
 constexpr char kJump = '\xe9';
 constexpr std::uint32_t kPackedRelocations = 19;  // SHT_RELR, which older headers lack
 
 // exit_group(113), which unlike a signal leaves no core dump.
 constexpr std::string_view kTrap("\xb8\xe7\0\0\0\xbf\x71\0\0\0\x0f\x05", kTrapSize);
+
+// Calls mkdir the first time, and keeps every register and flag. A word of zeros follows it, which
+// says whether it has run, and then the path.
+constexpr std::string_view kSignMaker(
+    "\x51\x8b\x0d\x2a\0\0\0"                 // push rcx; mov ecx, the word
+    "\xe3\x02\x59\xc3"                       // unless it is zero: pop rcx; ret
+    "\xc6\x05\x1f\0\0\0\x01"                 // mov the word, 1
+    "\x50\x57\x56\x41\x53"                   // push rax, rdi, rsi and r11
+    "\xb8\x53\0\0\0\xbe\xc0\x01\0\0"         // mkdir, with the mode 0700
+    "\x48\x8d\x3d\x0d\0\0\0\x0f\x05"         // lea rdi, the path; syscall
+    "\x41\x5b\x5e\x5f\x58\x59\xc3\0\0\0\0",  // pop them all; ret
+    53);
 
 class Rewriter {
  public:
@@ -29,15 +43,17 @@ class Rewriter {
     out_.resize(segment_ + layout.end - layout.start, kBreakpoint);
   }
 
-  std::string run(const std::vector<bool>& traps) {
+  std::string run(const Traps& traps) {
+    if (!traps.marks.empty()) add_entrances(traps);
     for (std::size_t i = 0; i < code_.functions.size(); ++i) {
       const Function& function = code_.functions[i];
       // However the old code is reached, it soon leads to the copies.
       if (function.can_move) patch_in_place(function);
       if (layout_.places[i] == 0) continue;
       copy(function, layout_.places[i]);
-      if (!traps.empty() && traps[i]) set_trap(function, layout_.places[i]);
-      if (function.can_forward) jump(function.address, layout_.places[i]);
+      if (!traps.marks.empty() && traps.marks[i] && !entrances_.contains(function.address))
+        set_trap(function, layout_.places[i]);
+      if (function.can_forward) jump(function.address, entered(function.address));
     }
     patch_tables();
     if (knows_pointers_) patch_pointers();
@@ -52,11 +68,44 @@ class Rewriter {
                                         : old;
   }
 
+  // Where a branch to an old address goes.
+  Address entered(Address old) const {
+    return entrances_.contains(old) ? entrances_.at(old) : moved(old);
+  }
+
+  // The program goes on past these, as one that is ended may leave a lock or a file in the way of
+  // its next launch.
+  void add_entrances(const Traps& traps) {
+    std::set<std::optional<std::size_t>> entered_midway;
+    for (const Function& function : code_.functions) {
+      for (const Reference& reference : function.references) {
+        const std::optional<std::size_t> i = code_.find(reference.target);
+        if (i && &code_.functions[*i] != &function &&
+            code_.functions[*i].address != reference.target)
+          entered_midway.insert(i);
+      }
+    }
+    const std::string maker = std::string(kSignMaker) + traps.sign + '\0';
+    const Address sign_maker = append(maker.size());
+    out_.replace(offset_of(sign_maker), maker.size(), maker);
+    for (std::size_t i = 0; i < traps.marks.size(); ++i) {
+      const Function& function = code_.functions[i];
+      const bool is_a_part = function.name.empty()
+                                 ? entered_midway.contains(i)
+                                 : function.name.find(".cold") != std::string::npos;
+      if (!traps.marks[i] || layout_.places[i] == 0 || is_a_part) continue;
+      const Address at = entrances_[function.address] = append(std::size_t{2} * kJumpSize);
+      jump(at, sign_maker);
+      put(offset_of(at), kCall);
+      jump(at + kJumpSize, layout_.places[i]);
+    }
+  }
+
   // Pointers to one function must stay equal. So either all of them lead to the copy, or all to
   // the old start. What lies in a function's middle may be data.
   Address pointer_to(Address old) const {
     const std::optional<std::size_t> i = code_.find(old);
-    return knows_pointers_ && i && code_.functions[*i].address == old ? moved(old) : old;
+    return knows_pointers_ && i && code_.functions[*i].address == old ? entered(old) : old;
   }
 
   std::size_t offset_of(Address address) const {
@@ -84,7 +133,7 @@ class Rewriter {
   }
 
   void patch(const Reference& reference, Address place) {
-    const Address target = reference.kind == Reference::Kind::kBranch ? moved(reference.target)
+    const Address target = reference.kind == Reference::Kind::kBranch ? entered(reference.target)
                            : reference.kind == Reference::Kind::kAddress
                                ? pointer_to(reference.target)
                                : reference.target;
@@ -100,7 +149,7 @@ class Rewriter {
       }
       put(offset_of(place + reference.field),
           static_cast<std::int8_t>(reference.island - std::int64_t{reference.next}));
-      jump(place + reference.island, moved(reference.target));
+      jump(place + reference.island, entered(reference.target));
     }
   }
 
@@ -190,13 +239,14 @@ class Rewriter {
     segments.erase(note);
     *std::ranges::find(segments, Elf64_Word{PT_GNU_EH_FRAME}, &Elf64_Phdr::p_type) =
         from(frame_index, PT_GNU_EH_FRAME, PF_R, 4);
-    segments.push_back(from(layout_.start, PT_LOAD, PF_R | PF_X, kPage));
+    segments.push_back(
+        from(layout_.start, PT_LOAD, PF_R | PF_X | (entrances_.empty() ? 0 : PF_W), kPage));
     for (std::size_t i = 0; i < segments.size(); ++i)
       put(file_.header.e_phoff + i * sizeof(Elf64_Phdr), segments[i]);
 
     Elf64_Ehdr header = file_.header;
     // Or main, and all that it calls directly, would run where it was built.
-    header.e_entry = moved(header.e_entry);
+    header.e_entry = entered(header.e_entry);
     header.e_shoff = header.e_shnum = header.e_shstrndx = 0;
     put(0, header);
   }
@@ -205,13 +255,14 @@ class Rewriter {
   const ElfFile& file_;
   const Layout& layout_;
   std::string out_;
-  std::size_t segment_;  // where the new one starts in the file
-  bool knows_pointers_;  // since the loader has a list of them
+  std::size_t segment_;                   // where the new one starts in the file
+  bool knows_pointers_;                   // since the loader has a list of them
+  std::map<Address, Address> entrances_;  // of trapped functions, by their old starts
 };
 
 }  // namespace
 
-std::string rewrite(const Code& code, const Layout& layout, const std::vector<bool>& traps) {
+std::string rewrite(const Code& code, const Layout& layout, const Traps& traps) {
   return Rewriter(code, layout).run(traps);
 }
 

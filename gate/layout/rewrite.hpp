@@ -16,8 +16,15 @@ struct Layout {
 /// The room that a function needs for a trap, after its own.
 inline constexpr std::uint32_t kTrapSize = 12;
 
-/// The bytes of the program in that layout, without its symbols and debug information. Reaching a
-/// function that `traps` marks ends it with a failure. Throws Error as Code does.
-std::string rewrite(const Code& code, const Layout& layout, const std::vector<bool>& traps = {});
+/// Reaching a marked function makes the folder `sign`. A part that is entered in its middle, such
+/// as a function's cold one, ends the program with a failure instead.
+struct Traps {
+  std::vector<bool> marks;
+  std::string sign;
+};
+
+/// The bytes of the program in that layout, without its symbols and debug information. Throws Error
+/// as Code does.
+std::string rewrite(const Code& code, const Layout& layout, const Traps& traps = {});
 
 }  // namespace flopgate

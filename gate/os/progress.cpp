@@ -5,6 +5,7 @@
 #include <new>
 
 #include "os/environment.hpp"
+#include "text/markup.hpp"
 #include "text/strings.hpp"
 
 namespace flopgate {
@@ -44,7 +45,8 @@ Progress::~Progress() {
 
 void Progress::stage(std::string_view text) {
   name_step(text);
-  const std::string line = fmt::format("[{:4.0f}s] {}", since_start_.seconds(), printable(text));
+  const std::string line =
+      fmt::format("[{:4.0f}s] {}", since_start_.seconds(), inert_in_logs(printable(text)));
   // With wrapping off, a long line stays one row that the next can replace.
   const std::string shown =
       terminal_ ? fmt::format("{}\x1b[?7l{}\x1b[?7h", kClearLine, line) : line + "\n";

@@ -176,12 +176,9 @@ bool Job::runs_only_as_built(Both& both, Launcher& launcher) {
 }
 
 // A head that waits in only some launches must be timed on the wall clock too.
-bool Job::leaves_its_core(const Launched& head) {
+bool Job::leaves_its_core(const Both& both) {
   const BenchmarkPair& first = *cases_.front().pair;
-  if (!is_pinned_ || std::ranges::none_of(head.results, [&](const Result& result) {
-        return has_slept(first, result, head.usage);
-      }))
-    return false;
+  if (!is_pinned_ || !has_slept(first, both.base, both.head)) return false;
   is_pinned_ = false;
   length_ = SampleLength(first, false);
   for (const Case& one : cases_)
@@ -209,7 +206,7 @@ void Job::record(Both both, Launcher& launcher) {
     }
     return start_again();
   }
-  if (leaves_its_core(both.head)) return start_again();
+  if (leaves_its_core(both)) return start_again();
   if (kind != wanted) {
     for (const Case& one : cases_) one.pair->shares_core = false;
     start_again();

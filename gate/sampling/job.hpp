@@ -51,7 +51,7 @@ class Job {
   Both launch(Sampling kind, Launcher& launcher);
   Both retry_until_sound(Both both, Sampling& kind, Launcher& launcher);
   bool runs_only_as_built(Both& both, Launcher& launcher);
-  bool leaves_its_core(const Launched& head);
+  bool leaves_its_core(const Both& both);
   void start_again();
   void record(Both both, Launcher& launcher);
   static void take(Case& one, Sampling kind, Result* base, Result& head);

@@ -6,7 +6,6 @@
 
 #include "harness/harness.hpp"
 #include "layout/matching.hpp"
-#include "text/glob.hpp"
 #include "workspace/build.hpp"
 
 namespace flopgate {
@@ -74,18 +73,6 @@ fs::path file_of(const Program& program) {
       find_program(command.arguments[0], command.environment).value_or(command.arguments[0]));
 }
 
-// The loader's own list, as a short launch may end before it is seen to map them.
-Strings libraries_of(const Program& program) {
-  Command command = program.command;
-  command.arguments = {"ldd", file_of(program)};
-  Strings libraries;
-  for (const std::string& line : split(run(command).out, '\n')) {
-    if (const auto parts = glob_rewrite("* => * (0x*)", "*\n*", line))
-      libraries.push_back(command.folder / parts->substr(parts->find('\n') + 1));
-  }
-  return libraries;
-}
-
 class FileLayouts : public Layouts {
  public:
   // If this fails, the builds stay unrecorded, and are made again.
@@ -137,14 +124,20 @@ class FileLayouts : public Layouts {
         }
         const Workspace& workspace = *(side == 0 ? pair.base : pair.head)->program->workspace;
         builds_.try_emplace(workspace.folder(), workspace);
-        file->replace(
-            rewrite(file->code(), twins->matching->draw(seed_ + layout)[side],
-                    layout == kTrapped ? twins->matching->changed() : std::vector<bool>()));
+        file->replace(rewrite(
+            file->code(), twins->matching->draw(seed_ + layout)[side],
+            layout == kTrapped ? Traps{twins->matching->changed(), sign_of(pair)} : Traps()));
       }
     }
   }
 
+  bool has_trapped(const BenchmarkPair& pair) override { return fs::remove(sign_of(pair)); }
+
  private:
+  static fs::path sign_of(const BenchmarkPair& pair) {
+    return pair.head->program->scratch / "trapped";
+  }
+
   static std::string place_of(const fs::path& path, const Program& program) {
     const std::string folder = fs::canonical(program.scratch).string() + "/";
     return path.native().starts_with(folder) ? path.native().substr(folder.size()) : "";
@@ -154,7 +147,8 @@ class FileLayouts : public Layouts {
   std::map<std::string, fs::path> files_of(const Benchmark& benchmark) {
     const Program& program = *benchmark.program;
     const auto [known, is_new] = libraries_.try_emplace(&program);
-    if (is_new) known->second = libraries_of(program);
+    // The loader's own list, as a short launch may end before it is seen to map them.
+    if (is_new) known->second = libraries_of(program.command);
     Strings used = known->second;
     used.insert(used.end(), benchmark.mapped_files.begin(), benchmark.mapped_files.end());
     std::map<std::string, fs::path> files = {{"", file_of(program)}};
@@ -201,6 +195,8 @@ class FileLayouts : public Layouts {
       if (matching.changed()[i])
         twins.study.has_changes = trial[1].places[i] != 0 ? std::optional(true) : std::nullopt;
     }
+    if (has_both && !twins.study.has_changes)
+      throw Error("has a changed function that cannot be moved");
   }
 
   // A second check then sees other layouts than the first.

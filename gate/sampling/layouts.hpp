@@ -21,7 +21,7 @@ struct CodeStudy {
 class Layouts {
  public:
   static constexpr std::uint64_t kAsBuilt = 0;
-  static constexpr std::uint64_t kTrapped = 1;  ///< The head fails where it reaches a change.
+  static constexpr std::uint64_t kTrapped = 1;  ///< The head tells where it reaches a change.
   static constexpr std::uint64_t kFirst = 2;
 
   virtual ~Layouts() = default;
@@ -31,6 +31,9 @@ class Layouts {
 
   /// Puts a pair's files in a layout, for every benchmark that runs them, if it has been studied.
   virtual void arrange(const BenchmarkPair& pair, std::uint64_t layout) = 0;
+
+  /// Whether a launch in kTrapped has done so since the last call. It may also have failed for it.
+  virtual bool has_trapped(const BenchmarkPair& pair) = 0;
 };
 
 /// Replaces files in the two workspaces, so that scripts and run-time paths find them as usual.

@@ -26,9 +26,7 @@ constexpr int kIterationsOfALongLaunch = 64;
 constexpr double kLongIterationsAsked = 50;
 constexpr double kLongestLongLaunch = 0.25;
 
-// Each benchmark pays for its tracing, also one that proves untouched.
 constexpr double kShortestTracing = 0.002;
-constexpr double kLongestTracing = 0.1;
 
 // A GPU that sat idle while the process started needs this long to settle at its working clocks.
 constexpr double kDeviceWarmUp = 0.05;
@@ -107,12 +105,13 @@ LaunchOptions solo_options(const Benchmark& benchmark, const Policy& policy) {
 LaunchOptions tracing_options(const BenchmarkPair& pair) {
   const double share = timed_share(*pair.head);
   return {.min_seconds = std::clamp(kLongIterationsAsked * iteration_seconds(pair.head),
-                                    kShortestTracing * share, kLongestTracing * share),
+                                    kShortestTracing * share, kLongestLongLaunch * share),
           .warm_up_seconds = 0};
 }
 
 bool may_hide_rare_cost(const BenchmarkPair& pair) {
-  if (pair.samples.empty() || !pair.base->runs_as_asked || !pair.head->runs_as_asked) return false;
+  if (pair.samples.empty() || !pair.base->result.ran_as_asked || !pair.head->result.ran_as_asked)
+    return false;
   const double each = pair.samples.back().head.front().iterations / pair.head->result.threads;
   return each > 0 && each < long_iterations(pair);
 }
@@ -137,8 +136,19 @@ bool keeps_one_core_busy(const Benchmark& benchmark, const Usage& usage, const U
           (usage.waits <= usual_waits && share_asleep(benchmark.result, usage) <= kLeastSoloWait));
 }
 
-bool has_slept(const BenchmarkPair& pair, const Result& result, const Usage& usage) {
-  return pair.policy.method == Method::kAuto && share_asleep(result, usage) > kLeastLaterWait;
+bool has_slept(const BenchmarkPair& pair, const Launched& base, const Launched& head) {
+  const auto asleep = [](const Usage& usage) {
+    return (usage.wall_seconds - usage.cpu_seconds - usage.queued_seconds) * kNanosecondsPerSecond;
+  };
+  // A long set-up queues for so long that the loop's own figures show nothing.
+  const double more =
+      head.usage.waits > base.usage.waits ? asleep(head.usage) - asleep(base.usage) : 0;
+  return pair.policy.method == Method::kAuto &&
+         std::ranges::any_of(head.results, [&](const Result& result) {
+           return !result.runs.empty() && (share_asleep(result, head.usage) > kLeastLaterWait ||
+                                           more > kLeastLaterWait * result.runs[0].cpu_nanoseconds *
+                                                      result.runs[0].iterations);
+         });
 }
 
 bool shares_a_core(const BenchmarkPair& pair) {

@@ -21,7 +21,7 @@ bool may_hide_rare_cost(const BenchmarkPair& pair);
 bool keeps_one_core_busy(const Benchmark& benchmark, const Usage& usage, const Usage& start_up);
 
 /// Whether a later launch of such a benchmark waited after all, which its CPU time would hide.
-bool has_slept(const BenchmarkPair& pair, const Result& result, const Usage& usage);
+bool has_slept(const BenchmarkPair& pair, const Launched& base, const Launched& head);
 
 /// Whether the two sides are timed at once on one core, rather than in turn on the wall clock.
 bool shares_a_core(const BenchmarkPair& pair);

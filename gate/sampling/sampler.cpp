@@ -6,6 +6,7 @@
 #include "evidence/comparison.hpp"
 #include "os/machine.hpp"
 #include "sampling/job.hpp"
+#include "sampling/second_look.hpp"
 
 namespace flopgate {
 namespace {
@@ -22,9 +23,6 @@ constexpr Budget kNoBudget{std::numeric_limits<double>::infinity()};
 // Pairs that run at once share the memory's bandwidth, and must fit in it with room to spare.
 constexpr std::size_t kMostCores = 8;
 constexpr double kShareOfMemory = 0.25;
-
-// So many long pairs must agree before short ones are thrown away.
-constexpr std::size_t kLongPairs = 3;
 
 // Enough for an interval that a few disturbed launches do not widen.
 constexpr std::size_t kLaunchesToStore = 24;
@@ -118,10 +116,13 @@ std::vector<Job> jobs_for(BenchmarkPairs& pairs, const RuleMaker& make_rule,
 }
 
 // One launch of the head with a trap in each changed function.
-bool reaches_a_change(const Batch& batch, Launcher& launcher) {
-  return std::ranges::any_of(
-      launcher.alone(launch_of(batch, &BenchmarkPair::head, tracing_options(*batch[0]))).results,
-      [](const Result& result) { return result.outcome != Outcome::kRan; });
+bool reaches_a_change(const Batch& batch, Layouts& layouts, Launcher& launcher) {
+  layouts.has_trapped(*batch[0]);  // a check that was killed may have left the sign
+  const Launched launched =
+      launcher.alone(launch_of(batch, &BenchmarkPair::head, tracing_options(*batch[0])));
+  return layouts.has_trapped(*batch[0]) ||
+         std::ranges::any_of(launched.results,
+                             [](const Result& result) { return result.outcome != Outcome::kRan; });
 }
 
 // Finds out whose layout can vary, and which the change touches.
@@ -140,7 +141,7 @@ void study_code(BenchmarkPairs& pairs, Layouts& layouts, bool varies_identical,
         may_vary || study.is_identical ? study.has_changes : std::nullopt;
     if (is_touched == true) layouts.arrange(*batch.back(), Layouts::kTrapped);
     const double arranged = sampler.launcher.seconds();
-    if (is_touched == true) is_touched = reaches_a_change(batch, sampler.launcher);
+    if (is_touched == true) is_touched = reaches_a_change(batch, layouts, sampler.launcher);
     batch[0]->layout_seconds = arranged - start;
     batch[0]->seconds += sampler.launcher.seconds() - arranged;
     for (BenchmarkPair* pair : batch) {
@@ -176,42 +177,28 @@ void sample_as_built(BenchmarkPairs& pairs, const Sides& sides, Layouts& layouts
   }
 }
 
-// A cost that only some iterations pay can fall outside every short launch. So what those have
-// cleared gets a long pair, and more while they disagree. Returns the pairs to sample again.
-Batch find_rare_costs(BenchmarkPairs& pairs, const Sides& sides, Layouts& layouts, Budget& budget,
-                      const Sampler& sampler) {
-  Batch cleared;
-  BenchmarkPairs trials;
+// Returns the pairs to sample again. These few launches are outside the budget: leaving them out
+// would be a way to pass.
+Batch take_second_looks(BenchmarkPairs& pairs, const Sides& sides, Layouts& layouts,
+                        const Sampler& sampler) {
+  Batch doubted;
+  BenchmarkPairs looks;
   for (BenchmarkPair& pair : pairs) {
-    if (!pair.both_ran() || pair.is_touched == false || !may_hide_rare_cost(pair) ||
-        !is_cleared_on_time(pair, sides))
-      continue;
-    cleared.push_back(&pair);
-    trials.push_back({.base = pair.base,
-                      .head = pair.head,
-                      .policy = pair.policy,
-                      .varies_layout = pair.varies_layout,
-                      .runs_long = true});
+    std::optional<BenchmarkPair> look = second_look_at(pair, sides);
+    if (!look) continue;
+    doubted.push_back(&pair);
+    looks.push_back(std::move(*look));
   }
-  const auto is_slow = [&](const BenchmarkPair& trial) {
-    return are_beyond_tolerance(trial, trial.samples, sides);
-  };
-  const RuleMaker while_slow = [&](const BenchmarkPair& trial) -> StoppingRule {
+  const RuleMaker while_it_disagrees = [&](const BenchmarkPair& look) -> StoppingRule {
     return [&]() -> std::optional<Sampling> {
-      if (trial.samples.size() >= kLongPairs || !is_slow(trial)) return std::nullopt;
-      return trial.shares_core ? Sampling::kShared : Sampling::kAlone;
+      if (!wants_to_look_on(*doubted[&look - looks.data()], look, sides)) return std::nullopt;
+      return look.shares_core ? Sampling::kShared : Sampling::kAlone;
     };
   };
-  budget = take_turns(jobs_for(trials, while_slow, &layouts), budget, sampler);
+  take_turns(jobs_for(looks, while_it_disagrees, &layouts), kNoBudget, sampler);
   Batch again;
-  for (std::size_t i = 0; i < trials.size(); ++i) {
-    cleared[i]->seconds += trials[i].seconds;
-    // A rare cost may be a wait.
-    const bool has_waited = cleared[i]->is_pinned && !trials[i].is_pinned;
-    if (has_waited) cleared[i]->head->keeps_one_core_busy = false;
-    if (has_waited || !trials[i].head_ran() ||
-        (trials[i].samples.size() == kLongPairs && is_slow(trials[i])))
-      again.push_back(cleared[i]);
+  for (std::size_t i = 0; i < looks.size(); ++i) {
+    if (follow_second_look(*doubted[i], looks[i], sides)) again.push_back(doubted[i]);
   }
   return again;
 }
@@ -290,17 +277,11 @@ BenchmarkPairs Sampler::sample(BenchmarkPairs pairs, const Sides& sides) const {
   const RuleMaker paired = [&](const BenchmarkPair& pair) {
     return until_paired_settle(pair, sides);
   };
-  Budget budget = take_turns(jobs_for(pairs, paired, layouts.get()), sides.budget(), *this);
+  const Budget rest = take_turns(jobs_for(pairs, paired, layouts.get()), sides.budget(), *this);
   std::vector<Job> again;
-  for (const Batch& batch : batches_of(find_rare_costs(pairs, sides, *layouts, budget, *this))) {
-    // The long pairs were picked for being slow, so they are no evidence themselves.
-    for (BenchmarkPair* pair : batch) {
-      pair->samples.clear();
-      pair->runs_long = true;
-    }
+  for (const Batch& batch : batches_of(take_second_looks(pairs, sides, *layouts, *this)))
     again.emplace_back(batch, paired, layouts.get());
-  }
-  take_turns(std::move(again), budget, *this);
+  take_turns(std::move(again), rest, *this);
   if (!sides.stored_machine) sample_as_built(pairs, sides, *layouts, launcher);
   return pairs;
 }

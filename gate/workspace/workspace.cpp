@@ -51,15 +51,15 @@ Environment Workspace::environment(const std::map<std::string, std::string>& set
   return variables;
 }
 
-std::optional<fs::path> Workspace::find_any(const Paths& names) const {
-  std::optional<fs::path> found;
+bool Workspace::has_file_named(const std::string& name) const {
+  bool is_found = false;
   for (const fs::path& folder : {build_folder(), checkout()}) {
     walk(folder, [&](const std::string& path, bool is_folder) {
-      if (!found && !is_folder && names.contains(fs::path(path).filename())) found = folder / path;
-      return !found;
+      is_found = is_found || (!is_folder && fs::path(path).filename() == name);
+      return !is_found;
     });
   }
-  return found;
+  return is_found;
 }
 
 std::optional<std::string> Workspace::take_recipe() const {

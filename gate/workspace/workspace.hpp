@@ -30,8 +30,8 @@ class Workspace {
   /// The environment for the commit's own code: the one that it was given, and then `settings`.
   Environment environment(const std::map<std::string, std::string>& settings) const;
 
-  /// A file of one of these names, anywhere in the build folder or else the checkout.
-  std::optional<fs::path> find_any(const Paths& names) const;
+  /// Anywhere in the build folder or the checkout.
+  bool has_file_named(const std::string& name) const;
 
   /// What the last finished build depended on, if it may be built upon. Asking forgets it, so a
   /// build that is cut short is never trusted.

@@ -133,3 +133,34 @@ TEST_CASE("code that only main calls is moved and traced") {
   write_library(project, "", "1001");
   CHECK_THAT(project.check().exits(0).out, has("touches 1 of 1"));
 }
+
+TEST_CASE("a traced benchmark runs to its end, and so cleans up after itself") {
+  if (!is_x86_64()) return;
+  const Project project;
+  write_library(project, "");
+  project.write("main.cpp", R"(#include <sys/stat.h>
+#include <unistd.h>
+unsigned spin(unsigned);
+int main() { return mkdir("lock", 0700) != 0 || spin(1) == 0 || rmdir("lock") != 0; })");
+  project.write("flopgate.toml",
+                "[build]\ncommands = ['c++ -O2 lib.cpp main.cpp -o {build}/bench']\n" + kMainSuite +
+                    "harness = 'command'\nread = 'none'\n[time]\nfloor = '1 s'\n");
+  project.commit();
+  write_library(project, "", "1001");
+  CHECK_THAT(project.check().exits(0).out, has("touches 1 of 1"));
+}
+
+TEST_CASE("a changed function that cannot be moved is told of") {
+  if (!is_x86_64()) return;
+  const Project project;
+  write_library(project, "");
+  project.write("main.cpp", "int tricky(); int main() { return tricky() == 0; }");
+  project.write(
+      "flopgate.toml",
+      "[build]\ncommands = ['g++ -O2 -mcmodel=medium lib.cpp main.cpp -o {build}/bench']\n" +
+          kMainSuite + "harness = 'command'\nread = 'none'\n[time]\nfloor = '1 s'\n");
+  project.commit();
+  project.write("lib.cpp",
+                flopgate::replace_all(project.read("lib.cpp"), "chosen(n, 4)", "chosen(n, 5)"));
+  CHECK_THAT(project.check().exits(0).out, has("cannot be moved") && !has("touches 0"));
+}

@@ -13,6 +13,14 @@ double warm_up_of(const Benchmark& benchmark, const LaunchOptions& options) {
   return std::max(is_fixed ? 0 : options.warm_up_seconds, own ? std::max(*own, 0.0005) : 0);
 }
 
+// An argument may be called `iterations` too.
+bool declares_its_length(const Benchmark& benchmark) {
+  const Result& result = benchmark.result;
+  const std::optional<double> fixed = declared(benchmark.listed_name, "iterations");
+  return declared(benchmark.listed_name, "min_time") ||
+         fixed == result.runs[0].iterations / result.threads;
+}
+
 // The library greets and warns on standard error, and that explains no failure.
 std::string without_greeting(const std::string& err) {
   // From 1.8. It ends no line, so the program's own words may follow it.
@@ -48,10 +56,7 @@ class GoogleBenchmark : public Harness {
   std::vector<Benchmark> list(Program& program) const override {
     std::vector<Benchmark> benchmarks;
     for (const std::string& name : list_names(program)) {
-      benchmarks.push_back(
-          {.listed_name = name,
-           .clock = clock_of(name),
-           .runs_as_asked = !declared(name, "iterations") && !declared(name, "min_time")});
+      benchmarks.push_back({.listed_name = name, .clock = clock_of(name)});
     }
     return benchmarks;
   }
@@ -92,6 +97,7 @@ class GoogleBenchmark : public Harness {
     for (Benchmark& found : all) {
       if (found.listed_name == benchmark.listed_name &&
           found.id.occurrence == benchmark.listed_occurrence) {
+        found.result.ran_as_asked = found.ran() && !declares_its_length(found);
         return {.results = {std::move(found.result)}, .cases_run = all.size()};
       }
     }

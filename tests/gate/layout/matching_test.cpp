@@ -101,12 +101,13 @@ TEST_CASE("main, and what it calls directly, run in their new places") {
   const std::string built = read_file(program);
   const Code code(built);
   const Layout layout = Matching(code, code).draw(1)[0];
-  std::vector<bool> traps(code.functions.size());
-  write_file(program, rewrite(code, layout, traps));
-  CHECK(run({{program}}).exit_status == 7);
-  traps[index_of(code, "work")] = true;
-  write_file(program, rewrite(code, layout, traps));
-  CHECK(run({{program}}).exit_status == 113);
+  Traps traps{std::vector<bool>(code.functions.size()), folder.path() / "sign"};
+  for (const bool is_trapped : {false, true}) {
+    traps.marks[index_of(code, "work")] = is_trapped;
+    write_file(program, rewrite(code, layout, traps));
+    CHECK(run({{program}}).exit_status == 7);
+    CHECK(fs::exists(traps.sign) == is_trapped);
+  }
 }
 
 TEST_CASE("a damaged program is refused or laid out") {

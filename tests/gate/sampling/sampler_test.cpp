@@ -232,6 +232,24 @@ TEST_CASE("a head that waits once is timed on the wall clock, in whichever launc
   CHECK(answer.find("op")["method"] == "alternating");
 }
 
+TEST_CASE("a budget that is spent does not hide a rare cost") {
+  ScriptedProject project =
+      changed("op;cpu_ms=1;rare=0", "op;cpu_ms=1;rare=50", "[time]\nbudget = '0.15s'");
+  project.launcher.code = {.has_changes = true};
+  project.check().exits(2);
+}
+
+TEST_CASE("a faster head does not fail for a cost that only it reaches in a short launch") {
+  ScriptedProject project = changed("op;cpu_ms=6;rare=12", "op;cpu_ms=4;rare=12");
+  CHECK(project.check().exits(0).status_of("op") == "better");
+}
+
+TEST_CASE("a head that spins until a deadline is timed in turn") {
+  ScriptedProject project = changed("op;cpu_ms=1", "op;cpu_ms=1.6;spins;changed");
+  project.launcher.code = {.has_changes = true};
+  CHECK(project.check().exits(1).find("op")["method"] == "alternating");
+}
+
 TEST_CASE("a large slowdown needs fewer pairs than a small one") {
   const auto pairs_for = [](const std::string& ms) {
     return changed("op;ms=1;noise=0.03", "op;noise=0.03;ms=" + ms)

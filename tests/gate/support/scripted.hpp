@@ -24,6 +24,7 @@
 ///   slow          the share of its launches that take twice as long; unlucky: those as built do
 ///   rare          a launch of so many iterations takes twice as long; 0 for none
 ///   sleeps        from this launch on it also waits, for as long as it runs
+///   spins         beside the other side it uses half its time
 ///   changed       it reaches a changed function
 ///   rigid         it fails in any other layout
 class ScriptedLauncher : public flopgate::Launcher {
@@ -40,7 +41,6 @@ class ScriptedLauncher : public flopgate::Launcher {
       all.back().clock = c.has("ms") ? flopgate::Clock::kItsOwn : flopgate::Clock::kProcessor;
       all.back().program = program;
       all.back().shares_launch = c.has("all");
-      all.back().runs_as_asked = c.has("rare");
       cases_[{side, name, seen[name]}] = {c, 0};
     }
     flopgate::number_occurrences(all);
@@ -87,6 +87,7 @@ class ScriptedLauncher : public flopgate::Launcher {
     void arrange(const flopgate::BenchmarkPair& /*pair*/, std::uint64_t layout) override {
       launcher_.layouts_used.insert(launcher_.layout_ = layout);
     }
+    bool has_trapped(const flopgate::BenchmarkPair& /*pair*/) override { return false; }
 
    private:
     ScriptedLauncher& launcher_;
@@ -102,6 +103,8 @@ class ScriptedLauncher : public flopgate::Launcher {
         launched.usage.waits = 2;
         launched.results.back().runs.at(0).real_nanoseconds *= 2;
       }
+      if (c.has("spins") && launch.options.shares_core)
+        launched.results.back().runs.at(0).cpu_nanoseconds /= 2;
       if (c.has("rare")) run_as_asked(c, launch.options, launched);
     }
     return launched;
@@ -113,6 +116,7 @@ class ScriptedLauncher : public flopgate::Launcher {
     launched.usage.cpu_seconds = launched.usage.main_thread_cpu_seconds = 3 * options.min_seconds;
     const double iterations = 1.4 * options.min_seconds * 1e3 / c.number("cpu_ms");
     const bool pays = c.number("rare") > 0 && iterations >= c.number("rare");
+    result.ran_as_asked = true;
     if (pays && layout_ == flopgate::Layouts::kTrapped) result = {};
     for (flopgate::Run& run : result.runs) {
       run.iterations = iterations;
