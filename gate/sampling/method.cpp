@@ -41,6 +41,9 @@ constexpr std::int64_t kWaitsOfAnyProcess = 2;
 constexpr double kLeastSoloWait = 0.02;
 constexpr double kLeastLaterWait = 0.25;
 
+// On a busy machine, a process may sleep this long as it starts or ends.
+constexpr double kSleepOfAnyProcess = 0.01;
+
 // The share by which its timed loop was asleep, rather than running or queuing for a core.
 double share_asleep(const Result& result, const Usage& usage) {
   if (usage.waits <= 1) return 0;  // a process waits once as it ends
@@ -128,8 +131,9 @@ bool keeps_one_core_busy(const Benchmark& benchmark, const Usage& usage, const U
       usage.cpu_seconds - usage.children_cpu_seconds <= main * 1.01 &&
       usage.children_cpu_seconds <= 0.01 * main + 3 * start_up.children_cpu_seconds &&
       main * 1.01 >= run.cpu_nanoseconds * run.iterations / kNanosecondsPerSecond && main > 0;
+  // How often its children wait depends on who runs first.
   const std::int64_t usual_waits =
-      kWaitsOfAnyProcess + (start_up.children_cpu_seconds > kLeastChild ? start_up.waits : 0);
+      kWaitsOfAnyProcess + (start_up.children_cpu_seconds > kLeastChild ? 2 * start_up.waits : 0);
   // On a busy machine the wall clock runs ahead even of a thread that never waits.
   return one_thread &&
          (run.real_nanoseconds <= run.cpu_nanoseconds * 1.005 ||
@@ -138,11 +142,13 @@ bool keeps_one_core_busy(const Benchmark& benchmark, const Usage& usage, const U
 
 bool has_slept(const BenchmarkPair& pair, const Launched& base, const Launched& head) {
   const auto asleep = [](const Usage& usage) {
-    return (usage.wall_seconds - usage.cpu_seconds - usage.queued_seconds) * kNanosecondsPerSecond;
+    return usage.wall_seconds - usage.cpu_seconds - usage.queued_seconds;
   };
   // A long set-up queues for so long that the loop's own figures show nothing.
-  const double more =
-      head.usage.waits > base.usage.waits ? asleep(head.usage) - asleep(base.usage) : 0;
+  const double usual = 2 * asleep(base.usage) + kSleepOfAnyProcess;
+  const double more = head.usage.waits > base.usage.waits
+                          ? (asleep(head.usage) - usual) * kNanosecondsPerSecond
+                          : 0;
   return pair.policy.method == Method::kAuto &&
          std::ranges::any_of(head.results, [&](const Result& result) {
            return !result.runs.empty() && (share_asleep(result, head.usage) > kLeastLaterWait ||

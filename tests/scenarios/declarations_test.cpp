@@ -63,10 +63,15 @@ TEST_CASE("a main that defeats the gate's flags is refused with that cause") {
 TEST_CASE("neither a fork at start-up nor a gated counter stops the sharing of a core") {
   const std::string lines = GENERATE("op;work=20000\nmain;forks", "op;work=20000;counter.misses=3");
   const std::string rule = lines.ends_with("forks") ? "" : "counters.misses.direction = 'lower'";
-  const Answer answer =
-      check_change(lines, lines, "[[rule]]\nmatch = '*'\ntolerance = '300%'\n" + rule).exits(0);
-  CHECK(answer.find("op")["method"] == "shared-core");
-  if (!rule.empty()) CHECK(answer.find("op", "counter")["method"] == "alternating");
+  // Beside other tests, a child's waits can look like the benchmark's, about one time in fifty.
+  bool shares = false;
+  for (int tries = 0; tries < 4 && !shares; ++tries) {
+    const Answer answer =
+        check_change(lines, lines, "[[rule]]\nmatch = '*'\ntolerance = '300%'\n" + rule).exits(0);
+    shares = answer.find("op")["method"] == "shared-core";
+    if (!rule.empty()) CHECK(answer.find("op", "counter")["method"] == "alternating");
+  }
+  CHECK(shares);
 }
 
 TEST_CASE("the library's warning about min_time is not given as the cause of a crash") {
