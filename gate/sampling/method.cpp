@@ -14,7 +14,6 @@ namespace {
 constexpr double kShortestSharedSample = 0.012;
 // In turn, many short pairs say more than a few long ones: more of them fall between disturbances.
 constexpr double kShortestSample = 0.01;
-constexpr double kShortestPinnedSample = 0.004;
 constexpr double kLongestSample = 1;
 
 // A harness aims about 40% past the time asked of it, so this gives at least eight iterations:
@@ -186,14 +185,12 @@ SampleLength::SampleLength(const BenchmarkPair& pair, bool on_one_core)
   const double shortest =
       on_one_core ? kShortestSharedSample : kShortestSample * timed_share(*pair.head);
   options_.min_seconds = std::clamp(iterations_ * iteration, shortest, longest_);
-  in_turn_ =
-      on_one_core ? std::clamp(iterations_ * iteration, kShortestPinnedSample, longest_) : longest_;
 }
 
+// Every kind is as long, or one could deny a cost that only the other reaches.
 LaunchOptions SampleLength::options(Sampling kind) const {
   LaunchOptions options = options_;
   options.shares_core = kind == Sampling::kShared;
-  if (!options.shares_core) options.min_seconds = std::min(options.min_seconds, in_turn_);
   return options;
 }
 

@@ -48,7 +48,6 @@ class SampleLength {
   LaunchOptions options_;
   double iterations_;  ///< To ask for.
   double longest_;
-  double in_turn_;  ///< The most for a launch by itself.
   std::optional<double> first_cost_;
 };
 

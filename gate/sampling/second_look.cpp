@@ -27,14 +27,11 @@ double excess_in(const Sample& sample, const BenchmarkPair& pair, const Sides& s
          time.band(median(time.figures(sample.base, pair.is_pinned))).high;
 }
 
-bool all_are(bool worse, const BenchmarkPair& pair, const Sides& sides) {
-  return std::ranges::all_of(pair.samples, [&](const Sample& sample) {
-    return (excess_in(sample, pair, sides) > 1) == worse;
-  });
-}
-
+// By the geometric mean, so that one noisy pair does not end a look that the others support.
 bool disagrees(const BenchmarkPair& pair, const BenchmarkPair& look, const Sides& sides) {
-  return all_are(finding_on_time(pair, sides) != Finding::kWorse, look, sides);
+  double excess = 1;
+  for (const Sample& sample : look.samples) excess *= excess_in(sample, look, sides);
+  return look.samples.empty() || (excess > 1) != (finding_on_time(pair, sides) == Finding::kWorse);
 }
 
 // Only then can one side meet a cost that the other does not reach.

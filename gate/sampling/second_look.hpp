@@ -1,6 +1,6 @@
 // Short launches on a shared core can mislead. A cost that few iterations pay may fall outside
 // them, or inside those of one side; and a loop that spins until a deadline uses half its CPU time.
-// So where that may be, a few pairs are taken another way, and if they all disagree with the
+// So where that may be, a few pairs are taken another way, and if they disagree with the
 // verdict, it is sampled anew in that way.
 #pragma once
 

@@ -214,6 +214,11 @@ TEST_CASE("a cost that only every fiftieth iteration pays is traced and timed") 
   CHECK_THAT(answer.out, has("touches 1 of 1"));
 }
 
+TEST_CASE("a rare cost that was seen on a shared core is seen in turn too") {
+  const Answer answer = changed("op;cpu_ms=0.01;rare=0", "op;cpu_ms=0.01;rare=1500").check();
+  CHECK(answer.exits(1).find("op")["ratio"].asDouble() == Approx(2));
+}
+
 TEST_CASE("looking for a rare cost takes one pair, and only of a slow benchmark that is touched") {
   const auto pairs_for = [](const std::string& line) {
     ScriptedProject project = changed(line, line);
